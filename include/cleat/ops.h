@@ -1,0 +1,234 @@
+// Operators: their descriptors, and each one as a primitive.
+//
+// A primitive is a plan of one operator. Operands that have `data` are constants; the others are
+// the plan's inputs, in the order of the arguments. The plan has one output. A NULL descriptor
+// means all defaults. Images are [batch, height, width, channels], and pairs are {height, width}.
+#ifndef CLEAT_OPS_H
+#define CLEAT_OPS_H
+
+#include <cleat/plan.h>
+
+// ---- Activations ----
+
+typedef enum cleat_activation {
+    CLEAT_IDENTITY = 0,
+    CLEAT_RELU = 1,
+    CLEAT_RELU6 = 2,
+    CLEAT_CLAMP = 3,      // To [min, max].
+    CLEAT_LEAKY_RELU = 4, // x < 0 ? slope * x : x. For a slope per element, see CLEAT_PRELU.
+    CLEAT_ELU = 5,        // x < 0 ? alpha * (exp(x) - 1) : x
+    CLEAT_SIGMOID = 6,
+    CLEAT_TANH = 7,
+    CLEAT_SILU = 8,       // x * sigmoid(x)
+    CLEAT_HARD_SWISH = 9, // x * relu6(x + 3) / 6
+    CLEAT_GELU = 10,      // x * (1 + erf(x / sqrt(2))) / 2
+    CLEAT_GELU_TANH = 11, // GELU's usual approximation through tanh.
+    CLEAT_MISH = 12,      // x * tanh(softplus(x))
+    CLEAT_SOFTPLUS = 13,  // log(1 + exp(x))
+} cleat_activation;
+
+typedef struct cleat_activation_params {
+    float slope;    // CLEAT_LEAKY_RELU
+    float alpha;    // CLEAT_ELU. Default: 1.
+    float min, max; // CLEAT_CLAMP
+} cleat_activation_params;
+
+// In lower case, as "hard_swish", or NULL for a number that is no activation.
+CLEAT_API const char *cleat_activation_name(cleat_activation activation);
+
+typedef struct cleat_activation_desc {
+    size_t struct_size;
+    const char *name; // Here and below: for messages and profiles.
+    cleat_activation activation;
+    cleat_activation_params activation_params;
+} cleat_activation_desc;
+#define CLEAT_ACTIVATION(...) CLEAT_DESCRIPTOR(cleat_activation_desc, __VA_ARGS__)
+
+// The output may be the input's tensor.
+CLEAT_API cleat_status cleat_activation_create(cleat_context *context,
+                                               const cleat_activation_desc *desc,
+                                               const cleat_tensor_desc *input, cleat_plan **plan);
+
+typedef struct cleat_softmax_desc {
+    size_t struct_size;
+    const char *name;
+    // Points to the axis, which counts from the end if negative. Default: the last.
+    const int *axis;
+    const float *scale; // Points to a factor for the input. Default: 1.
+} cleat_softmax_desc;
+#define CLEAT_SOFTMAX(...) CLEAT_DESCRIPTOR(cleat_softmax_desc, __VA_ARGS__)
+
+// The largest value is subtracted first, so large inputs do not overflow.
+CLEAT_API cleat_status cleat_softmax_create(cleat_context *context, const cleat_softmax_desc *desc,
+                                            const cleat_tensor_desc *input, cleat_plan **plan);
+
+// ---- Matrix multiplication ----
+
+// output = activation(alpha * a * b + beta * c + bias)
+typedef struct cleat_gemm_desc {
+    size_t struct_size;
+    const char *name;
+    bool transpose_a;   // `a` is stored as [K, M], not [M, K].
+    bool transpose_b;   // `b` is stored as [N, K], not [K, N].
+    const float *alpha; // Points to the factor. Default: 1.
+    float beta;
+    cleat_activation activation;
+    cleat_activation_params activation_params;
+} cleat_gemm_desc;
+#define CLEAT_GEMM(...) CLEAT_DESCRIPTOR(cleat_gemm_desc, __VA_ARGS__)
+
+// Matrices are row-major, and an operand's `row_stride` is its leading dimension. Axes before the
+// last two are a batch: `a` and `b` have the same ones, or one of them holds a single matrix that
+// serves the whole batch. `bias` is [N] or NULL.
+//
+// `c` has the output's shape, and gives the output its row stride and offset. It may be NULL when
+// beta is 0. It is read, and is an input of the plan, only when beta is not 0; pass one tensor as
+// that input and as the output to update it in place, as BLAS does.
+CLEAT_API cleat_status cleat_gemm_create(cleat_context *context, const cleat_gemm_desc *desc,
+                                         const cleat_tensor_desc *a, const cleat_tensor_desc *b,
+                                         const cleat_tensor_desc *c, const cleat_tensor_desc *bias,
+                                         cleat_plan **plan);
+
+// ---- Convolution and pooling ----
+
+typedef enum cleat_padding {
+    CLEAT_PAD_VALID = 0,    // None.
+    CLEAT_PAD_SAME = 1,     // Enough for ceil(input / stride) outputs; an odd pixel goes last.
+    CLEAT_PAD_EXPLICIT = 2, // `pad_before` and `pad_after`, which are otherwise 0.
+} cleat_padding;
+
+// O counts the output channels, and I the input channels of one group.
+typedef enum cleat_filter_layout {
+    CLEAT_FILTER_OHWI = 0, // TFLite's convolutions.
+    CLEAT_FILTER_HWIO = 1, // Keras's, and with I = 1 the depthwise filters of both.
+} cleat_filter_layout;
+
+typedef struct cleat_conv2d_desc {
+    size_t struct_size;
+    const char *name;
+    int stride[2];   // Default: 1.
+    int dilation[2]; // Default: 1.
+    cleat_padding padding;
+    int pad_before[2]; // Top, left.
+    int pad_after[2];  // Bottom, right.
+    // Default: 1. As many groups as input channels make the convolution depthwise: with a
+    // multiplier m = O / groups, output channel c * m + k reads input channel c.
+    int groups;
+    cleat_filter_layout filter_layout;
+    cleat_activation activation;
+    cleat_activation_params activation_params;
+} cleat_conv2d_desc;
+#define CLEAT_CONV2D(...) CLEAT_DESCRIPTOR(cleat_conv2d_desc, __VA_ARGS__)
+
+// `bias` is [O] or NULL.
+CLEAT_API cleat_status cleat_conv2d_create(cleat_context *context, const cleat_conv2d_desc *desc,
+                                           const cleat_tensor_desc *input,
+                                           const cleat_tensor_desc *filter,
+                                           const cleat_tensor_desc *bias, cleat_plan **plan);
+
+typedef enum cleat_pooling {
+    CLEAT_POOL_MAX = 0,
+    CLEAT_POOL_AVERAGE = 1,
+} cleat_pooling;
+
+typedef struct cleat_pool2d_desc {
+    size_t struct_size;
+    const char *name;
+    cleat_pooling pooling;
+    bool global;        // The window is the whole image; the output is [batch, 1, 1, channels].
+    bool count_padding; // An average divides by the window's area, not by the pixels under it.
+    int window[2];
+    int stride[2]; // Default: the window.
+    cleat_padding padding;
+    int pad_before[2]; // Each is less than the window.
+    int pad_after[2];
+} cleat_pool2d_desc;
+#define CLEAT_POOL2D(...) CLEAT_DESCRIPTOR(cleat_pool2d_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_pool2d_create(cleat_context *context, const cleat_pool2d_desc *desc,
+                                           const cleat_tensor_desc *input, cleat_plan **plan);
+
+// ---- Elementwise arithmetic ----
+
+typedef enum cleat_binary_op {
+    CLEAT_ADD = 0,
+    CLEAT_SUBTRACT = 1,
+    CLEAT_MULTIPLY = 2,
+    CLEAT_DIVIDE = 3,
+    CLEAT_MINIMUM = 4,
+    CLEAT_MAXIMUM = 5,
+    CLEAT_POWER = 6,
+    CLEAT_SQUARED_DIFFERENCE = 7,
+    CLEAT_PRELU = 8, // a < 0 ? a * b : a
+} cleat_binary_op;
+
+typedef struct cleat_binary_desc {
+    size_t struct_size;
+    const char *name;
+    cleat_binary_op op;
+    cleat_activation activation;
+    cleat_activation_params activation_params;
+} cleat_binary_desc;
+#define CLEAT_BINARY(...) CLEAT_DESCRIPTOR(cleat_binary_desc, __VA_ARGS__)
+
+// Shapes broadcast as in NumPy. The output may be the tensor of an input of the same shape.
+CLEAT_API cleat_status cleat_binary_create(cleat_context *context, const cleat_binary_desc *desc,
+                                           const cleat_tensor_desc *a, const cleat_tensor_desc *b,
+                                           cleat_plan **plan);
+
+// ---- Moving data ----
+
+typedef struct cleat_pad_desc {
+    size_t struct_size;
+    const char *name;
+    int before[CLEAT_MAX_RANK]; // Cells to add on each axis.
+    int after[CLEAT_MAX_RANK];
+    float value;
+} cleat_pad_desc;
+#define CLEAT_PAD(...) CLEAT_DESCRIPTOR(cleat_pad_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_pad_create(cleat_context *context, const cleat_pad_desc *desc,
+                                        const cleat_tensor_desc *input, cleat_plan **plan);
+
+typedef struct cleat_concat_desc {
+    size_t struct_size;
+    const char *name;
+    int axis; // Counts from the end if negative.
+} cleat_concat_desc;
+#define CLEAT_CONCAT(...) CLEAT_DESCRIPTOR(cleat_concat_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_concat_create(cleat_context *context, const cleat_concat_desc *desc,
+                                           const cleat_tensor_desc *const *inputs, int input_count,
+                                           cleat_plan **plan);
+
+typedef struct cleat_reshape_desc {
+    size_t struct_size;
+    const char *name;
+    cleat_shape shape; // One dimension may be -1, for whatever is left.
+} cleat_reshape_desc;
+#define CLEAT_RESHAPE(...) CLEAT_DESCRIPTOR(cleat_reshape_desc, __VA_ARGS__)
+
+// The primitive copies. Inside a graph a reshape is free, and so is cleat_tensor_wrap.
+CLEAT_API cleat_status cleat_reshape_create(cleat_context *context, const cleat_reshape_desc *desc,
+                                            const cleat_tensor_desc *input, cleat_plan **plan);
+
+typedef enum cleat_interpolation {
+    CLEAT_BILINEAR = 0,
+    CLEAT_NEAREST = 1,
+} cleat_interpolation;
+
+// Samples where TensorFlow does, with its two options.
+typedef struct cleat_resize_desc {
+    size_t struct_size;
+    const char *name;
+    int size[2];
+    cleat_interpolation interpolation;
+    bool align_corners;
+    bool half_pixel_centers;
+} cleat_resize_desc;
+#define CLEAT_RESIZE(...) CLEAT_DESCRIPTOR(cleat_resize_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_resize_create(cleat_context *context, const cleat_resize_desc *desc,
+                                           const cleat_tensor_desc *input, cleat_plan **plan);
+
+#endif

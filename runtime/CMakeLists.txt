@@ -1,0 +1,24 @@
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+if(WIN32)
+  list(FILTER sources EXCLUDE REGEX "_posix\\.c$")
+else()
+  list(FILTER sources EXCLUDE REGEX "_windows\\.c$")
+endif()
+
+# The tests link these objects, to reach what the shared library hides.
+add_library(cleat_objects OBJECT ${sources})
+set_target_properties(cleat_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+                                               C_VISIBILITY_PRESET hidden)
+target_include_directories(cleat_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .
+                                                ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(cleat_objects PRIVATE CLEAT_BUILDING
+                                                 CLEAT_VERSION_TEXT="${PROJECT_VERSION}")
+target_link_libraries(cleat_objects PUBLIC opencl_headers Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(cleat SHARED)
+target_link_libraries(cleat PRIVATE cleat_objects)
+target_include_directories(cleat PUBLIC ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(cleat PROPERTIES VERSION ${PROJECT_VERSION}
+                                       SOVERSION ${PROJECT_VERSION_MAJOR} PREFIX lib)

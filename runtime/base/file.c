@@ -1,0 +1,75 @@
+#include "base/file.h"
+
+#include "base/system.h"
+
+#include <errno.h>
+#include <string.h>
+
+static cleat_status cannot(const char *verb, const char *path) {
+    return CT_FAIL(CLEAT_ERROR_FILE, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+static cleat_status read_open_file(ct_arena *arena, FILE *file, const char *path, size_t limit,
+                                   void **data, size_t *size) {
+    if (fseek(file, 0, SEEK_SET) != 0)
+        return CT_FAIL(CLEAT_ERROR_FILE, "cannot read %s: it is a pipe; save it as a file", path);
+    // A folder opens like a file, and claims any length, but cannot be read.
+    if (fgetc(file) == EOF && ferror(file))
+        return cannot("read", path);
+    long length = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
+    if (length < 0 || fseek(file, 0, SEEK_SET) != 0)
+        return cannot("read", path);
+    if ((unsigned long)length > limit)
+        return CT_FAIL(CLEAT_ERROR_FILE,
+                       "%s has %ld bytes, but a file of this kind has at most %zu", path, length,
+                       limit);
+    *size = (size_t)length;
+    *data = ct_allocate(arena, *size + 1, 1);
+    if (!*data)
+        return CT_NO_MEMORY();
+    if (fread(*data, 1, *size, file) != *size)
+        return CT_FAIL(CLEAT_ERROR_FILE, "cannot read all %zu bytes of %s", *size, path);
+    return CLEAT_OK;
+}
+
+cleat_status ct_read_file(ct_arena *arena, const char *path, size_t limit, void **data,
+                          size_t *size) {
+    FILE *file = ct_fopen(path, "rb");
+    if (!file)
+        return cannot("open", path);
+    cleat_status status = read_open_file(arena, file, path, limit, data, size);
+    fclose(file);
+    return status;
+}
+
+// A folder that cannot be made shows when the file is opened.
+static void make_parent_folders(char *path) {
+    for (char *end = path + 1; *end; end++) {
+        char separator = *end;
+        if (separator == '/' || separator == '\\') {
+            *end = '\0';
+            ct_mkdir(path);
+            *end = separator;
+        }
+    }
+}
+
+cleat_status ct_write_file(const char *path, const void *data, size_t size) {
+    // The address of a local variable tells this process's threads apart.
+    char temporary[CT_PATH_SIZE];
+    int length = snprintf(temporary, sizeof temporary, "%s.%lx-%llx.tmp", path, ct_process_id(),
+                          (unsigned long long)(uintptr_t)&size);
+    if (length < 0 || length >= CT_PATH_SIZE)
+        return CT_FAIL(CLEAT_ERROR_FILE, "cannot write %s: the path is too long", path);
+    make_parent_folders(temporary);
+    FILE *file = ct_fopen(temporary, "wb");
+    if (!file)
+        return cannot("write", path);
+    bool written = fwrite(data, 1, size, file) == size;
+    written = fclose(file) == 0 && written;
+    if (written && ct_rename(temporary, path))
+        return CLEAT_OK;
+    cleat_status status = cannot("write", path);
+    ct_remove(temporary);
+    return status;
+}

@@ -1,0 +1,15 @@
+// Whole files. Failures are CLEAT_ERROR_FILE, with the path and the system's reason.
+#ifndef CT_BASE_FILE_H
+#define CT_BASE_FILE_H
+
+#include "base/arena.h"
+
+// Reads a file of at most `limit` bytes into the arena, with a zero byte after its end.
+cleat_status ct_read_file(ct_arena *arena, const char *path, size_t limit, void **data,
+                          size_t *size);
+
+// Writes a file, and the folders that lead to it. Other threads and processes see the old file or
+// the whole new one.
+cleat_status ct_write_file(const char *path, const void *data, size_t size);
+
+#endif

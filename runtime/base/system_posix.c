@@ -1,0 +1,81 @@
+#include "base/system.h"
+
+#include "base/text.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static pthread_mutex_t global_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+void ct_global_lock(void) {
+    pthread_mutex_lock(&global_mutex);
+}
+
+void ct_global_unlock(void) {
+    pthread_mutex_unlock(&global_mutex);
+}
+
+bool ct_environment(const char *name, char *value, size_t size) {
+    const char *found = getenv(name);
+    snprintf(value, size, "%s", found ? found : "");
+    return value[0] != '\0';
+}
+
+double ct_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+unsigned long ct_process_id(void) {
+    return (unsigned long)getpid();
+}
+
+// Boards often have no loader, and keep OpenCL in the GPU vendor's library.
+const char *const ct_opencl_library_names[] = {
+#ifdef __APPLE__
+    "/System/Library/Frameworks/OpenCL.framework/OpenCL",
+#endif
+    "libOpenCL.so.1", "libOpenCL.so", "libGLES_mali.so", "libmali.so", "libmali.so.1",
+    "libMali.so",     NULL,
+};
+
+void *ct_library_open(const char *name, char *reason, size_t size) {
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        snprintf(reason, size, "%s", dlerror());
+    return library;
+}
+
+void *ct_library_symbol(void *library, const char *name) {
+    return dlsym(library, name);
+}
+
+bool ct_user_cache_dir(char *path, size_t size) {
+    if (ct_environment("XDG_CACHE_HOME", path, size))
+        return true;
+    if (!ct_environment("HOME", path, size))
+        return false;
+    ct_append(path, size, "/.cache");
+    return true;
+}
+
+FILE *ct_fopen(const char *path, const char *mode) {
+    return fopen(path, mode);
+}
+
+bool ct_mkdir(const char *path) {
+    return mkdir(path, 0777) == 0;
+}
+
+bool ct_rename(const char *from, const char *to) {
+    return rename(from, to) == 0;
+}
+
+void ct_remove(const char *path) {
+    unlink(path);
+}
