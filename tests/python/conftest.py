@@ -1,0 +1,48 @@
+"""Fixtures for the tests that drive the built programs. CLEAT_BUILD_DIR names the build folder."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return Path(os.environ.get("CLEAT_BUILD_DIR", ROOT / "build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real models, pictures and labels beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "models").is_dir():
+        pytest.skip(f"the real models and pictures are not in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run(build_dir):
+    """run("cleat", "devices", env={...}, status=0) runs a built program and checks its status."""
+
+    def run_program(program, *arguments, env=None, status=0, prefix=()):
+        command = [*prefix, str(build_dir / program), *map(str, arguments)]
+        result = subprocess.run(
+            command,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            timeout=900,
+            check=False,
+        )
+        assert result.returncode == status, f"{command}\n{result.stdout}\n{result.stderr}"
+        return result
+
+    return run_program
