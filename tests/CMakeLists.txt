@@ -1,0 +1,15 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+pkg_check_modules(TESTS_CJSON REQUIRED IMPORTED_TARGET libcjson)
+
+file(GLOB sources CONFIGURE_DEPENDS reference/*.c support/*.c ops/*.c graph/*.c device/*.c)
+add_executable(cleat-tests ${sources})
+target_include_directories(cleat-tests PRIVATE .)
+target_compile_definitions(cleat-tests PRIVATE CLEAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                               CLEAT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(cleat-tests PRIVATE cleat_objects PkgConfig::CRITERION PkgConfig::TESTS_CJSON)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fakecl/CMakeLists.txt)
+  add_subdirectory(fakecl)
+  add_dependencies(cleat-tests fakecl)
+endif()
