@@ -1,0 +1,31 @@
+// What the tools need of the operating system, from system_posix.c or system_windows.c.
+#ifndef TOOL_SYSTEM_H
+#define TOOL_SYSTEM_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+// The characters that separate the parts of a path.
+#ifdef _WIN32
+#define TOOL_SEPARATORS "/\\"
+#else
+#define TOOL_SEPARATORS "/"
+#endif
+
+// Makes the console's output UTF-8, and returns main's arguments in UTF-8, ending with NULL.
+char **tool_use_utf8(char **argv);
+
+// Milliseconds on a clock that never goes back.
+double tool_milliseconds(void);
+
+unsigned long tool_process_id(void);
+
+// As their namesakes in C and POSIX, for UTF-8 paths. Failures set errno. A rename replaces its
+// target.
+FILE *tool_fopen(const char *path, const char *mode);
+bool tool_mkdir(const char *path);
+bool tool_rename(const char *from, const char *to);
+void tool_remove(const char *path);
+bool tool_is_folder(const char *path);
+
+#endif

@@ -1,0 +1,117 @@
+#include "text.h"
+
+#include "report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *tool_text_string(const tool_text *text) {
+    return text->bytes ? text->bytes : "";
+}
+
+void tool_text_free(tool_text *text) {
+    free(text->bytes);
+    *text = (tool_text){0};
+}
+
+// Lengthens the text by `count` bytes, and returns the first of them.
+static char *extend(tool_text *text, size_t count) {
+    size_t start = text->length;
+    text->length += count;
+    if (!text->bytes || text->length >= text->capacity) {
+        text->capacity = text->length + text->length / 2 + 64;
+        text->bytes = tool_reallocate(text->bytes, text->capacity, 1);
+    }
+    text->bytes[text->length] = '\0';
+    return text->bytes + start;
+}
+
+void tool_append_bytes(tool_text *text, const void *bytes, size_t count) {
+    memcpy(extend(text, count), bytes, count);
+}
+
+void tool_append_list(tool_text *text, const char *format, va_list arguments) {
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+    if (length > 0)
+        vsnprintf(extend(text, (size_t)length), (size_t)length + 1, format, arguments);
+}
+
+void tool_append(tool_text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    tool_append_list(text, format, arguments);
+    va_end(arguments);
+}
+
+int tool_utf8_length(const char *string) {
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)string;
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8)
+        return 0;
+    int length = 2 + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
+    uint32_t code = bytes[0] & (0x7FU >> length);
+    for (int i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3FU);
+    }
+    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code < smallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
+}
+
+static bool is_control(const char *character) {
+    const unsigned char *bytes = (const unsigned char *)character;
+    return bytes[0] < 0x20 || bytes[0] == 0x7F || (bytes[0] == 0xC2 && bytes[1] < 0xA0);
+}
+
+void tool_append_clean(tool_text *text, const char *string, tool_cleaning cleaning) {
+    while (*string) {
+        int length = tool_utf8_length(string);
+        bool layout = *string == '\n' || *string == '\t';
+        bool allowed = cleaning == TOOL_VALID_UTF8 || (cleaning == TOOL_PLAIN_LINES && layout);
+        if (length && (allowed || !is_control(string)))
+            tool_append_bytes(text, string, (size_t)length);
+        else
+            tool_append(text, "%s", layout || *string == '\r' ? " " : "\xEF\xBF\xBD");
+        string += length ? length : 1;
+    }
+}
+
+void tool_print(const char *format, ...) {
+    tool_text raw = {0};
+    tool_text clean = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    tool_append_list(&raw, format, arguments);
+    va_end(arguments);
+    tool_append_clean(&clean, tool_text_string(&raw), TOOL_PLAIN_LINES);
+    fputs(tool_text_string(&clean), stdout);
+    tool_text_free(&raw);
+    tool_text_free(&clean);
+}
+
+tool_phrase tool_shape_text(const cleat_shape *shape) {
+    tool_phrase phrase = {"["};
+    size_t used = 1;
+    for (int axis = 0; axis < shape->rank && axis < CLEAT_MAX_RANK; axis++)
+        used += (size_t)snprintf(phrase.text + used, sizeof phrase.text - used, "%s%d",
+                                 axis ? ", " : "", shape->dims[axis]);
+    phrase.text[used] = ']';
+    return phrase;
+}
+
+tool_phrase tool_bytes_text(uint64_t bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    double amount = (double)bytes;
+    int unit = 0;
+    for (; amount >= 1024 && unit + 1 < TOOL_COUNT(units); unit++)
+        amount /= 1024;
+    tool_phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%.*f %s", unit ? 1 : 0, amount, units[unit]);
+    return phrase;
+}
