@@ -1,0 +1,59 @@
+// Contexts, queues and buffers. A context has one device.
+#include "internal.h"
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
+                           const cl_device_id *devices,
+                           void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *),
+                           void *user_data, cl_int *errcode_ret) {
+    BEGIN_CREATE(errcode_ret);
+    (void)properties; // They name an imitated platform.
+    if (num_devices != 1)
+        return refuse(CL_INVALID_VALUE, errcode_ret);
+    cl_context_properties on_real[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)real.platform,
+                                       0};
+    return adopt(real.api.clCreateContext(on_real, 1, &real.device, notify, user_data, errcode_ret),
+                 (note){.device = devices[0]});
+}
+
+cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t size, void *value,
+                        size_t *size_ret) {
+    BEGIN();
+    if (name == CL_CONTEXT_DEVICES)
+        return answer(&note_on(context)->device, sizeof(void *), size, value, size_ret);
+    return real.api.clGetContextInfo(context, name, size, value, size_ret);
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int *errcode_ret) {
+    BEGIN_CREATE(errcode_ret);
+    if (device != note_on(context)->device)
+        return refuse(CL_INVALID_DEVICE, errcode_ret);
+    return adopt(real.api.clCreateCommandQueue(context, real.device, properties, errcode_ret),
+                 (note){.device = device});
+}
+
+cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t size,
+                             void *value, size_t *size_ret) {
+    BEGIN();
+    if (name == CL_QUEUE_DEVICE)
+        return answer(&note_on(queue)->device, sizeof(void *), size, value, size_ret);
+    return real.api.clGetCommandQueueInfo(queue, name, size, value, size_ret);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
+                      cl_int *errcode_ret) {
+    BEGIN_CREATE(errcode_ret);
+    return adopt(real.api.clCreateBuffer(context, flags, size, host_ptr, errcode_ret), (note){0});
+}
+
+cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type type,
+                         const void *info, cl_int *errcode_ret) {
+    BEGIN_CREATE(errcode_ret);
+    return adopt(real.api.clCreateSubBuffer(buffer, flags, type, info, errcode_ret), (note){0});
+}
+
+cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info name, size_t size, void *value,
+                          size_t *size_ret) {
+    BEGIN();
+    return real.api.clGetMemObjectInfo(memobj, name, size, value, size_ret);
+}
