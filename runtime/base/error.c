@@ -52,6 +52,13 @@ void ct_set_error(const char *format, ...) {
     memcpy(last_error, message, strlen(message) + 1);
 }
 
+void ct_blame(const char *kind, const char *name) {
+    if (name && *name)
+        ct_set_error("%s \"%.200s\": %s", kind, name, last_error);
+    else
+        ct_set_error("%s: %s", kind, last_error);
+}
+
 void cleat_set_log(cleat_log_level level, cleat_log_callback *callback, void *user) {
     ct_global_lock();
     shared_sink = (log_sink){level, callback, user};

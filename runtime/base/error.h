@@ -16,6 +16,9 @@
 CT_PRINTF(1) void ct_set_error(const char *format, ...);
 CT_PRINTF(2) void ct_log(cleat_log_level level, const char *format, ...);
 
+// Puts `kind "name": ` before the current message, or `kind: ` if the name is NULL or empty.
+void ct_blame(const char *kind, const char *name);
+
 // Sets the message and yields `status`, as in `return CT_FAIL(CLEAT_ERROR_FILE, "...")`.
 #define CT_FAIL(status, ...) (ct_set_error(__VA_ARGS__), (status))
 #define CT_INVALID(...) CT_FAIL(CLEAT_ERROR_ARGUMENT, __VA_ARGS__)

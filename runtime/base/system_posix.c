@@ -40,8 +40,13 @@ const char *const ct_opencl_library_names[] = {
 #ifdef __APPLE__
     "/System/Library/Frameworks/OpenCL.framework/OpenCL",
 #endif
-    "libOpenCL.so.1", "libOpenCL.so", "libGLES_mali.so", "libmali.so", "libmali.so.1",
-    "libMali.so",     NULL,
+    "libOpenCL.so.1",
+    "libOpenCL.so",
+    "libGLES_mali.so",
+    "libmali.so",
+    "libmali.so.1",
+    "libMali.so",
+    NULL,
 };
 
 void *ct_library_open(const char *name, char *reason, size_t size) {

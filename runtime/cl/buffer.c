@@ -1,0 +1,119 @@
+#include "cl/buffer.h"
+
+#include "base/numbers.h"
+
+#include <string.h>
+
+// Kernels read and write float4 through aligned pointers.
+enum { BUFFER_ALIGNMENT = 16 };
+
+cleat_status ct_buffer_check_size(uint64_t bytes, uint64_t limit, const char *what) {
+    if (bytes <= limit)
+        return CLEAT_OK;
+    return CT_FAIL(CLEAT_ERROR_DEVICE_MEMORY,
+                   "%s needs %llu bytes, but one buffer on this device holds at most %llu: use a "
+                   "smaller batch or input",
+                   what, (unsigned long long)bytes, (unsigned long long)limit);
+}
+
+// All bits set is a NaN in every floating-point type.
+static cleat_status poison(cleat_context *context, cl_mem buffer, size_t bytes) {
+    ct_arena scratch = {0};
+    void *pattern = ct_allocate(&scratch, bytes, 1);
+    if (!pattern)
+        return CT_NO_MEMORY();
+    memset(pattern, 0xff, bytes);
+    cleat_status status =
+        ct_buffer_write(context, &(ct_region){buffer, 0, bytes, 1, bytes}, pattern, true);
+    ct_arena_free(&scratch);
+    return status;
+}
+
+cleat_status ct_buffer_create(cleat_context *context, size_t bytes, cl_mem *buffer) {
+    bytes = CT_MAX(bytes, BUFFER_ALIGNMENT); // OpenCL has no empty buffers.
+    cl_int code = CL_SUCCESS;
+    *buffer = context->api.CreateBuffer(context->handle, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    char action[64];
+    snprintf(action, sizeof action, "allocate %zu bytes on the device", bytes);
+    cleat_status status =
+        ct_check(code == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code, action);
+    if (status == CLEAT_OK && context->poison_memory)
+        status = poison(context, *buffer, bytes);
+    if (status != CLEAT_OK) {
+        ct_buffer_destroy(context, *buffer);
+        *buffer = NULL;
+    }
+    return status;
+}
+
+cleat_status ct_buffer_borrow(cleat_context *context, cl_mem buffer, size_t bytes) {
+    const ct_api *api = &context->api;
+    cl_mem_object_type type = 0;
+    cl_context owner = NULL;
+    size_t size = 0;
+    void *host = NULL;
+    if (api->GetMemObjectInfo(buffer, CL_MEM_TYPE, sizeof type, &type, NULL) ||
+        api->GetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &owner, NULL) ||
+        api->GetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL) ||
+        api->GetMemObjectInfo(buffer, CL_MEM_HOST_PTR, sizeof host, &host, NULL) ||
+        type != CL_MEM_OBJECT_BUFFER)
+        return CT_INVALID("the cl_mem is not a valid buffer");
+    if (owner != context->handle)
+        return CT_INVALID("the cl_mem belongs to another cl_context: create it in "
+                          "cleat_context_opencl_context(), or let Cleat borrow its context");
+    if (size < bytes)
+        return CT_INVALID("the cl_mem has %zu bytes, but the tensor needs %zu", size, bytes);
+    if ((uintptr_t)host % BUFFER_ALIGNMENT != 0)
+        return CT_INVALID("the cl_mem uses host memory that is not aligned to %d bytes: align it",
+                          BUFFER_ALIGNMENT);
+    return ct_check(api->RetainMemObject(buffer), "retain the buffer");
+}
+
+void ct_buffer_destroy(cleat_context *context, cl_mem buffer) {
+    if (buffer)
+        context->api.ReleaseMemObject(buffer);
+}
+
+static cl_int copy_run(cleat_context *context, cl_mem buffer, size_t offset, size_t bytes,
+                       const char *from, char *to, bool wait) {
+    cl_command_queue queue = context->queue.handle;
+    return to ? context->api.EnqueueReadBuffer(queue, buffer, wait, offset, bytes, to, 0, NULL,
+                                               NULL)
+              : context->api.EnqueueWriteBuffer(queue, buffer, wait, offset, bytes, from, 0, NULL,
+                                                NULL);
+}
+
+// Copies into `to` if there is one, else out of `from`.
+static cl_int copy(cleat_context *context, const ct_region *region, const char *from, char *to,
+                   bool wait) {
+    size_t row_bytes = region->row_bytes, pitch = region->pitch, last = region->rows - 1;
+    if (region->rows == 0 || row_bytes == 0)
+        return CL_SUCCESS;
+    if (last == 0 || pitch == row_bytes)
+        return copy_run(context, region->buffer, region->offset, region->rows * row_bytes, from, to,
+                        wait);
+    // The last row goes by itself: the buffer may end with it, and some drivers want a whole pitch
+    // after each row of a rectangle.
+    const size_t origin[3] = {region->offset, 0, 0}, host_origin[3] = {0, 0, 0};
+    const size_t extent[3] = {row_bytes, last, 1};
+    cl_command_queue queue = context->queue.handle;
+    cl_int code =
+        to ? context->api.EnqueueReadBufferRect(queue, region->buffer, wait, origin, host_origin,
+                                                extent, pitch, 0, row_bytes, 0, to, 0, NULL, NULL)
+           : context->api.EnqueueWriteBufferRect(queue, region->buffer, wait, origin, host_origin,
+                                                 extent, pitch, 0, row_bytes, 0, from, 0, NULL,
+                                                 NULL);
+    if (code != CL_SUCCESS)
+        return code;
+    return copy_run(context, region->buffer, region->offset + last * pitch, row_bytes,
+                    to ? NULL : from + last * row_bytes, to ? to + last * row_bytes : NULL, wait);
+}
+
+cleat_status ct_buffer_write(cleat_context *context, const ct_region *region, const void *data,
+                             bool wait) {
+    return ct_check(copy(context, region, data, NULL, wait), "copy data to the device");
+}
+
+cleat_status ct_buffer_start_read(cleat_context *context, const ct_region *region, void *data) {
+    return ct_check(copy(context, region, NULL, data, false), "copy data from the device");
+}

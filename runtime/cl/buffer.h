@@ -1,0 +1,27 @@
+// Device memory, and copies between it and the host.
+#ifndef CT_CL_BUFFER_H
+#define CT_CL_BUFFER_H
+
+#include "cl/context.h"
+
+// Fails if one buffer may not have this many bytes. `what` names them, as "the tensor \"x\"".
+cleat_status ct_buffer_check_size(uint64_t bytes, uint64_t limit, const char *what);
+
+cleat_status ct_buffer_create(cleat_context *context, size_t bytes, cl_mem *buffer);
+// Takes a reference to an application's buffer, if it can serve as one of at least `bytes`.
+cleat_status ct_buffer_borrow(cleat_context *context, cl_mem buffer, size_t bytes);
+void ct_buffer_destroy(cleat_context *context, cl_mem buffer);
+
+// Rows that lie `pitch` bytes apart in a buffer, and next to each other on the host.
+typedef struct ct_region {
+    cl_mem buffer;
+    size_t offset, row_bytes, rows, pitch;
+} ct_region;
+
+// Without `wait`, `data` must stay as it is until the context has finished.
+cleat_status ct_buffer_write(cleat_context *context, const ct_region *region, const void *data,
+                             bool wait);
+// `data` is complete once the context has finished.
+cleat_status ct_buffer_start_read(cleat_context *context, const ct_region *region, void *data);
+
+#endif

@@ -1,0 +1,33 @@
+// A device that is open for work.
+#ifndef CT_CL_CONTEXT_H
+#define CT_CL_CONTEXT_H
+
+#include "cl/device.h"
+#include "cl/program.h"
+#include "cl/queue.h"
+
+enum { CT_VARIANT_NAME_SIZE = 48 };
+
+struct cleat_context {
+    ct_arena arena;
+    int references;
+    ct_api api;
+    ct_device device;
+    cl_context handle;
+    ct_queue queue;
+    CT_LIST(ct_program) programs;
+    uint64_t tensors_made;
+    bool cache_failure_logged;
+
+    ct_family family;
+    const char *cache_dir;
+    uint64_t max_buffer_size;
+    uint64_t max_launch_work; // 0 for the family's figure.
+    bool poison_memory;
+    char preferred_variant[CT_VARIANT_NAME_SIZE];
+};
+
+// Adds a reference, which cleat_context_destroy drops.
+cleat_context *ct_context_retain(cleat_context *context);
+
+#endif

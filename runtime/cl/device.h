@@ -1,0 +1,31 @@
+// What a driver says about one device.
+#ifndef CT_CL_DEVICE_H
+#define CT_CL_DEVICE_H
+
+#include "cl/api.h"
+#include "cl/family.h"
+
+typedef struct ct_device {
+    cleat_device_info info;
+    cl_device_id id;
+    cl_platform_id platform;
+    const char *platform_version;
+    ct_family family;
+    ct_quirks quirks;
+    // The limits to work within: the driver's, or the specification's least where it gives none.
+    int max_group_size; // Of a one-dimensional launch.
+    uint64_t max_buffer_size;
+    uint64_t local_memory;
+    int max_argument_bytes;
+    int pointer_bytes;
+} ct_device;
+
+// Fails only for want of host memory. `platform` may be NULL.
+cleat_status ct_device_query(ct_arena *arena, const ct_api *api, cl_platform_id platform,
+                             cl_device_id id, ct_device *device);
+
+// A platform's text property without outer spaces: "" if it is unknown, NULL if memory ran out.
+const char *ct_platform_text(ct_arena *arena, const ct_api *api, cl_platform_id platform,
+                             cl_platform_info property);
+
+#endif

@@ -1,0 +1,74 @@
+#include "cl/queue.h"
+
+#include "cl/context.h"
+
+// Some launch in every stretch of this many is watched, so that the depth can be bounded.
+enum { WATCH_INTERVAL = 64 };
+
+// Waits for the oldest watched launch, and returns its error if it had one.
+static cl_int retire_oldest(cleat_context *context) {
+    ct_queue *queue = &context->queue;
+    cl_event event = queue->watched[queue->oldest].event;
+    queue->oldest = (queue->oldest + 1) % CT_QUEUE_DEPTH;
+    queue->watched_count--;
+
+    cl_int code = context->api.WaitForEvents(1, &event);
+    cl_int state = CL_COMPLETE;
+    context->api.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    context->api.ReleaseEvent(event);
+    return state < 0 ? state : code;
+}
+
+static cl_int drain(cleat_context *context) {
+    cl_int first_error = context->api.Finish(context->queue.handle);
+    while (context->queue.watched_count > 0) {
+        cl_int code = retire_oldest(context);
+        if (first_error == CL_SUCCESS)
+            first_error = code;
+    }
+    return first_error;
+}
+
+cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bool watch) {
+    ct_queue *queue = &context->queue;
+    const ct_quirks *quirks = &context->device.quirks;
+    uint64_t number = queue->launch_count++;
+    while (queue->watched_count > 0 &&
+           number - queue->watched[queue->oldest].number >= CT_QUEUE_DEPTH - WATCH_INTERVAL)
+        CT_TRY(ct_check(retire_oldest(context), "finish an earlier kernel"));
+
+    watch = watch || quirks->check_every_launch || number % WATCH_INTERVAL == 0;
+    cl_event event = NULL;
+    cl_int code = context->api.EnqueueNDRangeKernel(
+        queue->handle, launch->kernel, 1, launch->first_item ? &launch->first_item : NULL,
+        &launch->item_count, &launch->group_size, 0, NULL, watch ? &event : NULL);
+    CT_TRY(ct_check(code, "launch a kernel"));
+    if (event) {
+        int slot = (queue->oldest + queue->watched_count++) % CT_QUEUE_DEPTH;
+        queue->watched[slot].event = event;
+        queue->watched[slot].number = number;
+    }
+    if (launch->flush ||
+        (quirks->flush_interval && (number + 1) % (uint64_t)quirks->flush_interval == 0))
+        return ct_check(context->api.Flush(queue->handle), "send work to the device");
+    return CLEAT_OK;
+}
+
+cleat_status cleat_context_finish(cleat_context *context) {
+    CT_REQUIRE(context);
+    return ct_check(drain(context), "finish the work on the device");
+}
+
+void ct_queue_release(cleat_context *context) {
+    if (context->queue.handle) {
+        drain(context);
+        context->api.ReleaseCommandQueue(context->queue.handle);
+    }
+}
+
+cleat_status ct_queue_finish_after(cleat_context *context, cleat_status status) {
+    if (status == CLEAT_OK)
+        return cleat_context_finish(context);
+    drain(context);
+    return status;
+}
