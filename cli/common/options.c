@@ -70,6 +70,11 @@ tool_status tool_fail_unknown(const char *command, const char *kind, const char 
     return tool_fail(TOOL_BAD_INPUT, "unknown %s '%s': see '%s --help'", kind, word, command);
 }
 
+tool_status tool_fail_later_feature(const char *name) {
+    return tool_fail(TOOL_BAD_INPUT, "'%s' is not supported by this version of Cleat (%s)", name,
+                     cleat_version());
+}
+
 static bool is_supported(const tool_option *option) {
     return option->flag || option->string || option->count || option->list;
 }
@@ -119,8 +124,7 @@ static tool_status read_option(parser *state, const char *argument) {
         return fail_unknown_option(state, argument);
     const tool_option *option = &state->options[index];
     if (!is_supported(option))
-        return tool_fail(TOOL_BAD_INPUT, "%s is not supported by this version of Cleat (%s)",
-                         option->name, cleat_version());
+        return tool_fail_later_feature(option->name);
     const char *value = argument[length] ? argument + length + 1 : NULL;
     if (option->flag) {
         *option->flag = true;
@@ -159,8 +163,7 @@ static void print_answer(const char *key, const char *prefix, const char *answer
     cJSON *results = cJSON_CreateObject();
     cJSON_AddStringToObject(results, key, answer);
     tool_print_json(results);
-    if (!tool_wants_json())
-        printf("%s%s%s\n", prefix, *prefix ? " " : "", answer);
+    tool_print("%s%s%s\n", prefix, *prefix ? " " : "", answer);
 }
 
 static void print_help(const parser *state) {

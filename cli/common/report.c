@@ -113,6 +113,15 @@ tool_status tool_fail_with(cJSON *results, tool_status status, const char *forma
     return status;
 }
 
+tool_status tool_conclude(cJSON *results, tool_status status, tool_text *problem) {
+    if (status == TOOL_OK)
+        tool_print_json(results);
+    else
+        tool_fail_with(results, status, "%s", tool_text_string(problem));
+    tool_text_free(problem);
+    return status;
+}
+
 tool_status tool_status_of(cleat_status status) {
     switch (status) {
     case CLEAT_OK:
@@ -152,6 +161,10 @@ cJSON *tool_json_append(cJSON *array) {
     cJSON *object = cJSON_CreateObject();
     cJSON_AddItemToArray(array, object);
     return object;
+}
+
+void tool_json_add_string(cJSON *object, const char *key, const char *value) {
+    cJSON_AddItemToObject(object, key, value ? cJSON_CreateString(value) : cJSON_CreateNull());
 }
 
 void tool_json_add_rounded(cJSON *object, const char *key, double value, int digits) {

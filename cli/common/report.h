@@ -41,6 +41,8 @@ tool_status tool_fail(tool_status status, const char *format, ...) TOOL_PRINTF(2
 // The same for a failure that has results too: "error" joins `results`, which is printed and freed.
 tool_status tool_fail_with(cJSON *results, tool_status status, const char *format, ...)
     TOOL_PRINTF(3, 4);
+// Prints `results` alone for TOOL_OK, and else fails with them and `problem`. Frees both.
+tool_status tool_conclude(cJSON *results, tool_status status, tool_text *problem);
 
 tool_status tool_status_of(cleat_status status);
 // Reports a failed library call with cleat_last_error(). CLEAT_OK gives TOOL_OK.
@@ -51,6 +53,8 @@ tool_status tool_check(cleat_status status);
 void tool_print_json(cJSON *results);
 // Appends an empty object to `array`.
 cJSON *tool_json_append(cJSON *array);
+// Adds `value`, or null for NULL.
+void tool_json_add_string(cJSON *object, const char *key, const char *value);
 // Adds `value` rounded to `digits` significant digits.
 void tool_json_add_rounded(cJSON *object, const char *key, double value, int digits);
 

@@ -36,7 +36,7 @@ static int characters_in(const char *cell) {
 void tool_table_print(tool_table *table) {
     size_t column_count = strlen(table->columns);
     int *widths = tool_allocate(column_count, sizeof *widths);
-    const char *cells = tool_text_string(&table->cells);
+    const char *cells = tool_wants_json() ? "" : tool_text_string(&table->cells);
     size_t column = 0;
     for (const char *cell = cells; *cell; cell = strchr(cell, '\n') + 1) {
         if (characters_in(cell) > widths[column])

@@ -15,7 +15,7 @@ typedef struct tool_table {
 void tool_table_cell(tool_table *table, const char *format, ...) TOOL_PRINTF(2, 3);
 // Adds a row of headings, separated by '|'.
 void tool_table_headings(tool_table *table, const char *headings);
-// Prints the table and frees its cells.
+// Prints the table, unless --json was given, and frees its cells.
 void tool_table_print(tool_table *table);
 
 #endif

@@ -90,7 +90,8 @@ void tool_print(const char *format, ...) {
     tool_append_list(&raw, format, arguments);
     va_end(arguments);
     tool_append_clean(&clean, tool_text_string(&raw), TOOL_PLAIN_LINES);
-    fputs(tool_text_string(&clean), stdout);
+    if (!tool_wants_json())
+        fputs(tool_text_string(&clean), stdout);
     tool_text_free(&raw);
     tool_text_free(&clean);
 }

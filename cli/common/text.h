@@ -38,7 +38,8 @@ typedef enum tool_cleaning {
 } tool_cleaning;
 
 void tool_append_clean(tool_text *text, const char *string, tool_cleaning cleaning);
-// As printf, without the control characters that a terminal would obey.
+// As printf, without the control characters that a terminal would obey. With --json it prints
+// nothing, so that stdout holds the object alone.
 void tool_print(const char *format, ...) TOOL_PRINTF(1, 2);
 
 // The bytes in the UTF-8 character that `string` starts with, or 0 if it is malformed.
