@@ -109,40 +109,7 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool b
     return enqueued(status, queue, CL_FALSE, event);
 }
 
-cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem src_buffer, cl_mem dst_buffer,
-                           size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events,
-                           const cl_event *wait_list, cl_event *event) {
-    BEGIN();
-    return enqueued(real.api.clEnqueueCopyBuffer(queue, src_buffer, dst_buffer, src_offset,
-                                                 dst_offset, size, num_events, wait_list, event),
-                    queue, CL_FALSE, event);
-}
-
-void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                         cl_map_flags flags, size_t offset, size_t size, cl_uint num_events,
-                         const cl_event *wait_list, cl_event *event, cl_int *errcode_ret) {
-    BEGIN_CREATE(errcode_ret);
-    void *mapped = real.api.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size,
-                                               num_events, wait_list, event, errcode_ret);
-    if (mapped)
-        enqueued(CL_SUCCESS, queue, blocking, event);
-    return mapped;
-}
-
-cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memobj, void *mapped_ptr,
-                               cl_uint num_events, const cl_event *wait_list, cl_event *event) {
-    BEGIN();
-    return enqueued(
-        real.api.clEnqueueUnmapMemObject(queue, memobj, mapped_ptr, num_events, wait_list, event),
-        queue, CL_FALSE, event);
-}
-
 // ---- Waiting ----
-
-cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event) {
-    BEGIN();
-    return enqueued(real.api.clEnqueueMarker(queue, event), queue, CL_FALSE, event);
-}
 
 cl_int clFlush(cl_command_queue queue) {
     BEGIN();

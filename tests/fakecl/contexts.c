@@ -46,12 +46,6 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return adopt(real.api.clCreateBuffer(context, flags, size, host_ptr, errcode_ret), (note){0});
 }
 
-cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type type,
-                         const void *info, cl_int *errcode_ret) {
-    BEGIN_CREATE(errcode_ret);
-    return adopt(real.api.clCreateSubBuffer(buffer, flags, type, info, errcode_ret), (note){0});
-}
-
 cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info name, size_t size, void *value,
                           size_t *size_ret) {
     BEGIN();

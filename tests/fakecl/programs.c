@@ -88,12 +88,6 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
     return real.api.clSetKernelArg(kernel, index, size, value);
 }
 
-cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t size, void *value,
-                       size_t *size_ret) {
-    BEGIN();
-    return real.api.clGetKernelInfo(kernel, name, size, value, size_ret);
-}
-
 size_t kernel_group_limit(cl_kernel kernel) {
     size_t limit = 1;
     real.api.clGetKernelWorkGroupInfo(kernel, real.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
