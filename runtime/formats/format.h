@@ -1,0 +1,32 @@
+// What the reader of a file format provides to model.c.
+#ifndef CT_FORMATS_FORMAT_H
+#define CT_FORMATS_FORMAT_H
+
+#include "formats/tally.h"
+
+#include <cleat/model.h>
+
+typedef struct ct_model_contents {
+    int input_count, output_count;
+    cleat_tensor_desc *inputs, *outputs;
+    cleat_input_range *input_ranges;
+    ct_tally operators;   // Each operator's name.
+    ct_tally unsupported; // Each occurrence of something that Cleat lacks.
+    const void *network;  // The format's own, for `build`.
+} ct_model_contents;
+
+// Messages leave out the file's path, which model.c puts in front.
+typedef struct ct_model_format {
+    const char *name;
+    bool (*recognises)(const void *bytes, size_t size);
+    // Fills in `contents`, which starts zeroed. The bytes last as long as the arena.
+    cleat_status (*read)(ct_arena *arena, const void *bytes, size_t size,
+                         ct_model_contents *contents);
+    // Fills an empty graph. It is called only if nothing is unsupported, with `input_shapes` NULL
+    // or valid.
+    cleat_status (*build)(const void *network, const cleat_shape *input_shapes, cleat_graph *graph);
+} ct_model_format;
+
+extern const ct_model_format ct_tflite_format;
+
+#endif

@@ -1,0 +1,182 @@
+// The model handle, which is the same for every file format.
+#include "base/descriptor.h"
+#include "base/file.h"
+#include "base/shape.h"
+#include "base/text.h"
+#include "formats/foreign.h"
+#include "formats/format.h"
+
+#include <string.h>
+
+#define LARGEST_FILE ((size_t)UINT32_MAX)
+
+static const ct_model_format *const formats[] = {&ct_tflite_format, NULL};
+
+struct cleat_model {
+    ct_arena arena;
+    const char *path;
+    const ct_model_format *format;
+    ct_model_contents contents;
+    cleat_model_info info;
+    cleat_model_operator_info *operators;
+    const char **unsupported;
+};
+
+static cleat_status blame_model(const cleat_model *model, cleat_status status) {
+    return status == CLEAT_OK ? status : CT_FAIL(status, "%s: %s", model->path, cleat_last_error());
+}
+
+static cleat_status summarise(cleat_model *model) {
+    ct_tally *operators = &model->contents.operators, *unsupported = &model->contents.unsupported;
+    ct_tally_merge(operators);
+    ct_tally_merge(unsupported);
+    model->info =
+        (cleat_model_info){model->format->name, model->contents.input_count,
+                           model->contents.output_count, operators->count, unsupported->count};
+    model->operators = CT_NEW(&model->arena, cleat_model_operator_info, operators->count);
+    model->unsupported = CT_NEW(&model->arena, const char *, unsupported->count);
+    if (!model->operators || !model->unsupported)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < operators->count; i++)
+        model->operators[i] =
+            (cleat_model_operator_info){operators->items[i].text, operators->items[i].count};
+    for (int i = 0; i < unsupported->count; i++) {
+        ct_tally_entry entry = unsupported->items[i];
+        model->unsupported[i] =
+            entry.count == 1 ? entry.text
+                             : ct_format(&model->arena, "%s (%d times)", entry.text, entry.count);
+        if (!model->unsupported[i])
+            return CT_NO_MEMORY();
+    }
+    return CLEAT_OK;
+}
+
+static cleat_status parse(cleat_model *model, const void *bytes, size_t size) {
+    for (int i = 0; formats[i]; i++) {
+        if (formats[i]->recognises(bytes, size)) {
+            model->format = formats[i];
+            CT_TRY(model->format->read(&model->arena, bytes, size, &model->contents));
+            return summarise(model);
+        }
+    }
+    return CT_FAIL(CLEAT_ERROR_FILE, "%s", ct_explain_foreign_file(bytes, size));
+}
+
+static cleat_status load(cleat_model *model, const cleat_model_desc *desc) {
+    void *bytes = NULL;
+    size_t size = desc->size;
+    if (desc->data)
+        bytes = ct_duplicate(&model->arena, desc->data, size, 1);
+    else
+        CT_TRY(ct_read_file(&model->arena, desc->path, LARGEST_FILE, &bytes, &size));
+    model->path = ct_format(&model->arena, "%s", desc->path ? desc->path : "the model in memory");
+    if (!bytes || !model->path)
+        return CT_NO_MEMORY();
+    return blame_model(model, parse(model, bytes, size));
+}
+
+cleat_status cleat_model_open(const cleat_model_desc *desc, cleat_model **model) {
+    CT_REQUIRE(model);
+    *model = NULL;
+    CT_REQUIRE(desc);
+    cleat_model_desc source;
+    CT_TRY(CT_READ_DESCRIPTOR(&source, desc));
+    if (!source.data && (!source.path || source.size != 0))
+        return CT_INVALID("cleat_model_open: set either `path`, or `data` and `size`");
+    cleat_model *opened = ct_allocate_owner(sizeof *opened);
+    if (!opened)
+        return CT_NO_MEMORY();
+    cleat_status status = load(opened, &source);
+    if (status == CLEAT_OK)
+        *model = opened;
+    else
+        cleat_model_destroy(opened);
+    return status;
+}
+
+void cleat_model_destroy(cleat_model *model) {
+    if (model)
+        ct_arena_free(&model->arena);
+}
+
+const cleat_model_info *cleat_model_describe(const cleat_model *model) {
+    return model ? &model->info : NULL;
+}
+
+static bool within(int index, int count) {
+    return index >= 0 && index < count;
+}
+
+const cleat_tensor_desc *cleat_model_input(const cleat_model *model, int index) {
+    return model && within(index, model->info.input_count) ? &model->contents.inputs[index] : NULL;
+}
+
+const cleat_tensor_desc *cleat_model_output(const cleat_model *model, int index) {
+    return model && within(index, model->info.output_count) ? &model->contents.outputs[index]
+                                                            : NULL;
+}
+
+const cleat_input_range *cleat_model_input_range(const cleat_model *model, int index) {
+    return cleat_model_input(model, index) ? &model->contents.input_ranges[index] : NULL;
+}
+
+const cleat_model_operator_info *cleat_model_operator(const cleat_model *model, int index) {
+    return model && within(index, model->info.operator_count) ? &model->operators[index] : NULL;
+}
+
+const char *cleat_model_unsupported(const cleat_model *model, int index) {
+    return model && within(index, model->info.unsupported_count) ? model->unsupported[index] : NULL;
+}
+
+static cleat_status refuse_unsupported(const cleat_model *model) {
+    char list[3072] = "";
+    int count = model->info.unsupported_count, listed = 0;
+    for (; listed < count; listed++) {
+        const char *line = model->unsupported[listed];
+        if (strlen(list) + strlen(line) + sizeof "\n  \n  and 2147483647 more" > sizeof list)
+            break;
+        ct_append(list, sizeof list, "\n  %s", line);
+    }
+    if (listed < count)
+        ct_append(list, sizeof list, "\n  and %d more", count - listed);
+    return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
+                   "it needs what Cleat %s lacks; export it as float32 without these:%s",
+                   cleat_version(), list);
+}
+
+static cleat_status build(const cleat_model *model, const cleat_shape *input_shapes,
+                          cleat_graph **graph) {
+    if (model->info.unsupported_count > 0)
+        return refuse_unsupported(model);
+    for (int i = 0; input_shapes && i < model->info.input_count; i++)
+        if (ct_check_shape(&input_shapes[i]) != CLEAT_OK)
+            return CT_INVALID("input %d: %s", i, cleat_last_error());
+    CT_TRY(cleat_graph_create(graph));
+    return model->format->build(model->contents.network, input_shapes, *graph);
+}
+
+cleat_status cleat_model_create_graph(const cleat_model *model, const cleat_shape *input_shapes,
+                                      cleat_graph **graph) {
+    CT_REQUIRE(graph);
+    *graph = NULL;
+    CT_REQUIRE(model);
+    cleat_status status = blame_model(model, build(model, input_shapes, graph));
+    if (status != CLEAT_OK) {
+        cleat_graph_destroy(*graph);
+        *graph = NULL;
+    }
+    return status;
+}
+
+cleat_status cleat_model_compile(cleat_context *context, const cleat_model *model,
+                                 const cleat_shape *input_shapes, cleat_plan **plan) {
+    CT_REQUIRE(plan);
+    *plan = NULL;
+    CT_REQUIRE(context);
+    CT_REQUIRE(model);
+    cleat_graph *graph;
+    CT_TRY(cleat_model_create_graph(model, input_shapes, &graph));
+    cleat_status status = cleat_graph_compile(context, graph, plan);
+    cleat_graph_destroy(graph);
+    return status;
+}

@@ -1,0 +1,91 @@
+// Operators whose inputs are data, weights and an optional bias.
+#include "base/shape.h"
+#include "formats/tflite/step.h"
+
+enum { DATA, WEIGHTS, BIAS };
+enum { CHANNEL_AXIS = 3 };
+
+// TFLite takes a bias of any shape that has the right number of elements.
+static cleat_status flat_bias(const ct_tflite_step *step, cleat_value *bias) {
+    *bias = step->inputs[BIAS];
+    if (*bias == CLEAT_NO_VALUE)
+        return CLEAT_OK;
+    cleat_shape shape = ct_tflite_input_shape(step, BIAS);
+    return ct_tflite_reshaped(step, *bias, CLEAT_SHAPE(ct_elements(&shape)), bias);
+}
+
+// Groups are not stored, but follow from the input's channels. The declared number is preferred, so
+// that resizing an input to other channels is an error and not a different convolution.
+static int input_channels(const ct_tflite_step *step) {
+    const ct_tflite_tensor *declared = step->tensors[DATA];
+    if (declared->shape.count == 4 && !ct_tflite_size_is_open(declared, CHANNEL_AXIS))
+        return declared->shape.items[CHANNEL_AXIS];
+    cleat_shape inferred = ct_tflite_input_shape(step, DATA);
+    return inferred.rank == 4 ? inferred.dims[CHANNEL_AXIS] : 0;
+}
+
+static cleat_status convolve(const ct_tflite_step *step, cleat_value filter,
+                             cleat_filter_layout layout, int groups) {
+    const ct_tflite_options *options = step->options;
+    cleat_conv2d_desc desc =
+        CLEAT_CONV2D(.name = step->name, .stride = {options->stride[0], options->stride[1]},
+                     .dilation = {options->dilation[0], options->dilation[1]}, .groups = groups,
+                     .filter_layout = layout);
+    CT_TRY(ct_tflite_fused_activation(step, &desc.activation, &desc.activation_params));
+    CT_TRY(ct_tflite_padding(step, &desc.padding));
+    CT_TRY(ct_tflite_require_positive("stride", desc.stride));
+    CT_TRY(ct_tflite_require_positive("dilation", desc.dilation));
+    cleat_value bias;
+    CT_TRY(flat_bias(step, &bias));
+    return cleat_graph_conv2d(step->graph, &desc, step->inputs[DATA], filter, bias, step->outputs);
+}
+
+cleat_status ct_tflite_conv(const ct_tflite_step *step) {
+    cleat_shape filter = ct_tflite_input_shape(step, WEIGHTS);
+    int channels = input_channels(step);
+    int per_group = filter.rank == 4 ? filter.dims[CHANNEL_AXIS] : 0;
+    // Shapes that fit no number of groups are left for the graph to explain.
+    int groups = per_group > 0 && channels % per_group == 0 ? channels / per_group : 1;
+    return convolve(step, step->inputs[WEIGHTS], CLEAT_FILTER_OHWI, groups);
+}
+
+cleat_status ct_tflite_depthwise_conv(const ct_tflite_step *step) {
+    cleat_shape given = ct_tflite_input_shape(step, WEIGHTS);
+    if (given.rank != 4 || given.dims[0] != 1)
+        return CT_INVALID("its filter must be [1, height, width, channels]");
+    cleat_value filter;
+    CT_TRY(ct_tflite_reshaped(step, step->inputs[WEIGHTS],
+                              CLEAT_SHAPE(given.dims[1], given.dims[2], 1, given.dims[3]),
+                              &filter));
+    return convolve(step, filter, CLEAT_FILTER_HWIO, input_channels(step));
+}
+
+// The input is cut into rows as long as the weights' rows, whatever its shape.
+cleat_status ct_tflite_fully_connected(const ct_tflite_step *step) {
+    cleat_gemm_desc desc = CLEAT_GEMM(.name = step->name, .transpose_b = true);
+    if (step->options->weights_format != 0)
+        return CT_TFLITE_LACKING("shuffled weights");
+    CT_TRY(ct_tflite_fused_activation(step, &desc.activation, &desc.activation_params));
+    cleat_shape shape = ct_tflite_input_shape(step, DATA);
+    cleat_shape weights = ct_tflite_input_shape(step, WEIGHTS);
+    if (weights.rank != 2 || weights.dims[1] == 0)
+        return CT_INVALID("its weights must be [outputs, inputs], with at least one input");
+    int elements = ct_elements(&shape), depth = weights.dims[1];
+    if (elements % depth != 0)
+        return CT_INVALID("its input has %d elements, but its weights expect rows of %d", elements,
+                          depth);
+    bool keep_dims = step->options->keep_dims;
+    if (keep_dims && (shape.rank == 0 || shape.dims[shape.rank - 1] != depth))
+        return CT_INVALID("to keep its dimensions, the input's last must be %d", depth);
+
+    cleat_value rows, bias;
+    CT_TRY(
+        ct_tflite_reshaped(step, step->inputs[DATA], CLEAT_SHAPE(elements / depth, depth), &rows));
+    CT_TRY(flat_bias(step, &bias));
+    CT_TRY(cleat_graph_gemm(step->graph, &desc, rows, step->inputs[WEIGHTS], CLEAT_NO_VALUE, bias,
+                            step->outputs));
+    if (!keep_dims)
+        return CLEAT_OK;
+    shape.dims[shape.rank - 1] = weights.dims[0];
+    return ct_tflite_reshaped(step, step->outputs[0], shape, step->outputs);
+}

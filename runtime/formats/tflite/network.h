@@ -1,0 +1,89 @@
+// A TFLite subgraph as plain structs: what the file reader produces and the lowering consumes.
+// Enumerations have the values of TFLite's schema, and a field may hold one that is not listed.
+#ifndef CT_FORMATS_TFLITE_NETWORK_H
+#define CT_FORMATS_TFLITE_NETWORK_H
+
+#include "formats/tflite/builtins.h"
+
+#include <cleat/tensor.h>
+
+enum { CT_TFLITE_PADDING_SAME, CT_TFLITE_PADDING_VALID };
+
+enum {
+    CT_TFLITE_FUSED_NONE,
+    CT_TFLITE_FUSED_RELU,
+    CT_TFLITE_FUSED_RELU_N1_TO_1,
+    CT_TFLITE_FUSED_RELU6,
+    CT_TFLITE_FUSED_TANH,
+    CT_TFLITE_FUSED_SIGN_BIT,
+};
+
+// In place of a tensor's index, for an optional operand that is left out.
+enum { CT_TFLITE_ABSENT = -1 };
+
+typedef struct ct_tflite_ints {
+    const int *items;
+    int count;
+} ct_tflite_ints;
+
+typedef struct ct_tflite_tensor {
+    const char *name;
+    cleat_dtype dtype;
+    const char *type_name; // Names the types behind CLEAT_OTHER_DTYPE too.
+    // No dimension is negative. For an operator's result, no dimensions may also mean "not stated".
+    ct_tflite_ints shape;
+    // Empty, or the shape with -1 for each size that is left open. `shape` has a placeholder there.
+    ct_tflite_ints signature;
+    // A constant's elements, aligned and as many as the shape says, unless it is sparse or of
+    // CLEAT_OTHER_DTYPE. NULL for any other tensor.
+    const void *data;
+    bool quantised;
+    float scale; // This and the zero point are the first channel's.
+    int64_t zero_point;
+    bool sparse;
+    bool variable;
+    bool external; // Its data is in another file.
+} ct_tflite_tensor;
+
+// The options of all operators. Each reads those that the schema gives it. Pairs are
+// {height, width}.
+typedef struct ct_tflite_options {
+    int activation; // CT_TFLITE_FUSED_*
+    int padding;    // CT_TFLITE_PADDING_*
+    int stride[2], dilation[2], window[2];
+    int axis;
+    int weights_format;
+    float alpha, beta;
+    bool keep_dims;
+    bool approximate;
+    bool align_corners, half_pixel_centers;
+    ct_tflite_ints dims; // RESHAPE's new shape, or SQUEEZE's axes.
+    bool unknown;        // An option is set that has no field here.
+} ct_tflite_options;
+
+typedef struct ct_tflite_operator {
+    int code;         // Not negative, but perhaps newer than CT_TFLITE_BUILTIN_COUNT.
+    const char *name; // The builtin's, or the custom operator's own.
+    ct_tflite_ints inputs, outputs;
+    ct_tflite_options options;
+} ct_tflite_operator;
+
+// Every tensor index is in range. Only an operator's may be CT_TFLITE_ABSENT.
+typedef struct ct_tflite_network {
+    const ct_tflite_tensor *tensors;
+    int tensor_count;
+    const ct_tflite_operator *operators; // In the order in which they run.
+    int operator_count;
+    ct_tflite_ints inputs, outputs;
+} ct_tflite_network;
+
+// NULL for a code that is not in builtins.h.
+const char *ct_tflite_builtin_name(int code);
+
+// The product of the dimensions, or INT64_MAX if it is that large.
+int64_t ct_tflite_elements(const ct_tflite_tensor *tensor);
+bool ct_tflite_size_is_open(const ct_tflite_tensor *tensor, int axis);
+// The name, type and shape, without the data. Axes beyond CLEAT_MAX_RANK merge into the first.
+cleat_tensor_desc ct_tflite_describe(const ct_tflite_tensor *tensor);
+
+#endif

@@ -1,0 +1,33 @@
+// What the lowering functions of all families share. Statuses are as for ct_tflite_lowering.
+#ifndef CT_FORMATS_TFLITE_STEP_H
+#define CT_FORMATS_TFLITE_STEP_H
+
+#include "formats/tflite/operators.h"
+
+#define CT_TFLITE_WRONG(...) CT_FAIL(CLEAT_ERROR_FILE, __VA_ARGS__)
+#define CT_TFLITE_LACKING(...) CT_FAIL(CLEAT_ERROR_UNSUPPORTED, __VA_ARGS__)
+
+// The contents of a constant that lists sizes or axes.
+typedef struct ct_tflite_list {
+    int items[2 * CLEAT_MAX_RANK];
+    int count;
+} ct_tflite_list;
+
+// The shape that the graph has inferred, which follows the sizes of the model's inputs.
+cleat_shape ct_tflite_input_shape(const ct_tflite_step *step, int input);
+cleat_status ct_tflite_input_list(const ct_tflite_step *step, int input, ct_tflite_list *list);
+// Makes an axis that may count from the end count from the start.
+cleat_status ct_tflite_resolve_axis(int rank, int *axis);
+
+cleat_status ct_tflite_require_positive(const char *what, const int pair[2]);
+cleat_status ct_tflite_padding(const ct_tflite_step *step, cleat_padding *padding);
+cleat_status ct_tflite_fused_activation(const ct_tflite_step *step, cleat_activation *activation,
+                                        cleat_activation_params *params);
+
+// Replaces the step's output with its fused activation, for nodes that cannot take one themselves.
+cleat_status ct_tflite_append_activation(const ct_tflite_step *step);
+// Gives `value` itself if it has that shape already.
+cleat_status ct_tflite_reshaped(const ct_tflite_step *step, cleat_value value, cleat_shape shape,
+                                cleat_value *result);
+
+#endif
