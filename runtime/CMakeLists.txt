@@ -7,8 +7,20 @@ else()
   list(FILTER sources EXCLUDE REGEX "_windows\\.c$")
 endif()
 
+set(embed ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/kernel_sources.c
+             ${CMAKE_CURRENT_BINARY_DIR}/kernel_sources.h)
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -D KERNEL_DIR=${PROJECT_SOURCE_DIR}/kernels
+          -D OUTPUT_DIR=${CMAKE_CURRENT_BINARY_DIR} -P ${embed}
+  DEPENDS ${embed} ${kernels}
+  COMMENT "Embedding the kernels"
+  VERBATIM)
+
 # The tests link these objects, to reach what the shared library hides.
-add_library(cleat_objects OBJECT ${sources})
+add_library(cleat_objects OBJECT ${sources} ${embedded})
 set_target_properties(cleat_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                C_VISIBILITY_PRESET hidden)
 target_include_directories(cleat_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .

@@ -64,22 +64,19 @@ void ct_arena_free(ct_arena *arena) {
     }
 }
 
-bool ct_list_grow(ct_arena *arena, void *items_address, int count, int *capacity, size_t size) {
+void *ct_list_append(ct_arena *arena, void *items_address, int *count, int *capacity, size_t size) {
     char *items;
     memcpy(&items, items_address, sizeof items);
-    if (count < *capacity) {
-        memset(items + (size_t)count * size, 0, size);
-        return true;
+    if (*count == *capacity) {
+        int larger = *count < 4 ? 8 : *count <= INT_MAX / 2 ? *count * 2 : 0;
+        char *moved = larger ? ct_allocate(arena, (size_t)larger, size) : NULL;
+        if (!moved)
+            return NULL;
+        if (*count > 0)
+            memcpy(moved, items, (size_t)*count * size);
+        items = moved;
+        memcpy(items_address, &items, sizeof items);
+        *capacity = larger;
     }
-    if (count > INT_MAX / 2)
-        return false;
-    int larger = count < 4 ? 8 : count * 2;
-    char *moved = ct_allocate(arena, (size_t)larger, size);
-    if (!moved)
-        return false;
-    if (count > 0)
-        memcpy(moved, items, (size_t)count * size);
-    memcpy(items_address, &moved, sizeof moved);
-    *capacity = larger;
-    return true;
+    return memset(items + (size_t)(*count)++ * size, 0, size);
 }

@@ -31,10 +31,8 @@ void ct_arena_free(ct_arena *arena);
 
 // Appends a zeroed item and yields its address, or NULL when memory runs out.
 #define CT_APPEND(arena, list)                                                                     \
-    (ct_list_grow(arena, (void *)&(list)->items, (list)->count, &(list)->capacity,                 \
-                  sizeof *(list)->items)                                                           \
-         ? &(list)->items[(list)->count++]                                                         \
-         : NULL)
-bool ct_list_grow(ct_arena *arena, void *items_address, int count, int *capacity, size_t size);
+    ct_list_append(arena, (void *)&(list)->items, &(list)->count, &(list)->capacity,               \
+                   sizeof *(list)->items)
+void *ct_list_append(ct_arena *arena, void *items_address, int *count, int *capacity, size_t size);
 
 #endif

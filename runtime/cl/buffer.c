@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#include <stdio.h>
 #include <string.h>
 
 // Kernels read and write float4 through aligned pointers.

@@ -35,6 +35,21 @@ static const struct {
     {"", CT_FERMI, {.max_groups = 65535}},
 };
 
+// AMD's drivers deny that its integrated GPUs share the host's memory, which would rank them above
+// a small discrete card. These are the chips' names under Mesa and under AMD's own drivers.
+static const char *const amd_integrated_chips[] = {
+    "kabini", "mullins", "kaveri",    "carrizo", "stoney",  "raven",  "picasso",
+    "renoir", "vangogh", "rembrandt", "raphael", "phoenix", "gfx902", "gfx909",
+    "gfx90c", "gfx1033", "gfx1035",   "gfx1036", "gfx1103",
+};
+
+bool ct_hides_shared_memory(const cleat_device_info *device, ct_family family) {
+    for (int i = 0; family == CT_AMD && i < CT_COUNT(amd_integrated_chips); i++)
+        if (ct_contains_ignoring_case(device->name, amd_integrated_chips[i]))
+            return true;
+    return false;
+}
+
 const char *cleat_family_name(int index) {
     return index >= 0 && index < CT_FAMILY_COUNT ? family_names[index] : NULL;
 }

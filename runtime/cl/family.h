@@ -23,6 +23,9 @@ ct_family ct_family_of(const cleat_device_info *device, unsigned compute_capabil
 
 cleat_status ct_family_named(const char *name, ct_family *family);
 
+// Whether the device is an integrated GPU whose driver does not say so.
+bool ct_hides_shared_memory(const cleat_device_info *device, ct_family family);
+
 // These follow the device, whichever family is forced on it.
 typedef struct ct_quirks {
     int flush_interval;      // Flush after this many launches; 0 leaves it to the driver.

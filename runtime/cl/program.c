@@ -103,6 +103,10 @@ static cleat_status compile(cleat_context *context, ct_arena *scratch, ct_progra
                (int)((ct_seconds() - start) * 1e3));
         return CLEAT_OK;
     }
+    if (code == CL_OUT_OF_HOST_MEMORY) {
+        release_handle(context, program);
+        return ct_check(code, "compile a kernel");
+    }
     program->failure = ct_format(
         &context->arena,
         "the driver's compiler rejected the kernel %s.cl with %s (%d): update or reinstall the "

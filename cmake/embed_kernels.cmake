@@ -1,0 +1,47 @@
+# Writes kernel_sources.c and .h: each kernels/NAME.cl as the ct_source ct_NAME_source.
+#   cmake -D KERNEL_DIR=... -D OUTPUT_DIR=... -P embed_kernels.cmake
+cmake_minimum_required(VERSION 3.16)
+
+# The driver sees one string, so the first include of a header becomes its text and later ones go.
+function(read_with_includes path result)
+  file(READ ${path} text)
+  set(seen "")
+  while(text MATCHES "#include \"([a-z_]+\\.h)\"\r?\n")
+    set(directive "${CMAKE_MATCH_0}")
+    set(header ${CMAKE_MATCH_1})
+    set(contents "")
+    if(NOT header IN_LIST seen)
+      list(APPEND seen ${header})
+      file(READ ${KERNEL_DIR}/${header} contents)
+    endif()
+    string(FIND "${text}" "${directive}" start)
+    string(LENGTH "${directive}" length)
+    math(EXPR end "${start} + ${length}")
+    string(SUBSTRING "${text}" 0 ${start} before)
+    string(SUBSTRING "${text}" ${end} -1 after)
+    set(text "${before}${contents}${after}")
+  endwhile()
+  # Comments and indentation are half the bytes, and would make the disk cache depend on wording.
+  string(REGEX REPLACE "//[^\n]*" "" text "${text}")
+  string(REGEX REPLACE "[ \r\n]*\n *" "\n" text "${text}")
+  string(REGEX REPLACE "  +" " " text "${text}")
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+set(header "// Generated from kernels/*.cl.\n#pragma once\n#include \"cl/program.h\"\n")
+set(source "// Generated from kernels/*.cl.\n#include \"kernel_sources.h\"\n")
+file(GLOB kernels ${KERNEL_DIR}/*.cl)
+foreach(path ${kernels})
+  get_filename_component(name ${path} NAME_WE)
+  read_with_includes(${path} text)
+  # As bytes, because MSVC limits the length of a string literal.
+  file(WRITE ${OUTPUT_DIR}/kernels/${name}.cl "${text}")
+  file(READ ${OUTPUT_DIR}/kernels/${name}.cl bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(REPLACE "0x0a," "0x0a,\n" bytes "${bytes}")
+  string(APPEND header "extern const ct_source ct_${name}_source;\n")
+  string(APPEND source "static const char ${name}[] = {\n${bytes}0};\n"
+                       "const ct_source ct_${name}_source = {\"${name}\", ${name}};\n")
+endforeach()
+file(WRITE ${OUTPUT_DIR}/kernel_sources.h "${header}")
+file(WRITE ${OUTPUT_DIR}/kernel_sources.c "${source}")

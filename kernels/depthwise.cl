@@ -1,0 +1,86 @@
+// Depthwise convolution, channels last, with weights as [tap][output channel].
+// A cell is TILE_W neighbouring pixels of VEC channels, so each loaded input column serves up to
+// WINDOW_W outputs. x is the vector of channels, y the tile and z the line of the output.
+//   TILE_W
+//   WINDOW_H, WINDOW_W, STRIDE_X, DILATION_X
+//   MULTIPLIER  output channels for each input channel
+#include "epilogue.h"
+#include "grid.h"
+#include "window.h"
+
+#define SPAN ((TILE_W - 1) * STRIDE_X + (WINDOW_W - 1) * DILATION_X + 1)
+
+floatv load_input(const global float *pixel_start, int channel) {
+#if MULTIPLIER == 1
+    return load_vector(pixel_start + channel);
+#else
+    float lanes[VEC];
+#pragma unroll
+    for (int j = 0; j < VEC; j++)
+        lanes[j] = pixel_start[(uint)(channel + j) / MULTIPLIER];
+    return gather(lanes);
+#endif
+}
+
+// Adds one row of the window. Columns from `first` up to `end` of the span are inside the image.
+void add_row(floatv *sums, const global float *input, int offset, int pixel_stride, int channel,
+             const global float *weights, int weights_stride, int first, int end) {
+    floatv taps[WINDOW_W];
+#pragma unroll
+    for (int x = 0; x < WINDOW_W; x++)
+        taps[x] = load_vector(weights + x * weights_stride);
+#pragma unroll
+    for (int column = 0; column < SPAN; column++) {
+        floatv value = 0.0f;
+        if (column >= first && column < end)
+            value = load_input(input + (int)((uint)offset + (uint)column * pixel_stride), channel);
+#pragma unroll
+        for (int x = 0; x < WINDOW_W; x++) {
+            int start = column - x * DILATION_X;
+            if (start >= 0 && start % STRIDE_X == 0 && start / STRIDE_X < TILE_W)
+                sums[start / STRIDE_X] += value * taps[x];
+        }
+    }
+}
+
+kernel void depthwise_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(weights), EPILOGUE_PARAMETERS,
+                             WINDOW_PARAMETERS, int channels) {
+    ENTER_GRID;
+    DECLARE_EPILOGUE(e);
+    DECLARE_WINDOW(w);
+    FOR_CELLS (line, z) {
+        pixel at = pixel_in_line(&w, line, 0);
+        FOR_CELLS (tile, y) {
+            at.x = tile * TILE_W;
+            corner c = corner_of(&w, at, STRIDE(input));
+            int first = -c.x, end = w.input_width - c.x;
+            FOR_CELLS (cell, x) {
+                int channel = overlapping_start(cell, channels);
+                floatv sums[TILE_W];
+#pragma unroll
+                for (int i = 0; i < TILE_W; i++)
+                    sums[i] = 0.0f;
+                for (int y = 0; y < WINDOW_H; y++) {
+                    int down = y * w.dilation_y;
+                    if ((uint)(c.y + down) >= (uint)w.input_height)
+                        continue;
+                    int offset = tap_offset(&w, c, down, 0, STRIDE(input));
+                    const global float *taps =
+                        DATA(weights) + (y * WINDOW_W * STRIDE(weights) + channel);
+                    // Work-items that run in step would pay for both paths.
+                    if (CPU && first <= 0 && end >= SPAN)
+                        add_row(sums, DATA(input), offset, STRIDE(input), channel, taps,
+                                STRIDE(weights), 0, SPAN);
+                    else
+                        add_row(sums, DATA(input), offset, STRIDE(input), channel, taps,
+                                STRIDE(weights), first, end);
+                }
+                column_terms terms = load_column_terms(&e, channel, VEC);
+#pragma unroll
+                for (int i = 0; i < TILE_W; i++)
+                    if (at.x + i < w.output_width)
+                        store_result(&e, &terms, line * w.output_width + at.x + i, sums[i]);
+            }
+        }
+    }
+}

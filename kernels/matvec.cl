@@ -1,0 +1,78 @@
+// GEMM with very few rows or columns, which is bound by memory and reads the weights as they lie.
+// A cell is TILE_VECTORS vectors of one row of the output, and its LANES work-items share the
+// depth.
+//   DOTS          1 if the weights are contiguous along the depth, 0 if along the columns
+//   TILE_VECTORS  1 with DOTS
+#include "lanes.h"
+#include "product.h"
+
+#if DOTS
+// One dot product for each lane of the result. Columns past the end repeat the last.
+floatv add_products(const product *p, const global float *a, const global float *b, int stride,
+                    int column) {
+    const global float *columns[VEC];
+    floatv sums[VEC];
+#pragma unroll
+    for (int j = 0; j < VEC; j++) {
+        columns[j] = b + min(column + j, p->columns - 1) * stride;
+        sums[j] = 0.0f;
+    }
+    int whole = p->depth / VEC * VEC;
+    for (int k = lane_index() * VEC; k < whole; k += LANES * VEC) {
+        floatv left = load_vector(a + k);
+#pragma unroll
+        for (int j = 0; j < VEC; j++)
+            sums[j] += left * load_vector(columns[j] + k);
+    }
+    float totals[VEC];
+#pragma unroll
+    for (int j = 0; j < VEC; j++)
+        totals[j] = combine_floats(sums[j], false);
+    for (int k = whole + lane_index(); k < p->depth; k += LANES)
+#pragma unroll
+        for (int j = 0; j < VEC; j++)
+            totals[j] += a[k] * columns[j][k];
+    return gather(totals);
+}
+#endif
+
+// `cells` holds the cells in a row, and in the whole launch.
+SHARING_KERNEL void matvec_kernel(PRODUCT_PARAMETERS, int2 cells) {
+    DECLARE_SHARED(shared);
+    DECLARE_PRODUCT(p);
+    DECLARE_EPILOGUE(e);
+    // Work-items past the end repeat the last cell, so that all reach the barriers.
+    int cell = min(cell_index(), cells.y - 1);
+    int column = cell % cells.x * (TILE_VECTORS * VEC);
+    int row = cell / cells.x % p.rows, batch = cell / cells.x / p.rows;
+    const global float *a = DATA(input) + (batch * p.input_step + row * STRIDE(input));
+    const global float *b = DATA(weights) + batch * p.weights_step;
+
+    floatv sums[TILE_VECTORS];
+#if DOTS
+    sums[0] = add_products(&p, a, b, STRIDE(weights), column);
+#else
+#pragma unroll
+    for (int j = 0; j < TILE_VECTORS; j++)
+        sums[j] = 0.0f;
+    for (int k = lane_index(); k < p.depth; k += LANES) {
+        float left = a[k];
+#pragma unroll
+        for (int j = 0; j < TILE_VECTORS; j++) {
+            int first = column + j * VEC;
+            if (j == 0 || first < p.columns)
+                sums[j] += left * load_lanes(b + (k * STRIDE(weights) + first), p.columns - first);
+        }
+    }
+#endif
+#pragma unroll
+    for (int j = 0; j < TILE_VECTORS; j++) {
+        floatv sum = combine_lanes(shared, sums[j], false);
+        int first = column + j * VEC;
+        if (lane_index() == 0 && cell_index() < cells.y && first < p.columns) {
+            column_terms terms =
+                load_column_terms(&e, batch * p.column_step + first, p.columns - first);
+            store_result(&e, &terms, batch * p.row_step + row, sum);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+// Pooling. A cell is VEC channels of one output pixel: x is the vector, y the pixel, z the line.
+//   LARGEST  1 for the maximum, 0 for the average
+#include "grid.h"
+#include "window.h"
+
+kernel void pool_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), WINDOW_PARAMETERS,
+                        int channels, int count_padding) {
+    ENTER_GRID;
+    DECLARE_WINDOW(w);
+    FOR_CELLS (line, z) {
+        pixel at = pixel_in_line(&w, line, 0);
+        FOR_CELLS (column, y) {
+            at.x = column;
+            corner c = corner_of(&w, at, STRIDE(input));
+            int top = max(-c.y, 0), height = min(w.height, w.input_height - c.y) - top;
+            int left = max(-c.x, 0), width = min(w.width, w.input_width - c.x) - left;
+            const global float *first = DATA(input) + tap_offset(&w, c, top, left, STRIDE(input));
+            global float *to = DATA(output) + (line * w.output_width + column) * STRIDE(output);
+            float area = count_padding ? (float)w.height * w.width : (float)height * width;
+            FOR_CELLS (cell, x) {
+                int channel = overlapping_start(cell, channels);
+                floatv result = LARGEST ? load_vector(first + channel) : (floatv)(0.0f);
+                for (int y = 0; y < height; y++) {
+                    const global float *from =
+                        first + (y * w.input_width * STRIDE(input) + channel);
+                    for (int x = 0; x < width; x++) {
+                        floatv value = load_vector(from + x * STRIDE(input));
+                        result = LARGEST ? LARGER(result, value) : result + value;
+                    }
+                }
+                store_vector(LARGEST ? result : result / area, to + channel);
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+// GEMM and convolution for any device and any operands.
+// A cell is one output: x is its column, y its row and z its place in the batch.
+#include "grid.h"
+#include "product.h"
+
+// `strides` holds the input's along the depth, then the weights' along the depth and the columns.
+kernel void product_generic_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 strides) {
+    ENTER_GRID;
+    DECLARE_PRODUCT(p);
+    DECLARE_EPILOGUE(e);
+    FOR_CELLS (batch, z) {
+        FOR_CELLS (row, y) {
+            FOR_CELLS (column, x) {
+                const global float *a = DATA(input) + batch * p.input_step;
+                const global float *b = DATA(weights) + batch * p.weights_step + column * strides.z;
+                float sum = 0.0f;
+#if WINDOWED
+                DECLARE_WINDOW(w);
+                corner c = corner_of(&w, pixel_at(&w, row), STRIDE(input));
+                for (int y = 0; y < w.height; y++) {
+                    for (int x = 0; x < w.width; x++) {
+                        int down = y * w.dilation_y, right = x * w.dilation_x;
+                        if (!tap_is_inside(&w, c, down, right))
+                            continue;
+                        int offset = tap_offset(&w, c, down, right, STRIDE(input));
+                        int first = (y * w.width + x) * p.tap_channels;
+                        for (int k = 0; k < p.tap_channels; k++)
+                            sum += a[offset + k] * b[(first + k) * strides.y];
+                    }
+                }
+#else
+                for (int k = 0; k < p.depth; k++)
+                    sum += a[row * STRIDE(input) + k * strides.x] * b[k * strides.y];
+#endif
+                column_terms terms = load_column_terms(&e, batch * p.column_step + column, 1);
+                store_result(&e, &terms, batch * p.row_step + row, sum);
+            }
+        }
+    }
+}

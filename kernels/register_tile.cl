@@ -1,0 +1,158 @@
+// GEMM and convolution in vector registers, with no local memory.
+//
+// A cell is a tile of TILE_M rows by TILE_VECTORS vectors. The weights are packed in panels of
+// PANEL_ITEMS tiles' width, [panel][depth][column], with zeros past the last column. Cells along x
+// cover one panel for one block of rows, y is the panel, and z the block and the batch. So a
+// work-group on a GPU, or a thread on a CPU, reuses a panel while its block of rows is in cache.
+//   TILE_M, TILE_VECTORS, PANEL_ITEMS
+//   UNROLL  steps along the depth for each pass of the inner loop
+//   LOAD4   1 to load four steps of a row as one vector; UNROLL is then 4
+#include "grid.h"
+#include "product.h"
+
+#define TILE_N (TILE_VECTORS * VEC)
+#define PANEL_VECTORS (PANEL_ITEMS * TILE_VECTORS)
+
+typedef floatv tile[TILE_M][TILE_VECTORS];
+typedef const global float *row_pointers[TILE_M];
+
+void add_step(tile sums, const float *left, const global floatv *b) {
+    floatv right[TILE_VECTORS];
+#pragma unroll
+    for (int j = 0; j < TILE_VECTORS; j++)
+        right[j] = b[j];
+#pragma unroll
+    for (int i = 0; i < TILE_M; i++)
+#pragma unroll
+        for (int j = 0; j < TILE_VECTORS; j++)
+            sums[i][j] += left[i] * right[j];
+}
+
+void add_scalar_step(tile sums, const row_pointers a, size_t k, const global floatv *b) {
+    float left[TILE_M];
+#pragma unroll
+    for (int i = 0; i < TILE_M; i++)
+        left[i] = a[i][k];
+    add_step(sums, left, b + k * PANEL_VECTORS);
+}
+
+// Adds the products of `length` floats of each row with as many rows of the panel.
+void add_run(tile sums, const row_pointers a, const global floatv *b, int length) {
+    int k = 0;
+    for (; k + UNROLL <= length; k += UNROLL) {
+#if LOAD4
+        float left[4][TILE_M];
+#pragma unroll
+        for (int i = 0; i < TILE_M; i++) {
+            float4 four = load_vector(a[i] + k);
+            left[0][i] = four.x, left[1][i] = four.y, left[2][i] = four.z, left[3][i] = four.w;
+        }
+#pragma unroll
+        for (int step = 0; step < 4; step++)
+            add_step(sums, left[step], b + (k + step) * PANEL_VECTORS);
+#else
+#pragma unroll
+        for (int step = 0; step < UNROLL; step++)
+            add_scalar_step(sums, a, (size_t)k + step, b);
+#endif
+    }
+#if UNROLL > 1 && !ALIGNED
+    for (; k < length; k++)
+        add_scalar_step(sums, a, k, b);
+#endif
+}
+
+#if WINDOWED
+// Taps in the padding read from `zeros`. With `joinable`, the taps of a window's row follow each
+// other in memory, and a tile away from the left and right edges takes them as one run.
+void add_windows(tile sums, const product *p, const window *w, int row, const global float *input,
+                 int pixel_stride, const global floatv *b, const global float *zeros,
+                 bool joinable) {
+    corner corners[TILE_M];
+    pixel at = pixel_at(w, row);
+#pragma unroll
+    for (int i = 0; i < TILE_M; i++) {
+        corners[i] = corner_of(w, at, pixel_stride);
+        joinable &= (corners[i].x >= 0) & (corners[i].x + w->width <= w->input_width);
+        if (row + i + 1 < p->rows && ++at.x == w->output_width) {
+            at.x = 0;
+            if (++at.y == w->output_height)
+                at.y = 0, at.image++;
+        }
+    }
+    int runs = joinable ? 1 : w->width;
+    int length = joinable ? w->width * p->tap_channels : p->tap_channels;
+    for (int y = 0; y < w->height; y++) {
+        for (int x = 0; x < runs; x++) {
+            int down = y * w->dilation_y, right = x * w->dilation_x;
+            row_pointers a;
+#pragma unroll
+            for (int i = 0; i < TILE_M; i++)
+                a[i] = tap_is_inside(w, corners[i], down, right)
+                           ? input + tap_offset(w, corners[i], down, right, pixel_stride)
+                           : zeros;
+            add_run(sums, a, b, length);
+            b += length * PANEL_VECTORS;
+        }
+    }
+}
+#endif
+
+void store_tile(tile sums, const product *p, const epilogue *e, int batch, int row, int column) {
+#pragma unroll
+    for (int j = 0; j < TILE_VECTORS; j++) {
+        int first = column + j * VEC;
+        if (first < p->columns) {
+            column_terms terms =
+                load_column_terms(e, batch * p->column_step + first, p->columns - first);
+#pragma unroll
+            for (int i = 0; i < TILE_M; i++)
+                if (row + i < p->rows)
+                    store_result(e, &terms, batch * p->row_step + row + i, sums[i][j]);
+        }
+    }
+}
+
+// `blocking` holds the rows in a block, the blocks in one member of the batch, and `joinable`.
+kernel void register_tile_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 blocking
+#if WINDOWED
+                                 ,
+                                 SOURCE(zeros)
+#endif
+) {
+    ENTER_GRID;
+    DECLARE_PRODUCT(p);
+    DECLARE_EPILOGUE(e);
+    FOR_CELLS (block, z) {
+        int batch = block < blocking.y ? 0 : block / blocking.y;
+        int first_row = (block - batch * blocking.y) * blocking.x;
+        const global float *matrix = DATA(input) + batch * p.input_step;
+        FOR_CELLS (panel, y) {
+            FOR_CELLS (cell, x) {
+                int row = first_row + (uint)cell / PANEL_ITEMS * TILE_M;
+                int place = (uint)cell % PANEL_ITEMS;
+                int column = (panel * PANEL_ITEMS + place) * TILE_N;
+                if (row >= p.rows || column >= p.columns)
+                    break;
+                const global floatv *b =
+                    (const global floatv *)(DATA(weights) + batch * p.weights_step) +
+                    (panel * p.depth * PANEL_VECTORS + place * TILE_VECTORS);
+                tile sums;
+#pragma unroll
+                for (int i = 0; i < TILE_M * TILE_VECTORS; i++)
+                    sums[i / TILE_VECTORS][i % TILE_VECTORS] = 0.0f;
+#if WINDOWED
+                DECLARE_WINDOW(w);
+                add_windows(sums, &p, &w, row, matrix, STRIDE(input), b, DATA(zeros), blocking.z);
+#else
+                row_pointers a;
+#pragma unroll
+                for (int i = 0; i < TILE_M; i++)
+                    a[i] = matrix + min(row + i, p.rows - 1) * STRIDE(input);
+                add_run(sums, a, b, p.depth);
+#endif
+                store_tile(sums, &p, &e, batch, row, column);
+            }
+        }
+    }
+}

@@ -1,0 +1,51 @@
+// Resizes images. A cell is VEC channels of one output pixel: x is the vector, y the pixel, z the
+// line. An output coordinate i samples the input at (i + shift_in) * scale + shift_out.
+//   NEAREST  1 to take the pixel at the floor of that, 0 to interpolate
+#include "grid.h"
+
+// The two pixels round a sample, and the second one's share.
+typedef struct neighbours {
+    int low, high;
+    float share;
+} neighbours;
+
+neighbours locate(int index, float scale, float2 shifts, int size) {
+    // Unfused, so that a sample on a pixel's edge falls to the same side on every device.
+#pragma OPENCL FP_CONTRACT OFF
+    float position = (index + shifts.x) * scale + shifts.y, below = floor(position);
+    neighbours n = {clamp((int)below, 0, size - 1), clamp((int)below + 1, 0, size - 1),
+                    position - below};
+    return n;
+}
+
+floatv blend(floatv a, floatv b, float share) {
+    return a + (b - a) * share;
+}
+
+// `sizes` holds the input's height and width, then the output's.
+kernel void resize_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), int4 sizes, float2 scales,
+                          float2 shifts, int channels) {
+    ENTER_GRID;
+    FOR_CELLS (line, z) {
+        int image = line / sizes.z, pitch = sizes.y * STRIDE(input);
+        neighbours rows = locate(line - image * sizes.z, scales.x, shifts, sizes.x);
+        const global float *upper = DATA(input) + (image * sizes.x + rows.low) * pitch;
+        const global float *lower = DATA(input) + (image * sizes.x + rows.high) * pitch;
+        FOR_CELLS (column, y) {
+            neighbours columns = locate(column, scales.y, shifts, sizes.y);
+            global float *to = DATA(output) + (line * sizes.w + column) * STRIDE(output);
+            FOR_CELLS (cell, x) {
+                int channel = overlapping_start(cell, channels);
+                int left = columns.low * STRIDE(input) + channel;
+                int right = columns.high * STRIDE(input) + channel;
+                floatv value = load_vector(upper + left);
+                if (!NEAREST)
+                    value = blend(
+                        blend(value, load_vector(upper + right), columns.share),
+                        blend(load_vector(lower + left), load_vector(lower + right), columns.share),
+                        rows.share);
+                store_vector(value, to + channel);
+            }
+        }
+    }
+}

@@ -1,0 +1,31 @@
+// Softmax along any axis. A cell is VEC softmaxes side by side: x is the vector of channels, y the
+// row among those inside the axis, and z the place outside it. Along the last axis, each row is
+// a z of its own, with one channel.
+#include "grid.h"
+
+// `sizes` holds the axis's length, the channels, and the rows in one z. `steps` holds the input's
+// and the output's strides along the axis. `scale` is the factor's sign and its magnitude.
+kernel void softmax_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), int4 sizes, int2 steps,
+                           float2 scale) {
+    ENTER_GRID;
+    FOR_CELLS (z, z) {
+        FOR_CELLS (y, y) {
+            FOR_CELLS (cell, x) {
+                int row = z * sizes.z + y, channel = overlapping_start(cell, sizes.y);
+                const global float *from = DATA(input) + (row * STRIDE(input) + channel);
+                global float *to = DATA(output) + (row * STRIDE(output) + channel);
+                floatv largest = -FLT_MAX, total = 0.0f;
+                for (int i = 0; i < sizes.x; i++) {
+                    floatv value = scale.x * load_vector(from + i * steps.x);
+                    largest = LARGER(largest, value);
+                }
+                for (int i = 0; i < sizes.x; i++)
+                    total += exp((scale.x * load_vector(from + i * steps.x) - largest) * scale.y);
+                for (int i = 0; i < sizes.x; i++) {
+                    floatv value = scale.x * load_vector(from + i * steps.x);
+                    store_vector(exp((value - largest) * scale.y) / total, to + i * steps.y);
+                }
+            }
+        }
+    }
+}

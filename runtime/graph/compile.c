@@ -1,0 +1,92 @@
+// From a graph to a plan.
+#include "graph/passes.h"
+#include "graph/plan.h"
+
+static cleat_status rewrite(cleat_context *context, cleat_graph *graph) {
+    if (graph->outputs.count == 0)
+        return CT_INVALID("the graph has no output: name one with cleat_graph_output");
+    CT_TRY(ct_drop_unused(graph));
+    CT_TRY(ct_fold_constants(context, graph));
+    CT_TRY(ct_fuse(graph));
+    return ct_separate_outputs(graph);
+}
+
+static cleat_status copy_ports(cleat_plan *plan, const cleat_graph *graph) {
+    plan->input_count = graph->inputs.count;
+    plan->ports = CT_NEW(&plan->arena, ct_plan_port, graph->inputs.count + graph->outputs.count);
+    if (!plan->ports)
+        return CT_NO_MEMORY();
+    plan->port_count = graph->inputs.count + graph->outputs.count;
+    for (int i = 0; i < plan->port_count; i++)
+        CT_TRY(
+            ct_read_tensor_desc(&plan->arena, &ct_port_at(graph, i)->desc, &plan->ports[i].desc));
+    return CLEAT_OK;
+}
+
+static cleat_status schedule_graph(cleat_plan *plan, const cleat_graph *graph, ct_view *views) {
+    CT_TRY(plan->schedule.status);
+    CT_TRY(copy_ports(plan, graph));
+    CT_TRY(ct_lay_out(plan, graph, views));
+    for (int i = 0; i < graph->nodes.count; i++)
+        CT_TRY(ct_lower(plan, &graph->nodes.items[i], views));
+    return ct_place_blocks(plan);
+}
+
+// With a NULL context, the plan has a schedule and pools but nothing on a device.
+static cleat_status make_plan(cleat_context *context, const ct_target *target,
+                              const cleat_graph *graph, cleat_plan **plan) {
+    cleat_plan *made = ct_allocate_owner(sizeof *made);
+    if (!made)
+        return CT_NO_MEMORY();
+    made->context = context ? ct_context_retain(context) : NULL;
+    ct_schedule_start(&made->schedule, &made->arena, target);
+    ct_arena scratch = {0};
+    ct_view *views = CT_NEW(&scratch, ct_view, graph->values.count);
+    cleat_status status = views ? schedule_graph(made, graph, views) : CT_NO_MEMORY();
+    ct_arena_free(&scratch);
+    if (status == CLEAT_OK && context)
+        status = ct_load(made);
+    if (status == CLEAT_OK)
+        *plan = made;
+    else
+        cleat_plan_destroy(made);
+    return status;
+}
+
+cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph, cleat_plan **plan) {
+    ct_target target = ct_target_of(context);
+    return make_plan(context, &target, graph, plan);
+}
+
+static cleat_status compile(cleat_context *context, const ct_target *target,
+                            const cleat_graph *graph, cleat_plan **plan) {
+    cleat_graph *copy;
+    CT_TRY(ct_graph_copy(graph, &copy));
+    cleat_status status = rewrite(context, copy);
+    if (status == CLEAT_OK)
+        status = make_plan(context, target, copy, plan);
+    cleat_graph_destroy(copy);
+    return status;
+}
+
+cleat_status cleat_graph_compile(cleat_context *context, const cleat_graph *graph,
+                                 cleat_plan **plan) {
+    CT_REQUIRE(plan);
+    *plan = NULL;
+    CT_REQUIRE(context);
+    CT_REQUIRE(graph);
+    ct_target target = ct_target_of(context);
+    return compile(context, &target, graph, plan);
+}
+
+cleat_status cleat_graph_memory(const cleat_context *context, const cleat_graph *graph,
+                                cleat_memory_info *memory) {
+    CT_REQUIRE(graph);
+    CT_REQUIRE(memory);
+    ct_target target = ct_target_of(context);
+    cleat_plan *plan;
+    CT_TRY(compile(NULL, &target, graph, &plan));
+    cleat_status status = cleat_plan_memory(plan, memory);
+    cleat_plan_destroy(plan);
+    return status;
+}

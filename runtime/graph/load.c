@@ -1,0 +1,117 @@
+// Putting a schedule on the device.
+#include "base/numbers.h"
+#include "graph/plan.h"
+#include "ops/pack.h"
+
+#include <math.h>
+
+static cleat_status allocate_pools(cleat_plan *plan) {
+    const cleat_device_info *device = &plan->context->device.info;
+    cleat_memory_info memory = CLEAT_MEMORY_INFO();
+    CT_TRY(cleat_plan_memory(plan, &memory));
+    uint64_t total = memory.weights + memory.scratch + memory.inputs_outputs;
+    // Drivers that allocate lazily would accept it all, and fail at the first launch.
+    if (device->global_memory && total > device->global_memory)
+        return CT_FAIL(CLEAT_ERROR_DEVICE_MEMORY,
+                       "the plan needs %llu bytes, but %s has %llu: use a smaller batch or model",
+                       (unsigned long long)total, device->name,
+                       (unsigned long long)device->global_memory);
+    for (int i = 0; i < plan->pools.count; i++) {
+        ct_pool *pool = &plan->pools.items[i];
+        CT_TRY(
+            ct_buffer_create(plan->context, (size_t)pool->elements * sizeof(float), &pool->buffer));
+    }
+    return CLEAT_OK;
+}
+
+static cleat_status upload(cleat_plan *plan, const ct_block *block) {
+    ct_arena scratch = {0};
+    const float *data = block->data;
+    if (!data || block->packing.width) {
+        float *arranged = CT_NEW(&scratch, float, block->elements);
+        if (!arranged)
+            return CT_NO_MEMORY();
+        if (data)
+            ct_pack_on_host(&block->packing, data, arranged);
+        data = arranged;
+    }
+    size_t bytes = (size_t)block->elements * sizeof(float);
+    ct_region region = {plan->pools.items[block->buffer].buffer,
+                        (size_t)block->offset * sizeof(float), bytes, 1, bytes};
+    cleat_status status = ct_buffer_write(plan->context, &region, data, true);
+    ct_arena_free(&scratch);
+    return status;
+}
+
+cleat_status ct_bind_argument(cleat_plan *plan, const ct_step *step, int argument, cl_mem buffer,
+                              int offset) {
+    const int32_t *relative = step->arguments[argument + 1].value.integers;
+    int32_t layout[2] = {relative[0] + offset, relative[1]};
+    CT_TRY(ct_kernel_set_argument(plan->context, &step->kernel, argument, sizeof(cl_mem), &buffer));
+    return ct_kernel_set_argument(plan->context, &step->kernel, argument + 1, sizeof layout,
+                                  layout);
+}
+
+static cleat_status set_arguments(cleat_plan *plan, int step_index) {
+    const ct_step *step = &plan->schedule.steps.items[step_index];
+    for (int i = 0; i < step->argument_count; i++) {
+        const ct_argument *argument = &step->arguments[i];
+        const ct_block *block = &plan->schedule.blocks.items[argument->block];
+        if (argument->kind == CT_NUMBERS) {
+            CT_TRY(ct_kernel_set_argument(plan->context, &step->kernel, i, (size_t)argument->size,
+                                          &argument->value));
+        } else if (argument->kind == CT_BUFFER && block->kind != CT_EXTERNAL) {
+            CT_TRY(ct_bind_argument(plan, step, i, plan->pools.items[block->buffer].buffer,
+                                    block->offset));
+        } else if (argument->kind == CT_BUFFER) {
+            ct_binding *binding = CT_APPEND(&plan->arena, &plan->bindings);
+            if (!binding)
+                return CT_NO_MEMORY();
+            *binding = (ct_binding){block->external, step_index, i};
+        }
+    }
+    return CLEAT_OK;
+}
+
+// `unflushed` is the work enqueued since the last flush, which a driver may submit as one.
+static cleat_status add_launches(cleat_plan *plan, const ct_step *step, double *unflushed) {
+    double limit = plan->schedule.target.max_launch_work;
+    int groups = ct_divide_up((int)step->item_count, step->group_size);
+    int pieces = limit > 0 ? (int)fmin(fmax(ceil(step->work / limit), 1), groups) : 1;
+    int piece_groups = ct_divide_up(groups, pieces);
+    if (plan->context->device.quirks.max_groups)
+        piece_groups = CT_MIN(piece_groups, plan->context->device.quirks.max_groups);
+
+    ct_layer *layer = &plan->layers.items[step->layer];
+    if (layer->info.launch_count == 0)
+        layer->first_launch = plan->launches.count;
+    size_t size = (size_t)step->group_size;
+    for (int64_t first = 0; first < groups; first += piece_groups) {
+        int count = (int)CT_MIN(piece_groups, groups - first);
+        ct_launch *launch = CT_APPEND(&plan->arena, &plan->launches);
+        if (!launch)
+            return CT_NO_MEMORY();
+        *unflushed += step->work * count / groups;
+        *launch = (ct_launch){step->kernel.handle, (size_t)first * size, (size_t)count * size, size,
+                              limit > 0 && *unflushed >= limit / 2};
+        if (launch->flush)
+            *unflushed = 0;
+        layer->info.launch_count++;
+    }
+    return CLEAT_OK;
+}
+
+cleat_status ct_load(cleat_plan *plan) {
+    const ct_schedule *schedule = &plan->schedule;
+    CT_TRY(allocate_pools(plan));
+    for (int i = 0; i < schedule->blocks.count; i++)
+        if (schedule->blocks.items[i].kind == CT_CONSTANT &&
+            schedule->blocks.items[i].first_layer >= 0)
+            CT_TRY(upload(plan, &schedule->blocks.items[i]));
+    double unflushed = 0;
+    for (int i = 0; i < schedule->steps.count; i++) {
+        CT_TRY(set_arguments(plan, i));
+        CT_TRY(add_launches(plan, &schedule->steps.items[i], &unflushed));
+    }
+    return CLEAT_OK;
+}

@@ -1,0 +1,135 @@
+// From a node to steps with kernels. A candidate that does not build, or does not fit the limits of
+// its compiled kernel, is taken back and the next one is tried.
+#include "base/numbers.h"
+#include "graph/plan.h"
+
+#include <string.h>
+
+// The name is the candidate's own, or its variant's.
+static bool is_called(const ct_candidate *candidate, const char *name) {
+    return strcmp(candidate->name, name) == 0 || strcmp(candidate->variant->name, name) == 0;
+}
+
+static int argument_bytes(const ct_step *step, int pointer_bytes) {
+    int bytes = 0;
+    for (int i = 0; i < step->argument_count; i++)
+        bytes += step->arguments[i].kind == CT_BUFFER ? pointer_bytes : step->arguments[i].size;
+    return bytes;
+}
+
+static cleat_status build_step(cleat_context *context, ct_step *step) {
+    const ct_device *device = &context->device;
+    int bytes = argument_bytes(step, device->pointer_bytes);
+    if (bytes > device->max_argument_bytes)
+        return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
+                       "%s.cl takes %d bytes of arguments, but the device allows %d",
+                       step->source->name, bytes, device->max_argument_bytes);
+    int limit = device->max_group_size;
+    if (!step->fixed_group || step->group_size <= limit) {
+        CT_TRY(ct_kernel_create(context, step->source, step->options, &step->kernel));
+        limit = step->kernel.max_group_size;
+    }
+    if (step->fixed_group && step->group_size > limit)
+        return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
+                       "%s.cl needs work-groups of %d, but the driver allows it %d",
+                       step->source->name, step->group_size, limit);
+    step->group_size = CT_MIN(step->group_size, limit);
+    return CLEAT_OK;
+}
+
+static cleat_status try_candidate(cleat_plan *plan, const ct_problem *problem,
+                                  const ct_candidate *candidate) {
+    ct_schedule *schedule = &plan->schedule;
+    int first_step = schedule->steps.count, first_block = schedule->blocks.count;
+    candidate->variant->emit(schedule, problem, &candidate->tile);
+    cleat_status status = schedule->status;
+    for (int i = first_step; i < schedule->steps.count && status == CLEAT_OK; i++) {
+        ct_step *step = &schedule->steps.items[i];
+        step->layer = plan->layers.count;
+        if (step->item_count > CT_MAX_ELEMENTS)
+            status = CT_FAIL(CLEAT_ERROR_UNSUPPORTED, "%s.cl would need too many work-items",
+                             step->source->name);
+        else if (plan->context)
+            status = build_step(plan->context, step);
+    }
+    if (status != CLEAT_OK) {
+        while (schedule->steps.count > first_step)
+            ct_kernel_destroy(plan->context,
+                              &schedule->steps.items[--schedule->steps.count].kernel);
+        schedule->blocks.count = first_block;
+    }
+    return status;
+}
+
+// Tries the preferred candidates, then the others, each in the list's order.
+static cleat_status choose(cleat_plan *plan, const ct_node *node, const ct_problem *problem,
+                           const ct_candidates *list, int *chosen) {
+    const char *preferred = plan->context ? plan->context->preferred_variant : "";
+    cleat_status status = CLEAT_OK;
+    const char *failed = NULL;
+    for (int turn = 0; turn < 2 * list->count; turn++) {
+        const ct_candidate *candidate = &list->items[ *chosen = turn % list->count];
+        if (is_called(candidate, preferred) != (turn < list->count))
+            continue;
+        // A kernel that is too large for the device is routine; one that does not compile is not.
+        if (failed)
+            ct_log(status == CLEAT_ERROR_COMPILER ? CLEAT_LOG_WARNING : CLEAT_LOG_INFO,
+                   "%s \"%s\": %s cannot be used, so %s is next: %s", node->label, node->name,
+                   failed, candidate->name, cleat_last_error());
+        status = try_candidate(plan, problem, candidate);
+        if (status != CLEAT_ERROR_COMPILER && status != CLEAT_ERROR_UNSUPPORTED)
+            break;
+        failed = candidate->name;
+    }
+    if (status != CLEAT_OK)
+        ct_blame(node->label, node->name);
+    return status;
+}
+
+static cleat_status add_layer(cleat_plan *plan, const ct_node *node, const ct_problem *problem,
+                              const ct_candidates *list, int chosen) {
+    ct_arena *arena = &plan->arena;
+    ct_layer *layer = CT_APPEND(arena, &plan->layers);
+    const char **names = CT_NEW(arena, const char *, list->count);
+    if (!layer || !names)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < list->count; i++) {
+        names[i] = ct_format(arena, "%s", list->items[i].name);
+        if (!names[i])
+            return CT_NO_MEMORY();
+    }
+    double outputs = ct_elements(&problem->output.shape), elements = outputs;
+    for (int i = 0; i < problem->input_count; i++)
+        elements += problem->inputs[i].block ? ct_elements(&problem->inputs[i].shape) : 0;
+    const ct_operator *op = node->operation.op;
+    layer->info = (cleat_layer_info){.name = ct_format(arena, "%s", node->name),
+                                     .op = ct_format(arena, "%s", node->label),
+                                     .variant = names[chosen],
+                                     .candidates = names,
+                                     .candidate_count = list->count,
+                                     .output_shape = problem->output.shape,
+                                     .flops = op->flops ? op->flops(problem) : outputs,
+                                     .bytes = elements * sizeof(float)};
+    if (plan->context)
+        ct_log(CLEAT_LOG_DEBUG, "%s \"%s\" %s: %s", node->label, node->name,
+               CT_SHAPE_TEXT(&problem->output.shape), names[chosen]);
+    return layer->info.name && layer->info.op ? CLEAT_OK : CT_NO_MEMORY();
+}
+
+cleat_status ct_lower(cleat_plan *plan, const ct_node *node, const ct_view *views) {
+    if (ct_elements(&views[node->output].shape) == 0)
+        return CLEAT_OK;
+    ct_view *inputs = CT_NEW(&plan->arena, ct_view, node->input_count);
+    if (!inputs)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < node->input_count; i++)
+        inputs[i] = views[node->inputs[i]];
+    ct_problem problem = {&node->operation, inputs, node->input_count, views[node->output]};
+    ct_candidates list;
+    ct_list_candidates(&plan->schedule, &problem, &list);
+    int steps_before = plan->schedule.steps.count, chosen = 0;
+    CT_TRY(choose(plan, node, &problem, &list, &chosen));
+    if (plan->schedule.steps.count == steps_before)
+        return CLEAT_OK;
+    return add_layer(plan, node, &problem, &list, chosen);
+}

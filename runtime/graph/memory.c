@@ -1,0 +1,142 @@
+// The memory plan. Scratch blocks go in from the largest, each at the lowest place that is free for
+// as long as it lives; a block that fits no pool starts another.
+#include "base/descriptor.h"
+#include "base/numbers.h"
+#include "graph/plan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// In floats: a cache line on most devices, and more than the widest vector.
+enum { BLOCK_ALIGNMENT = 32 };
+
+static int64_t extent(const ct_block *block) {
+    return ct_round_up(CT_MAX(block->elements, 1), BLOCK_ALIGNMENT);
+}
+
+// By layer rather than by step, so that a layer can be run again by itself.
+static void find_lifetimes(ct_schedule *schedule) {
+    for (int i = 0; i < schedule->blocks.count; i++)
+        schedule->blocks.items[i].first_layer = schedule->blocks.items[i].last_layer = -1;
+    for (int i = 0; i < schedule->steps.count; i++) {
+        const ct_step *step = &schedule->steps.items[i];
+        for (int j = 0; j < step->argument_count; j++) {
+            if (step->arguments[j].kind != CT_BUFFER)
+                continue;
+            ct_block *block = &schedule->blocks.items[step->arguments[j].block];
+            if (block->first_layer < 0)
+                block->first_layer = step->layer;
+            block->last_layer = step->layer;
+        }
+    }
+}
+
+static int64_t pool_capacity(const cleat_plan *plan) {
+    return (int64_t)CT_MIN(plan->schedule.target.max_buffer_size / sizeof(float), CT_MAX_ELEMENTS);
+}
+
+static cleat_status check_fits(const cleat_plan *plan, const char *name, uint64_t bytes) {
+    char what[256] = "a tensor";
+    if (name && *name)
+        snprintf(what, sizeof what, "the tensor \"%.200s\"", name);
+    return ct_buffer_check_size(bytes, plan->schedule.target.max_buffer_size, what);
+}
+
+// Puts the block at `offset` of a pool, which is a new one if `pool` is the count of pools.
+static cleat_status settle(cleat_plan *plan, ct_block *block, int pool, int64_t offset) {
+    if (pool == plan->pools.count && !CT_APPEND(&plan->arena, &plan->pools))
+        return CT_NO_MEMORY();
+    ct_pool *home = &plan->pools.items[pool];
+    home->kind = block->kind;
+    home->elements = CT_MAX(home->elements, offset + block->elements);
+    block->buffer = pool;
+    block->offset = (int)offset;
+    return CLEAT_OK;
+}
+
+static cleat_status place_constant(cleat_plan *plan, ct_block *block) {
+    for (int pool = 0; pool < plan->pools.count; pool++) {
+        int64_t offset = ct_round_up(plan->pools.items[pool].elements, BLOCK_ALIGNMENT);
+        if (plan->pools.items[pool].kind == CT_CONSTANT &&
+            offset + block->elements <= pool_capacity(plan))
+            return settle(plan, block, pool, offset);
+    }
+    return settle(plan, block, plan->pools.count, 0);
+}
+
+// blocks[0] up to blocks[count] are placed, and in order of pool and offset. The block after them
+// is placed and joins that order.
+static cleat_status place_scratch(cleat_plan *plan, ct_block **blocks, int count) {
+    ct_block *block = blocks[count];
+    int pool = 0;
+    int64_t offset = 0;
+    for (int i = 0; i < count; i++) {
+        const ct_block *other = blocks[i];
+        if (other->last_layer < block->first_layer || other->first_layer > block->last_layer ||
+            other->buffer < pool)
+            continue;
+        if (other->buffer > pool || offset + extent(block) <= other->offset)
+            break;
+        offset = CT_MAX(offset, other->offset + extent(other));
+        if (offset + block->elements > pool_capacity(plan))
+            pool++, offset = 0;
+    }
+    CT_TRY(settle(plan, block, pool, offset));
+    for (; count > 0 && (blocks[count - 1]->buffer != pool ? blocks[count - 1]->buffer > pool
+                                                           : blocks[count - 1]->offset > offset);
+         count--)
+        blocks[count] = blocks[count - 1];
+    blocks[count] = block;
+    return CLEAT_OK;
+}
+
+// Scratch before constants, so that its pools are the first; then the largest, then the earliest.
+static int compare_blocks(const void *left, const void *right) {
+    const ct_block *a = *(ct_block *const *)left, *b = *(ct_block *const *)right;
+    if (a->kind != b->kind)
+        return a->kind == CT_SCRATCH ? -1 : 1;
+    if (a->kind == CT_SCRATCH && a->elements != b->elements)
+        return a->elements > b->elements ? -1 : 1;
+    if (a->first_layer != b->first_layer)
+        return a->first_layer < b->first_layer ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+cleat_status ct_place_blocks(cleat_plan *plan) {
+    ct_schedule *schedule = &plan->schedule;
+    find_lifetimes(schedule);
+    ct_block **blocks = CT_NEW(&plan->arena, ct_block *, schedule->blocks.count);
+    if (!blocks)
+        return CT_NO_MEMORY();
+    int count = 0;
+    for (int i = 0; i < schedule->blocks.count; i++) {
+        ct_block *block = &schedule->blocks.items[i];
+        if (block->kind == CT_EXTERNAL || block->first_layer < 0)
+            continue;
+        CT_TRY(check_fits(plan, block->name, (uint64_t)block->elements * sizeof(float)));
+        blocks[count++] = block;
+    }
+    qsort(blocks, (size_t)count, sizeof(ct_block *), compare_blocks);
+    for (int i = 0; i < count; i++)
+        CT_TRY(blocks[i]->kind == CT_SCRATCH ? place_scratch(plan, blocks, i)
+                                             : place_constant(plan, blocks[i]));
+    return CLEAT_OK;
+}
+
+cleat_status cleat_plan_memory(const cleat_plan *plan, cleat_memory_info *memory) {
+    CT_REQUIRE(plan);
+    CT_REQUIRE(memory);
+    cleat_memory_info info = {.buffer_count = (uint64_t)plan->pools.count};
+    for (int i = 0; i < plan->pools.count; i++) {
+        uint64_t bytes = (uint64_t)plan->pools.items[i].elements * sizeof(float);
+        *(plan->pools.items[i].kind == CT_CONSTANT ? &info.weights : &info.scratch) += bytes;
+        info.largest_buffer = CT_MAX(info.largest_buffer, bytes);
+    }
+    for (int i = 0; i < plan->port_count; i++) {
+        uint64_t bytes = ct_buffer_bytes(&plan->ports[i].desc);
+        info.inputs_outputs += bytes;
+        info.largest_buffer = CT_MAX(info.largest_buffer, bytes);
+    }
+    return ct_write_descriptor(memory, &info, sizeof info);
+}

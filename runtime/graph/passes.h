@@ -1,0 +1,21 @@
+// Rewrites of a graph, which compiling applies to a copy of it.
+#ifndef CT_GRAPH_PASSES_H
+#define CT_GRAPH_PASSES_H
+
+#include "graph/graph.h"
+
+// Removes the nodes that no output depends on.
+cleat_status ct_drop_unused(cleat_graph *graph);
+
+// Replaces each node that reads only constants by its result, computed on the device. With a NULL
+// context the results become constants without data, which is enough to plan memory.
+cleat_status ct_fold_constants(cleat_context *context, cleat_graph *graph);
+
+// Moves padding, per-channel arithmetic, residual adds and activations into their neighbours.
+cleat_status ct_fuse(cleat_graph *graph);
+
+// Gives every output a node of its own that writes it, by copying those that are inputs, constants
+// or other outputs.
+cleat_status ct_separate_outputs(cleat_graph *graph);
+
+#endif

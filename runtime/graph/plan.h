@@ -1,0 +1,70 @@
+// A compiled graph, and the stages that make one.
+#ifndef CT_GRAPH_PLAN_H
+#define CT_GRAPH_PLAN_H
+
+#include "cl/tensor.h"
+#include "graph/graph.h"
+
+typedef struct ct_plan_port {
+    cleat_tensor_desc desc;
+    bool may_be_output; // For an input: a run may write its result over it.
+    uint64_t bound;     // The serial of the tensor that the kernels' arguments now point to.
+} ct_plan_port;
+
+typedef struct ct_layer {
+    cleat_layer_info info;
+    int first_launch;
+} ct_layer;
+
+// A device buffer that holds blocks of one kind.
+typedef struct ct_pool {
+    ct_block_kind kind;
+    int64_t elements;
+    cl_mem buffer;
+} ct_pool;
+
+// A kernel's buffer argument that points into an input or output. Its layout is the next argument.
+typedef struct ct_binding {
+    int port, step, argument;
+} ct_binding;
+
+struct cleat_plan {
+    ct_arena arena;
+    cleat_context *context; // NULL while only memory is being planned.
+    ct_schedule schedule;
+    ct_plan_port *ports; // The inputs, then the outputs.
+    int input_count, port_count;
+    CT_LIST(ct_layer) layers;
+    CT_LIST(ct_pool) pools;
+    CT_LIST(ct_binding) bindings;
+    CT_LIST(ct_launch) launches;
+    cleat_tensor **host_tensors; // For cleat_plan_run_host: one for each port, once it is used.
+    bool has_run;
+};
+
+// Compiles a graph as it stands, with no rewriting. Each output must have a node of its own.
+cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph, cleat_plan **plan);
+
+// Gives each value a view. A reshape, and a part of a concatenation, share their result's memory
+// where they can.
+cleat_status ct_lay_out(cleat_plan *plan, const cleat_graph *graph, ct_view *views);
+
+// Adds a node's steps, from the first of its candidates that the device can run.
+cleat_status ct_lower(cleat_plan *plan, const ct_node *node, const ct_view *views);
+
+// Gives each block that a step uses its place in a pool.
+cleat_status ct_place_blocks(cleat_plan *plan);
+
+// Allocates the pools, uploads the constants, sets the kernels' arguments and lists the launches.
+cleat_status ct_load(cleat_plan *plan);
+
+// Points a kernel's buffer argument, and the layout after it, at memory whose block starts at
+// `offset`.
+cleat_status ct_bind_argument(cleat_plan *plan, const ct_step *step, int argument, cl_mem buffer,
+                              int offset);
+
+// Checks a run's tensors and binds those that changed.
+cleat_status ct_bind_ports(cleat_plan *plan, cleat_tensor *const *inputs,
+                           cleat_tensor *const *outputs);
+
+#endif

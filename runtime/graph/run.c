@@ -1,0 +1,140 @@
+// Running a plan.
+#include "graph/plan.h"
+
+#include <stdio.h>
+
+static cleat_status check_tensor(const cleat_plan *plan, const cleat_tensor_desc *wanted,
+                                 const cleat_tensor *tensor) {
+    if (!tensor)
+        return CT_INVALID("the tensor must not be NULL");
+    const cleat_tensor_desc *given = &tensor->desc;
+    if (tensor->context != plan->context)
+        return CT_INVALID("the tensor belongs to another context than the plan");
+    if (given->dtype != wanted->dtype || !ct_same_shape(&given->shape, &wanted->shape))
+        return CT_INVALID("the tensor is %s %s, but the plan was made for %s %s",
+                          cleat_dtype_name(given->dtype), CT_SHAPE_TEXT(&given->shape),
+                          cleat_dtype_name(wanted->dtype), CT_SHAPE_TEXT(&wanted->shape));
+    if (given->row_stride != wanted->row_stride && ct_row_count(&given->shape) > 1)
+        return CT_INVALID("the tensor's row stride is %d, but the plan was made for %d",
+                          given->row_stride, wanted->row_stride);
+    if ((given->offset - wanted->offset) % 4 != 0)
+        return CT_INVALID("the tensor's offset is %d, but the plan was made for %d, or that plus a "
+                          "multiple of 4",
+                          given->offset, wanted->offset);
+    return CLEAT_OK;
+}
+
+static cleat_status blame_port(const cleat_plan *plan, int port, cleat_status status) {
+    char kind[32];
+    bool is_input = port < plan->input_count;
+    snprintf(kind, sizeof kind, "%s %d", is_input ? "input" : "output",
+             is_input ? port : port - plan->input_count);
+    ct_blame(kind, plan->ports[port].desc.name);
+    return status;
+}
+
+typedef struct run_tensors {
+    cleat_tensor *const *inputs, *const *outputs;
+} run_tensors;
+
+static const cleat_tensor *tensor_at(const cleat_plan *plan, const run_tensors *tensors, int port) {
+    if (port < plan->input_count)
+        return tensors->inputs ? tensors->inputs[port] : NULL;
+    return tensors->outputs ? tensors->outputs[port - plan->input_count] : NULL;
+}
+
+// Views may interleave in one buffer, so only tensors that start together are sure to overlap.
+static cleat_status check_overlap(const cleat_plan *plan, const run_tensors *tensors, int port) {
+    const cleat_tensor *output = tensor_at(plan, tensors, port);
+    for (int i = 0; i < port && ct_elements(&output->desc.shape) > 0; i++) {
+        const cleat_tensor *other = tensor_at(plan, tensors, i);
+        if (other->buffer != output->buffer || other->desc.offset != output->desc.offset ||
+            ct_elements(&other->desc.shape) == 0)
+            continue;
+        if (!plan->ports[i].may_be_output || other->desc.row_stride != output->desc.row_stride)
+            return CT_INVALID("the tensor is also %s, and this plan cannot work in place: give it "
+                              "a tensor of its own",
+                              i < plan->input_count ? "an input" : "another output");
+    }
+    return CLEAT_OK;
+}
+
+cleat_status ct_bind_ports(cleat_plan *plan, cleat_tensor *const *inputs,
+                           cleat_tensor *const *outputs) {
+    run_tensors tensors = {inputs, outputs};
+    for (int port = 0; port < plan->port_count; port++) {
+        cleat_status status =
+            check_tensor(plan, &plan->ports[port].desc, tensor_at(plan, &tensors, port));
+        if (status == CLEAT_OK && port >= plan->input_count)
+            status = check_overlap(plan, &tensors, port);
+        if (status != CLEAT_OK)
+            return blame_port(plan, port, status);
+    }
+    for (int i = 0; i < plan->bindings.count; i++) {
+        const ct_binding *binding = &plan->bindings.items[i];
+        const cleat_tensor *tensor = tensor_at(plan, &tensors, binding->port);
+        ct_plan_port *port = &plan->ports[binding->port];
+        if (port->bound == tensor->serial)
+            continue;
+        port->bound = 0; // Until every argument of the port is set.
+        CT_TRY(ct_bind_argument(plan, &plan->schedule.steps.items[binding->step], binding->argument,
+                                tensor->buffer, tensor->desc.offset - port->desc.offset));
+    }
+    for (int port = 0; port < plan->port_count; port++)
+        plan->ports[port].bound = tensor_at(plan, &tensors, port)->serial;
+    return CLEAT_OK;
+}
+
+cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
+                            cleat_tensor *const *outputs) {
+    CT_REQUIRE(plan);
+    CT_TRY(ct_bind_ports(plan, inputs, outputs));
+    // A launch that cannot work fails the first time, so later runs watch only their last.
+    for (int i = 0; i < plan->launches.count; i++)
+        CT_TRY(ct_queue_launch(plan->context, &plan->launches.items[i],
+                               !plan->has_run || i == plan->launches.count - 1));
+    plan->has_run = true;
+    return CLEAT_OK;
+}
+
+static cleat_status create_host_tensors(cleat_plan *plan) {
+    if (!plan->host_tensors)
+        plan->host_tensors = CT_NEW(&plan->arena, cleat_tensor *, plan->port_count);
+    if (!plan->host_tensors)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < plan->port_count; i++)
+        if (!plan->host_tensors[i])
+            CT_TRY(
+                cleat_tensor_create(plan->context, &plan->ports[i].desc, &plan->host_tensors[i]));
+    return CLEAT_OK;
+}
+
+static cleat_status enqueue_with_copies(cleat_plan *plan, const void *const *inputs,
+                                        void *const *outputs) {
+    cleat_tensor **results = plan->host_tensors + plan->input_count;
+    for (int i = 0; i < plan->input_count; i++) {
+        ct_region region = ct_tensor_region(plan->host_tensors[i]);
+        CT_TRY(ct_buffer_write(plan->context, &region, inputs[i], false));
+    }
+    CT_TRY(cleat_plan_run(plan, plan->host_tensors, results));
+    for (int i = 0; i < cleat_plan_output_count(plan); i++) {
+        ct_region region = ct_tensor_region(results[i]);
+        CT_TRY(ct_buffer_start_read(plan->context, &region, outputs[i]));
+    }
+    return CLEAT_OK;
+}
+
+cleat_status cleat_plan_run_host(cleat_plan *plan, const void *const *inputs,
+                                 void *const *outputs) {
+    CT_REQUIRE(plan);
+    CT_REQUIRE(outputs);
+    if (plan->input_count > 0)
+        CT_REQUIRE(inputs);
+    for (int i = 0; i < plan->port_count; i++) {
+        const void *array = i < plan->input_count ? inputs[i] : outputs[i - plan->input_count];
+        if (!array && ct_elements(&plan->ports[i].desc.shape) > 0)
+            return blame_port(plan, i, CT_INVALID("the host array must not be NULL"));
+    }
+    CT_TRY(create_host_tensors(plan));
+    return ct_queue_finish_after(plan->context, enqueue_with_copies(plan, inputs, outputs));
+}

@@ -1,0 +1,15 @@
+// Activation functions, alone or at the end of another operator.
+#ifndef CT_OPS_ACTIVATION_H
+#define CT_OPS_ACTIVATION_H
+
+#include "ops/operator.h"
+
+ct_activation ct_no_activation(void);
+
+cleat_status ct_read_activation(cleat_activation kind, const cleat_activation_params *given,
+                                ct_activation *activation);
+
+// ACTIVATION in kernels/activation.h.
+void ct_define_activation(ct_step *step, const ct_activation *activation);
+
+#endif

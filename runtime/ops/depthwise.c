@@ -1,0 +1,71 @@
+// Convolutions in which each output channel reads one input channel. The variant reads a tile's
+// vector, and its rows as the pixels of a work-item.
+#include "base/numbers.h"
+#include "kernel_sources.h"
+#include "ops/pack.h"
+#include "ops/product.h"
+#include "ops/window.h"
+
+// The kernel unrolls the input columns that a tile spans; past this, tiles are single pixels.
+enum { LONGEST_SPAN = 32, LONGEST_WINDOW = 128 };
+
+static int span(const ct_window *window, int pixels) {
+    return (pixels - 1) * window->stride[1] + (window->size[1] - 1) * window->dilation[1] + 1;
+}
+
+// All the groups' filters as one matrix of taps by output channels.
+static ct_packing packing_for(const ct_product *product, int vector) {
+    ct_matrix taps = product->weights;
+    taps.columns *= taps.batch;
+    taps.batch = 1;
+    return (ct_packing){taps, (int)ct_round_up(taps.columns, vector), taps.depth};
+}
+
+void ct_propose_depthwise(const ct_schedule *schedule, const ct_problem *problem,
+                          ct_candidates *list) {
+    const ct_window *window = &problem->operation->as.conv.window;
+    ct_product product = ct_conv_product(problem);
+    ct_packing packing = packing_for(&product, 16);
+    // One input channel with many filters is an ordinary convolution, which tiles do better.
+    if (product.tap_channels != 1 || (product.batch == 1 && product.columns > 1) ||
+        span(window, 1) > LONGEST_WINDOW || !ct_packing_fits(&schedule->target, &packing))
+        return;
+    int pixels = schedule->target.family.depthwise_pixels;
+    while (pixels > 1 && span(window, pixels) > LONGEST_SPAN)
+        pixels /= 2;
+    ct_widths choice = ct_vector_widths(&schedule->target, packing.source.columns);
+    if (choice.widths[0] == 0)
+        choice.widths[0] = 1;
+    for (const int *width = choice.widths; *width; width++)
+        ct_offer(list, &(ct_tile){.rows = pixels, .vector = *width}, 0, "%dv%d", pixels, *width);
+}
+
+void ct_emit_depthwise(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+    const ct_window *window = &problem->operation->as.conv.window;
+    const int *output = problem->output.shape.dims;
+    int channels = output[CT_CHANNELS], vector = tile->vector;
+    ct_product product = ct_prepare_product(schedule, problem, vector);
+    ct_packing packing = packing_for(&product, vector);
+    ct_view weights = ct_pack(schedule, &packing, vector);
+
+    ct_step *step = ct_add_step(schedule, &ct_depthwise_source, vector);
+    ct_define(step, "TILE_W", tile->rows);
+    ct_define(step, "WINDOW_H", window->size[0]);
+    ct_define(step, "WINDOW_W", window->size[1]);
+    ct_define(step, "STRIDE_X", window->stride[1]);
+    ct_define(step, "DILATION_X", window->dilation[1]);
+    ct_define(step, "MULTIPLIER", product.columns);
+    ct_define_aligned(step, vector, channels % 4 == 0 && ct_is_aligned(problem->inputs));
+    ct_pass_grid(schedule, step, ct_divide_up(channels, vector),
+                 ct_divide_up(output[CT_WIDTH], tile->rows), output[CT_BATCH] * output[CT_HEIGHT],
+                 4.0 * tile->rows * vector * product.depth);
+    ct_pass_view(step, problem->inputs);
+    ct_pass_view(step, &weights);
+    // The last vector of odd channels overlaps its neighbour: it is whole, but not aligned, and it
+    // may straddle the end of a short residual.
+    const ct_view *residual = &problem->inputs[CT_RESIDUAL];
+    ct_pass_epilogue(schedule, step, problem, vector,
+                     channels % vector == 0 || (vector != 4 && !residual->block));
+    ct_pass_window(step, window, problem);
+    CT_PASS_INTS(step, channels);
+}

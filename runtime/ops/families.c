@@ -1,0 +1,91 @@
+// Each family's defaults. The tiles that a family lists are ranked for each layer in product.c.
+#include "base/numbers.h"
+#include "ops/target.h"
+
+// Columns: rows, columns, vector, depth, group_rows, group_columns.
+
+// AVX-512 has 32 registers of 16 floats, AVX 16 of 8, and SSE 16 of 4. Each width has a tile that
+// nearly fills them, and narrower ones for layers with few channels.
+static const ct_tile cpu_tiles[] = {
+    {6, 64, 16, 2, 0, 1}, {8, 32, 16, 2, 0, 1}, {8, 16, 16, 2, 0, 1},
+    {6, 16, 8, 4, 0, 1},  {4, 24, 8, 2, 0, 1},  {8, 8, 8, 2, 0, 1},
+    {6, 8, 4, 2, 0, 1},   {8, 4, 4, 2, 0, 1},   {0},
+};
+
+// Midgard halves a core's threads above 4 vector registers and again above 8.
+static const ct_tile midgard_tiles[] = {{2, 4, 4, 4, 16, 4}, {0}};
+
+// Scalar lanes with 64 registers each: Bifrost, Valhall and Adreno. Desktop GPUs fall back to
+// these.
+static const ct_tile scalar_tiles[] = {{4, 4, 4, 4, 16, 4}, {2, 4, 4, 4, 16, 4}, {0}};
+
+// 64 accumulators, down to tiles that give a small layer enough work-groups.
+static const ct_tile wide_local_tiles[] = {
+    {8, 8, 4, 8, 16, 16}, {8, 8, 4, 8, 16, 8}, {4, 4, 4, 16, 16, 16},
+    {4, 4, 4, 16, 8, 8},  {4, 4, 4, 8, 32, 4}, {0},
+};
+
+// 32 accumulators, for Fermi's 63 registers and for Intel's 64 floats a lane at SIMD16.
+static const ct_tile narrow_local_tiles[] = {
+    {8, 4, 4, 8, 16, 16}, {4, 4, 4, 16, 16, 16}, {4, 4, 4, 16, 8, 8}, {4, 4, 4, 8, 32, 4}, {0},
+};
+
+static const ct_tile no_tiles[] = {{0}};
+
+// A launch is sized to take some tens of milliseconds on the family's slowest part, which leaves
+// room under a two-second watchdog even for the generic kernels.
+#define MOBILE(tiles, pixels, launch_work)                                                         \
+    {                                                                                              \
+        .tuned = true, .group_size = 64, .items_to_fill = 256, .launch_work_log2 = (launch_work),  \
+        .depthwise_pixels = (pixels), .reduction_lanes = 16,                                       \
+        .strided_lanes = {.group_rows = 8, .group_columns = 4}, .local_tiles = no_tiles,           \
+        .register_tiles = (tiles)                                                                  \
+    }
+#define DESKTOP(tiles, fill, launch_work)                                                          \
+    {                                                                                              \
+        .tuned = true, .group_size = 128, .items_to_fill = (fill),                                 \
+        .launch_work_log2 = (launch_work), .depthwise_pixels = 4, .reduction_lanes = 64,           \
+        .strided_lanes = {.group_rows = 16, .group_columns = 8}, .local_tiles = (tiles),           \
+        .register_tiles = scalar_tiles                                                             \
+    }
+
+static const ct_defaults families[CT_FAMILY_COUNT] = {
+    [CT_GENERIC] = {.group_size = 64, .items_to_fill = 64, .launch_work_log2 = 24},
+    [CT_CPU] = {.tuned = true,
+                .cpu = true,
+                .group_size = 1,
+                .items_to_fill = 1,
+                .depthwise_pixels = 4,
+                .reduction_lanes = 1,
+                .strided_lanes = {.group_rows = 1, .group_columns = 1},
+                .local_tiles = no_tiles,
+                .register_tiles = cpu_tiles},
+    [CT_MIDGARD] = MOBILE(midgard_tiles, 2, 25),
+    [CT_BIFROST] = MOBILE(scalar_tiles, 4, 26),
+    [CT_ADRENO] = MOBILE(scalar_tiles, 4, 26),
+    [CT_FERMI] = DESKTOP(narrow_local_tiles, 512, 28),
+    [CT_NVIDIA] = DESKTOP(wide_local_tiles, 384, 30),
+    // Intel calls each execution unit a compute unit.
+    [CT_INTEL] = DESKTOP(narrow_local_tiles, 64, 26),
+    [CT_AMD] = DESKTOP(wide_local_tiles, 512, 28),
+};
+
+ct_target ct_target_of(const cleat_context *context) {
+    ct_target target = {
+        families[context ? context->family : CT_GENERIC], 4, 1, 1, 0, UINT64_MAX, 0};
+    if (!context)
+        return target;
+    const ct_device *device = &context->device;
+    if (target.family.cpu)
+        target.vector =
+            ct_power_of_two_below((int)CT_MIN(CT_MAX(device->info.vector_width, 4), 16));
+    target.compute_units = (int)CT_MIN(CT_MAX(device->info.compute_units, 1), 1 << 16);
+    target.max_group_size = device->max_group_size;
+    target.local_memory = device->local_memory;
+    target.max_buffer_size = context->max_buffer_size;
+    target.max_launch_work = (double)context->max_launch_work;
+    if (!context->max_launch_work && target.family.launch_work_log2)
+        target.max_launch_work =
+            (double)target.compute_units * (1 << target.family.launch_work_log2);
+    return target;
+}

@@ -1,0 +1,62 @@
+// Products with so few rows or columns that packing would cost more than it saves. The variant
+// reads a tile's vector, its columns and its work-group.
+#include "base/numbers.h"
+#include "kernel_sources.h"
+#include "ops/product.h"
+
+enum { FEW = 3 };
+
+static bool contiguous_along_depth(const ct_product *product) {
+    return product->weights.depth_stride == 1;
+}
+
+static void offer(ct_candidates *list, const ct_product *product, ct_tile tile, int vector,
+                  int vectors) {
+    tile.vector = vector;
+    tile.columns = vector * vectors;
+    ct_offer(list, &tile, 0, "%s%dx%dv%d", contiguous_along_depth(product) ? "dot" : "",
+             tile.group_rows, tile.columns, vector);
+}
+
+void ct_propose_matvec(const ct_schedule *schedule, const ct_problem *problem,
+                       ct_candidates *list) {
+    const ct_target *target = &schedule->target;
+    const ct_defaults *family = &target->family;
+    ct_product product = ct_product_of(problem);
+    bool dots = contiguous_along_depth(&product);
+    bool thin = product.rows <= FEW || (dots && product.columns == 1 && product.depth >= 64);
+    if (product.window || !thin || !ct_left_rows_possible(target, &product))
+        return;
+    ct_tile shared = dots ? (ct_tile){.group_rows = family->reduction_lanes, .group_columns = 1}
+                          : family->strided_lanes;
+    if (shared.group_rows > 1 && product.depth >= shared.group_rows * (dots ? 2 : 4))
+        offer(list, &product, shared, 4, 1);
+
+    // A thread takes a few cache lines of each row, because the rows lie far apart.
+    int group_size = CT_MIN(family->group_size, ct_power_of_two_below(target->max_group_size));
+    ct_tile alone = {.group_rows = 1, .group_columns = CT_MIN(group_size, 32)};
+    ct_widths choice = ct_vector_widths(target, 16);
+    for (const int *width = choice.widths; *width; width++)
+        offer(list, &product, alone, *width, family->cpu && !dots ? 64 / *width : 1);
+}
+
+void ct_emit_matvec(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+    ct_product product = ct_prepare_product(schedule, problem, tile->vector);
+    ct_make_left_rows(schedule, &product, tile->vector);
+    bool dots = contiguous_along_depth(&product);
+    const ct_matrix *matrix = &product.weights;
+    ct_view weights = matrix->view;
+    weights.row_stride = dots ? matrix->column_stride : matrix->depth_stride;
+    bool aligned = (weights.offset | weights.row_stride | matrix->batch_stride) % 4 == 0;
+    int row_cells = ct_divide_up(product.columns, tile->columns);
+    int cells = row_cells * product.rows * product.batch;
+
+    ct_step *step = ct_add_step(schedule, &ct_matvec_source, tile->vector);
+    ct_define(step, "DOTS", dots);
+    ct_define(step, "TILE_VECTORS", tile->columns / tile->vector);
+    ct_define_aligned(step, tile->vector, dots && aligned && ct_left_is_aligned(&product));
+    ct_share_cells(step, tile, cells, 8.0 * tile->columns * product.depth);
+    ct_pass_product(schedule, step, &product, &weights, matrix->batch_stride, tile->vector,
+                    dots || aligned || tile->vector != 4);
+    CT_PASS_INTS(step, row_cells, cells);
+}

@@ -1,0 +1,130 @@
+// An operator: the rule for its shapes, and a table of the ways to run it.
+#ifndef CT_OPS_OPERATOR_H
+#define CT_OPS_OPERATOR_H
+
+#include "ops/schedule.h"
+
+#include <cleat/ops.h>
+
+// Identity, ReLU and ReLU6 keep their kind, and have their limits in `parameters` as a clamp does.
+typedef struct ct_activation {
+    cleat_activation kind;
+    float parameters[2];
+} ct_activation;
+
+// Pairs are {height, width}.
+typedef struct ct_window {
+    int size[2], stride[2], dilation[2], pad_before[2];
+} ct_window;
+
+// The operands of a GEMM or a convolution. The last two come from fusion, or for a GEMM from `c`.
+enum { CT_INPUT, CT_WEIGHTS, CT_BIAS, CT_RESIDUAL, CT_SLOPES, CT_PRODUCT_OPERANDS };
+
+typedef struct ct_operator ct_operator;
+
+// One use of an operator, checked and with its defaults filled in.
+typedef struct ct_operation {
+    const ct_operator *op;
+    ct_activation activation; // For the operators that end in one.
+    union {
+        struct {
+            float alpha, beta;
+            bool transpose_a, transpose_b;
+        } gemm;
+        struct {
+            ct_window window;
+            int groups;
+            cleat_filter_layout layout;
+        } conv;
+        struct {
+            ct_window window;
+            bool largest, count_padding;
+        } pool;
+        struct {
+            int axis;
+            float scale;
+        } softmax;
+        struct {
+            int before[CLEAT_MAX_RANK];
+            float value;
+        } pad;
+        struct {
+            bool nearest, align_corners, half_pixel_centers;
+        } resize;
+        struct {
+            int vector, rounds;
+        } peak;
+        cleat_binary_op binary;
+        int concat_axis;
+    } as;
+} ct_operation;
+
+// An operation whose tensors have their places. Its output is never empty.
+typedef struct ct_problem {
+    const ct_operation *operation;
+    const ct_view *inputs;
+    int input_count;
+    ct_view output;
+} ct_problem;
+
+typedef struct ct_variant ct_variant;
+
+// A variant with its parameters.
+typedef struct ct_candidate {
+    const ct_variant *variant;
+    ct_tile tile;
+    double cost; // Orders the candidates of one variant, the lowest first.
+    char name[CT_VARIANT_NAME_SIZE];
+} ct_candidate;
+
+enum { CT_MAX_CANDIDATES = 24 };
+
+typedef struct ct_candidates {
+    const ct_variant *variant; // The one that is proposing.
+    ct_candidate items[CT_MAX_CANDIDATES];
+    int count;
+} ct_candidates;
+
+struct ct_variant {
+    const char *name;
+    // Offers each of its tiles that suits the problem. NULL marks the generic variant, which suits
+    // every problem and device, and runs with scalars.
+    void (*propose)(const ct_schedule *schedule, const ct_problem *problem, ct_candidates *list);
+    void (*emit)(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile);
+};
+
+struct ct_operator {
+    const char *name;
+    int required_inputs; // Inputs after these may be left out; -1 if none may.
+    // Checks the public descriptor against the inputs' shapes, which are NULL where left out.
+    cleat_status (*prepare)(const void *desc, const cleat_shape *const *inputs, int input_count,
+                            ct_operation *operation, cleat_shape *output);
+    // Best first, ending with the generic variant.
+    const ct_variant *variants;
+    // NULL for one operation for each output element.
+    double (*flops)(const ct_problem *problem);
+};
+
+extern const ct_operator ct_activation_op, ct_binary_op, ct_concat_op, ct_conv2d_op, ct_gemm_op,
+    ct_pad_op, ct_pool2d_op, ct_reshape_op, ct_resize_op, ct_softmax_op;
+
+// Every candidate for the problem, best first.
+void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,
+                        ct_candidates *list);
+
+// `format` gives the part of the name after the variant's and a slash.
+CT_PRINTF(4)
+void ct_offer(ct_candidates *list, const ct_tile *tile, double cost, const char *format, ...);
+
+// The vector widths of at least 4 worth trying on rows of `length`, best first, ending with 0.
+typedef struct ct_widths {
+    int widths[3];
+} ct_widths;
+ct_widths ct_vector_widths(const ct_target *target, int length);
+// Offers each of them, for a kernel with no other parameter.
+void ct_offer_vectors(ct_candidates *list, const ct_target *target, int length);
+
+// Turns an axis that may count from the end into an index.
+cleat_status ct_resolve_axis(int given, const cleat_shape *shape, int *axis);
+
+#endif

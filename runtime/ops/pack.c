@@ -1,0 +1,68 @@
+#include "ops/pack.h"
+
+#include "base/numbers.h"
+#include "kernel_sources.h"
+
+bool ct_is_constant(const ct_schedule *schedule, const ct_view *view) {
+    return schedule->blocks.items[view->block].kind == CT_CONSTANT;
+}
+
+int64_t ct_packed_size(const ct_packing *packing) {
+    return ct_round_up(packing->source.columns, packing->width) * packing->padded_depth;
+}
+
+bool ct_packing_fits(const ct_target *target, const ct_packing *packing) {
+    int64_t elements = ct_saturating_product(ct_packed_size(packing), packing->source.batch);
+    return elements <= CT_MAX_ELEMENTS &&
+           (uint64_t)elements * sizeof(float) <= target->max_buffer_size;
+}
+
+static void emit_packing(ct_schedule *schedule, const ct_packing *packing, const ct_view *packed,
+                         int vector) {
+    const ct_matrix *source = &packing->source;
+    bool transposed = source->column_stride != 1;
+    int vectors = (int)ct_round_up(source->columns, packing->width) / vector;
+    int places = source->view.offset | source->depth_stride | source->batch_stride;
+
+    ct_step *step = ct_add_step(schedule, &ct_pack_source, vector);
+    ct_define(step, "TRANSPOSED", transposed);
+    ct_define(step, "WHOLE", transposed || (vector == 4 && (places | source->columns) % 4 == 0));
+    ct_pass_grid(schedule, step, transposed ? packing->padded_depth : vectors,
+                 transposed ? vectors : packing->padded_depth, source->batch, 8.0 * vector);
+    ct_pass_view(step, &source->view);
+    ct_pass_view(step, packed);
+    CT_PASS_INTS(step, source->depth, source->columns, packing->padded_depth, packing->width);
+    CT_PASS_INTS(step, source->depth_stride, source->column_stride, source->batch_stride,
+                 (int)ct_packed_size(packing));
+}
+
+ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector) {
+    const ct_view *source = &packing->source.view;
+    int rows = (int)(ct_packed_size(packing) / packing->width) * packing->source.batch;
+    cleat_shape shape = CLEAT_SHAPE(rows, packing->width);
+    if (ct_is_constant(schedule, source)) {
+        ct_block block = schedule->blocks.items[source->block];
+        block.packing = *packing;
+        block.elements = 0;
+        return ct_add_block(schedule, &block, &shape);
+    }
+    ct_view packed = ct_add_scratch(schedule, &shape);
+    emit_packing(schedule, packing, &packed, vector);
+    return packed;
+}
+
+void ct_pack_on_host(const ct_packing *packing, const float *data, float *packed) {
+    const ct_matrix *source = &packing->source;
+    for (int batch = 0; batch < source->batch; batch++) {
+        for (int first = 0; first < source->columns; first += packing->width) {
+            const float *from = data + source->view.offset + batch * source->batch_stride +
+                                first * source->column_stride;
+            int count = CT_MIN(packing->width, source->columns - first);
+            for (int k = 0; k < source->depth; k++)
+                for (int j = 0; j < count; j++)
+                    packed[k * packing->width + j] =
+                        from[k * source->depth_stride + j * source->column_stride];
+            packed += packing->padded_depth * packing->width;
+        }
+    }
+}

@@ -1,0 +1,22 @@
+// Arranging a matrix in the order that a kernel reads it.
+#ifndef CT_OPS_PACK_H
+#define CT_OPS_PACK_H
+
+#include "ops/schedule.h"
+
+bool ct_is_constant(const ct_schedule *schedule, const ct_view *view);
+
+// The floats that one member of the batch takes when packed.
+int64_t ct_packed_size(const ct_packing *packing);
+
+// Whether the packed matrix can be addressed, and fits one buffer.
+bool ct_packing_fits(const ct_target *target, const ct_packing *packing);
+
+// A constant is packed once, when it is uploaded. Anything else gets a step of its own, in vectors
+// of `vector` floats, which divides the width. The result's row stride is the width.
+ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector);
+
+// Writes a constant block's values to `packed`, which is zeroed.
+void ct_pack_on_host(const ct_packing *packing, const float *data, float *packed);
+
+#endif

@@ -1,0 +1,93 @@
+// Max and average pooling.
+#include "base/descriptor.h"
+#include "base/numbers.h"
+#include "kernel_sources.h"
+#include "ops/window.h"
+
+static double flops(const ct_problem *problem) {
+    const int *size = problem->operation->as.pool.window.size;
+    return (double)ct_elements(&problem->output.shape) * size[0] * size[1];
+}
+
+static ct_step *add_pool_step(ct_schedule *schedule, const ct_source *source,
+                              const ct_problem *problem, int vector) {
+    ct_step *step = ct_add_step(schedule, source, vector);
+    ct_define_aligned(step, vector, ct_channels_aligned(problem));
+    ct_define(step, "LARGEST", problem->operation->as.pool.largest);
+    return step;
+}
+
+static void emit_windows(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+    const ct_window *window = &problem->operation->as.pool.window;
+    const int *output = problem->output.shape.dims;
+    ct_step *step = add_pool_step(schedule, &ct_pool_source, problem, tile->vector);
+    ct_pass_grid(schedule, step, ct_divide_up(output[CT_CHANNELS], tile->vector), output[CT_WIDTH],
+                 output[CT_BATCH] * output[CT_HEIGHT],
+                 4.0 * tile->vector * window->size[0] * window->size[1]);
+    ct_pass_view(step, problem->inputs);
+    ct_pass_view(step, &problem->output);
+    ct_pass_window(step, window, problem);
+    CT_PASS_INTS(step, output[CT_CHANNELS]);
+    CT_PASS_INTS(step, problem->operation->as.pool.count_padding);
+}
+
+static void propose_global(const ct_schedule *schedule, const ct_problem *problem,
+                           ct_candidates *list) {
+    const ct_window *window = &problem->operation->as.pool.window;
+    const int *input = problem->inputs->shape.dims;
+    ct_tile tile = schedule->target.family.strided_lanes;
+    tile.vector = input[CT_CHANNELS] >= 4 ? 4 : 1;
+    bool whole_image = ct_product_of_dims(&problem->output.shape, CT_HEIGHT, CT_CHANNELS) == 1 &&
+                       window->size[0] == input[CT_HEIGHT] && window->size[1] == input[CT_WIDTH] &&
+                       window->pad_before[0] == 0 && window->pad_before[1] == 0;
+    if (whole_image && tile.group_rows > 1 &&
+        input[CT_HEIGHT] * input[CT_WIDTH] >= 2 * tile.group_rows)
+        ct_offer(list, &tile, 0, "%dx%dv%d", tile.group_rows, tile.group_columns, tile.vector);
+}
+
+static void emit_global(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+    const int *input = problem->inputs->shape.dims;
+    int pixels = input[CT_HEIGHT] * input[CT_WIDTH];
+    int image_cells = ct_divide_up(input[CT_CHANNELS], tile->vector);
+    ct_step *step = add_pool_step(schedule, &ct_global_pool_source, problem, tile->vector);
+    ct_share_cells(step, tile, image_cells * input[CT_BATCH], 4.0 * tile->vector * pixels);
+    ct_pass_view(step, problem->inputs);
+    ct_pass_view(step, &problem->output);
+    CT_PASS_INTS(step, input[CT_CHANNELS], pixels, image_cells, image_cells * input[CT_BATCH]);
+}
+
+static cleat_status prepare(const void *given, const cleat_shape *const *inputs, int input_count,
+                            ct_operation *operation, cleat_shape *output) {
+    (void)input_count;
+    cleat_pool2d_desc desc;
+    CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
+    CT_TRY(ct_check_image(inputs[0]));
+    if ((unsigned)desc.pooling > CLEAT_POOL_AVERAGE)
+        return CT_INVALID("%d is not a cleat_pooling", (int)desc.pooling);
+    operation->as.pool.largest = desc.pooling == CLEAT_POOL_MAX;
+    operation->as.pool.count_padding = desc.count_padding;
+
+    ct_window *window = &operation->as.pool.window;
+    for (int side = 0; side < 2; side++) {
+        if (desc.global && (desc.window[side] || desc.stride[side] || desc.padding))
+            return CT_INVALID("a global pool takes no window, stride or padding: leave them 0");
+        window->size[side] = desc.global ? inputs[0]->dims[CT_HEIGHT + side] : desc.window[side];
+        window->stride[side] = desc.stride[side] ? desc.stride[side] : window->size[side];
+    }
+    *output = *inputs[0];
+    CT_TRY(ct_fit_window(window, desc.padding, desc.pad_before, desc.pad_after, inputs[0], output));
+    for (int side = 0; side < 2; side++)
+        if (CT_MAX(desc.pad_before[side], desc.pad_after[side]) >= window->size[side])
+            return CT_INVALID("the padding is %d and %d, but it must be less than the window, %d, "
+                              "so that each window covers a pixel",
+                              desc.pad_before[side], desc.pad_after[side], window->size[side]);
+    return CLEAT_OK;
+}
+
+static const ct_variant variants[] = {
+    {"global", propose_global, emit_global},
+    {"vector", ct_propose_channel_vectors, emit_windows},
+    {"generic", NULL, emit_windows},
+};
+
+const ct_operator ct_pool2d_op = {"pool2d", -1, prepare, variants, flops};

@@ -1,0 +1,56 @@
+// GEMM and convolution seen as one thing, a batch of matrix products, and the variants they share.
+// kernels/product.h has the terms.
+#ifndef CT_OPS_PRODUCT_H
+#define CT_OPS_PRODUCT_H
+
+#include "ops/operator.h"
+
+typedef struct ct_product {
+    const ct_problem *problem;
+    int batch, rows, columns, depth;
+    const ct_window *window; // NULL where the left matrix is the input as it stands.
+    int tap_channels;        // The depth, without a window.
+    ct_view input;           // Its row stride leads from one row, or pixel, to the next.
+    int input_step;          // From one member of the batch to the next.
+    int input_depth_stride;
+    ct_matrix weights; // Its batch is 1 if one matrix serves them all.
+    int row_step, column_step;
+} ct_product;
+
+// These take the operation of a GEMM or a convolution.
+ct_product ct_gemm_product(const ct_problem *problem);
+ct_product ct_conv_product(const ct_problem *problem);
+ct_product ct_product_of(const ct_problem *problem);
+double ct_product_flops(const ct_problem *problem);
+cleat_status ct_check_bias(const cleat_shape *bias, int columns);
+
+// The product for emitting: a filter whose rows lie apart is first made dense.
+ct_product ct_prepare_product(ct_schedule *schedule, const ct_problem *problem, int vector);
+
+// Whether the left matrix can be made contiguous along the depth, and a step that makes it so.
+bool ct_left_rows_possible(const ct_target *target, const ct_product *product);
+void ct_make_left_rows(ct_schedule *schedule, ct_product *product, int vector);
+// Whether it can then be read four aligned steps at a time.
+bool ct_left_is_aligned(const ct_product *product);
+
+// Passes EPILOGUE_PARAMETERS and defines their options. `whole` says that the kernel's own vectors
+// of columns are whole and aligned; the epilogue's operands are checked here.
+void ct_pass_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *problem, int vector,
+                      bool whole);
+// Passes PRODUCT_PARAMETERS, with the weights as the kernel reads them.
+void ct_pass_product(ct_schedule *schedule, ct_step *step, const ct_product *product,
+                     const ct_view *weights, int weights_step, int vector, bool whole);
+
+#define CT_DECLARE_VARIANT(name)                                                                   \
+    void ct_propose_##name(const ct_schedule *, const ct_problem *, ct_candidates *);              \
+    void ct_emit_##name(ct_schedule *, const ct_problem *, const ct_tile *)
+#define CT_VARIANT(name)                                                                           \
+    { #name, ct_propose_##name, ct_emit_##name }
+
+CT_DECLARE_VARIANT(depthwise);
+CT_DECLARE_VARIANT(matvec);
+CT_DECLARE_VARIANT(local_tile);
+CT_DECLARE_VARIANT(register_tile);
+void ct_emit_generic_product(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile);
+
+#endif

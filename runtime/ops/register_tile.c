@@ -1,0 +1,90 @@
+// The register tile for GEMM and convolution. It reads a tile's rows, columns, vector and depth,
+// and for a GPU the work-items that cover a block of rows and a panel.
+#include "base/numbers.h"
+#include "kernel_sources.h"
+#include "ops/pack.h"
+#include "ops/product.h"
+
+#include <math.h>
+
+// On a CPU a block of rows is reread for every panel, so it should stay in the second-level cache.
+enum { CPU_BLOCK_FLOATS = 24 * 1024, CPU_BLOCK_TILES = 32 };
+
+static ct_packing packing_for(const ct_product *product, const ct_tile *tile) {
+    return (ct_packing){product->weights, tile->columns * tile->group_columns, product->depth};
+}
+
+// Instructions issued, spread over as many work-items as can run at once.
+static double estimate(const ct_target *target, const ct_product *product, const ct_tile *tile) {
+    int vectors = tile->columns / CT_MIN(tile->vector, target->vector);
+    int sums = tile->rows * vectors;
+    double tiles = (double)product->batch * ct_divide_up(product->rows, tile->rows) *
+                   ct_divide_up(product->columns, tile->columns);
+    double step = sums + tile->rows + vectors;
+    if (target->family.cpu) {
+        // Loads issue beside multiply-adds, and sums that outgrow the registers go through memory.
+        int registers = target->vector == 16 ? 32 : 16;
+        step = fmax(sums, tile->rows + vectors) + 0.25 * (tile->rows + vectors);
+        if (sums + vectors + 1 > registers)
+            step *= 3;
+    }
+    double at_once = (double)target->compute_units * target->family.items_to_fill;
+    return fmax(tiles / at_once, 1) * (step * product->depth + 4 * sums);
+}
+
+void ct_propose_register_tile(const ct_schedule *schedule, const ct_problem *problem,
+                              ct_candidates *list) {
+    const ct_target *target = &schedule->target;
+    ct_product product = ct_product_of(problem);
+    for (const ct_tile *tile = target->family.register_tiles; tile->rows; tile++) {
+        ct_packing packing = packing_for(&product, tile);
+        if (ct_left_rows_possible(target, &product) && ct_packing_fits(target, &packing))
+            ct_offer(list, tile, estimate(target, &product, tile), "%dx%dv%d", tile->rows,
+                     tile->columns, tile->vector);
+    }
+}
+
+static int tiles_in_block(const ct_target *target, const ct_product *product, const ct_tile *tile) {
+    int tiles = ct_divide_up(product->rows, tile->rows), most = tile->group_rows;
+    if (target->family.cpu) {
+        int row_floats = product->tap_channels * (product->window ? product->window->size[0] : 1);
+        most = CT_MIN(CT_MAX(CPU_BLOCK_FLOATS / tile->rows / row_floats, 8), CPU_BLOCK_TILES);
+    }
+    return ct_divide_up(tiles, ct_divide_up(tiles, most));
+}
+
+// A GPU's work-items run in step, and joined runs would part them, which pays only for short taps.
+static bool taps_are_joinable(const ct_target *target, const ct_product *product) {
+    return product->window && product->window->dilation[1] == 1 &&
+           product->input.row_stride == product->tap_channels &&
+           (target->family.cpu || product->tap_channels < 4);
+}
+
+void ct_emit_register_tile(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+    const ct_target *target = &schedule->target;
+    ct_product product = ct_prepare_product(schedule, problem, tile->vector);
+    ct_make_left_rows(schedule, &product, tile->vector);
+    ct_packing packing = packing_for(&product, tile);
+    ct_view weights = ct_pack(schedule, &packing, tile->vector);
+    int block_tiles = tiles_in_block(target, &product, tile);
+    int blocks = ct_divide_up(product.rows, block_tiles * tile->rows);
+    bool load4 = !target->family.cpu && tile->depth == 4 && tile->vector == 4;
+
+    ct_step *step = ct_add_step(schedule, &ct_register_tile_source, tile->vector);
+    ct_define(step, "TILE_M", tile->rows);
+    ct_define(step, "TILE_VECTORS", tile->columns / tile->vector);
+    ct_define(step, "PANEL_ITEMS", tile->group_columns);
+    ct_define(step, "UNROLL", tile->depth);
+    ct_define(step, "LOAD4", load4);
+    ct_define_aligned(step, tile->vector, load4 && ct_left_is_aligned(&product));
+    ct_pass_grid(schedule, step, block_tiles * tile->group_columns,
+                 ct_divide_up(product.columns, packing.width), blocks * product.batch,
+                 (double)tile->rows * tile->columns * (product.depth + 8.0));
+    ct_pass_product(schedule, step, &product, &weights, (int)ct_packed_size(&packing), tile->vector,
+                    true);
+    CT_PASS_INTS(step, block_tiles * tile->rows, blocks, taps_are_joinable(target, &product), 0);
+    if (product.window) {
+        ct_view zeros = ct_zeros(schedule, product.window->size[1] * product.tap_channels);
+        ct_pass_view(step, &zeros);
+    }
+}

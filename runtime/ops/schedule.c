@@ -1,0 +1,151 @@
+#include "ops/schedule.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+void ct_schedule_start(ct_schedule *schedule, ct_arena *arena, const ct_target *target) {
+    *schedule = (ct_schedule){.arena = arena, .target = *target};
+    ct_add_scratch(schedule, &CLEAT_SHAPE(0));
+    schedule->zeros =
+        ct_add_block(schedule, &(ct_block){.kind = CT_CONSTANT}, &CLEAT_SHAPE(0)).block;
+}
+
+ct_view ct_add_block(ct_schedule *schedule, const ct_block *block, const cleat_shape *shape) {
+    ct_view view = {.shape = *shape, .row_stride = ct_row_length(shape)};
+    ct_block *added = CT_APPEND(schedule->arena, &schedule->blocks);
+    if (added) {
+        *added = *block;
+        added->elements = CT_MAX(block->elements, ct_elements(shape));
+        view.block = schedule->blocks.count - 1;
+    } else {
+        schedule->status = CT_NO_MEMORY();
+    }
+    return view;
+}
+
+ct_view ct_add_scratch(ct_schedule *schedule, const cleat_shape *shape) {
+    return ct_add_block(schedule, &(ct_block){.kind = CT_SCRATCH}, shape);
+}
+
+ct_view ct_zeros(ct_schedule *schedule, int count) {
+    ct_block *block = &schedule->blocks.items[schedule->zeros];
+    block->elements = CT_MAX(block->elements, count);
+    return (ct_view){.shape = CLEAT_SHAPE(count), .block = schedule->zeros, .row_stride = count};
+}
+
+bool ct_is_dense(const ct_view *view) {
+    return view->row_stride == ct_row_length(&view->shape) || ct_row_count(&view->shape) <= 1;
+}
+
+bool ct_is_aligned(const ct_view *view) {
+    return view->offset % 4 == 0 && (view->row_stride % 4 == 0 || ct_row_count(&view->shape) <= 1);
+}
+
+void ct_axis_strides(const ct_view *view, int strides[CLEAT_MAX_RANK]) {
+    int last = view->shape.rank - 1, stride = 1;
+    for (int axis = last; axis >= 0; axis--) {
+        strides[axis] = stride;
+        stride = axis == last ? view->row_stride : stride * view->shape.dims[axis];
+    }
+}
+
+ct_step *ct_add_step(ct_schedule *schedule, const ct_source *source, int vector) {
+    ct_step *step = CT_APPEND(schedule->arena, &schedule->steps);
+    if (!step) {
+        schedule->status = CT_NO_MEMORY();
+        step = memset(&schedule->spare_step, 0, sizeof *step);
+    }
+    step->source = source;
+    ct_define(step, "VEC", vector);
+    if (schedule->target.family.cpu)
+        ct_define(step, "CPU", 1);
+    return step;
+}
+
+void ct_define(ct_step *step, const char *name, int value) {
+    ct_append(step->options, sizeof step->options, "%s-D%s=%d", *step->options ? " " : "", name,
+              value);
+}
+
+void ct_define_word(ct_step *step, const char *name, const char *word) {
+    ct_append(step->options, sizeof step->options, " -D%s=%s", name, word);
+}
+
+void ct_define_aligned(ct_step *step, int vector, bool aligned) {
+    if (vector == 4 && aligned)
+        ct_define(step, "ALIGNED", 1);
+}
+
+// A step with too many arguments loses the last, which the driver then reports.
+static void pass(ct_step *step, const ct_argument *argument) {
+    if (step->argument_count < CT_MAX_ARGUMENTS)
+        step->arguments[step->argument_count++] = *argument;
+}
+
+void ct_pass_view(ct_step *step, const ct_view *view) {
+    pass(step, &(ct_argument){.kind = CT_BUFFER, .block = view->block});
+    pass(step,
+         &(ct_argument){
+             CT_LAYOUT, view->block, 2 * sizeof(int32_t), {{view->offset, view->row_stride}}});
+}
+
+void ct_pass_numbers(ct_step *step, const void *numbers, size_t size) {
+    ct_argument argument = {.kind = CT_NUMBERS, .size = (int)size};
+    memcpy(&argument.value, numbers, size);
+    pass(step, &argument);
+}
+
+// A thread's box should be long enough to hide the cost of handing it out, and there should be
+// several for each core, so that one that starts late does not hold up the rest.
+enum { LEAST_BOX_WORK = 1 << 15, BOXES_PER_CORE = 16 };
+
+static void choose_box(const ct_target *target, const int cells[3], double cell_work, int box[3]) {
+    double total = (double)cells[0] * cells[1] * cells[2];
+    double wanted =
+        fmax(total / (target->compute_units * BOXES_PER_CORE), LEAST_BOX_WORK / fmax(cell_work, 1));
+    if (target->max_launch_work > 0)
+        wanted = fmin(wanted, target->max_launch_work / fmax(cell_work, 1));
+    for (int axis = 0; axis < 3; axis++) {
+        int pieces = ct_divide_up(cells[axis], (int)fmax(fmin(wanted, cells[axis]), 1));
+        box[axis] = ct_divide_up(cells[axis], pieces);
+        wanted /= cells[axis];
+    }
+}
+
+// For n below 2^31, n / divisor is (mul_hi(n, result[0]) + n) >> result[1].
+static void find_reciprocal(int divisor, uint32_t result[2]) {
+    uint32_t shift = 0;
+    while ((INT64_C(1) << shift) < divisor)
+        shift++;
+    result[0] = (uint32_t)((((UINT64_C(1) << shift) - divisor) << 32) / (uint64_t)divisor + 1);
+    result[1] = shift;
+}
+
+void ct_pass_grid(const ct_schedule *schedule, ct_step *step, int x, int y, int z,
+                  double cell_work) {
+    int box[3] = {1, 1, 1};
+    if (schedule->target.family.cpu)
+        choose_box(&schedule->target, (int[]){x, y, z}, cell_work, box);
+    int along_x = ct_divide_up(x, box[0]), along_y = ct_divide_up(y, box[1]);
+    uint32_t divisors[4];
+    find_reciprocal(along_x, divisors);
+    find_reciprocal(along_y, divisors + 2);
+    CT_PASS_INTS(step, x, y, z, along_x);
+    CT_PASS_INTS(step, box[0], box[1], box[2], along_y);
+    ct_pass_numbers(step, divisors, sizeof divisors);
+    step->item_count = ct_saturating_product((int64_t)along_x * along_y, ct_divide_up(z, box[2]));
+    step->group_size = schedule->target.family.group_size;
+    step->work = cell_work * x * y * z;
+}
+
+void ct_share_cells(ct_step *step, const ct_tile *lanes, int cells, double cell_work) {
+    ct_define(step, "LANES", lanes->group_rows);
+    ct_define(step, "GROUP_CELLS", lanes->group_columns);
+    step->group_size = lanes->group_rows * lanes->group_columns;
+    step->fixed_group = true;
+    step->item_count = (int64_t)ct_divide_up(cells, lanes->group_columns) * step->group_size;
+    step->work = cell_work * cells;
+}

@@ -1,0 +1,126 @@
+// The memory and the kernel launches of a plan, written down before any of them exists.
+#ifndef CT_OPS_SCHEDULE_H
+#define CT_OPS_SCHEDULE_H
+
+#include "base/shape.h"
+#include "ops/target.h"
+
+// Where a tensor lies: in a block of memory, at an offset, with a stride between its rows.
+typedef struct ct_view {
+    cleat_shape shape;
+    int block; // 0 for an operand that is left out.
+    int offset, row_stride;
+} ct_view;
+
+// A batch of matrices with any strides, in floats from the start of `view`.
+typedef struct ct_matrix {
+    ct_view view;
+    int batch, depth, columns;
+    int batch_stride, depth_stride, column_stride;
+} ct_matrix;
+
+// How a matrix is packed: [batch][panel][padded_depth][width], with zeros past its ends.
+typedef struct ct_packing {
+    ct_matrix source;
+    int width, padded_depth;
+} ct_packing;
+
+typedef enum ct_block_kind {
+    CT_SCRATCH,  // Shares memory with the blocks that are not alive at the same time.
+    CT_CONSTANT, // Uploaded once.
+    CT_EXTERNAL, // A tensor that each run supplies.
+} ct_block_kind;
+
+// A block that no step uses takes no memory.
+typedef struct ct_block {
+    ct_block_kind kind;
+    const char *name;
+    int64_t elements;
+    const float *data;  // A constant's values; NULL for zeros.
+    ct_packing packing; // How to arrange them, unless its width is 0.
+    int external;       // Counts through the plan's inputs, then its outputs.
+    // Set by the memory plan.
+    int first_layer, last_layer; // -1 if no step uses it.
+    int buffer, offset;
+} ct_block;
+
+typedef enum ct_argument_kind {
+    CT_NUMBERS,
+    CT_BUFFER, // The buffer that holds `block`.
+    CT_LAYOUT, // An offset within `block` and a row stride.
+} ct_argument_kind;
+
+typedef struct ct_argument {
+    ct_argument_kind kind;
+    int block;
+    int size; // In bytes.
+    union {
+        int32_t integers[8];
+        float floats[8];
+    } value;
+} ct_argument;
+
+enum { CT_MAX_ARGUMENTS = 28, CT_OPTIONS_SIZE = 256 };
+
+// One kernel with its arguments. It becomes one launch, or several if it is heavy.
+typedef struct ct_step {
+    const ct_source *source;
+    char options[CT_OPTIONS_SIZE];
+    ct_argument arguments[CT_MAX_ARGUMENTS];
+    int argument_count;
+    int64_t item_count;
+    int group_size;
+    bool fixed_group; // Otherwise a smaller group will do, and so will spare work-items.
+    double work;      // Multiply-adds, or their equal in time.
+    int layer;
+    ct_kernel kernel;
+} ct_step;
+
+// Nothing here fails: when host memory runs out, writes go nowhere and `status` says so.
+typedef struct ct_schedule {
+    ct_arena *arena;
+    ct_target target;
+    CT_LIST(ct_block) blocks; // Block 0 is never used.
+    CT_LIST(ct_step) steps;
+    int zeros; // The block that ct_zeros gives out.
+    cleat_status status;
+    ct_step spare_step;
+} ct_schedule;
+
+void ct_schedule_start(ct_schedule *schedule, ct_arena *arena, const ct_target *target);
+
+// A dense view of a new block.
+ct_view ct_add_block(ct_schedule *schedule, const ct_block *block, const cleat_shape *shape);
+ct_view ct_add_scratch(ct_schedule *schedule, const cleat_shape *shape);
+// At least `count` zeros.
+ct_view ct_zeros(ct_schedule *schedule, int count);
+
+// Whether the view's rows follow each other with no gap.
+bool ct_is_dense(const ct_view *view);
+// Whether each of its rows starts on a 16-byte boundary.
+bool ct_is_aligned(const ct_view *view);
+// The strides of its axes, in floats.
+void ct_axis_strides(const ct_view *view, int strides[CLEAT_MAX_RANK]);
+
+// The step is valid until the next is added. Its arguments are passed in the kernel's order.
+ct_step *ct_add_step(ct_schedule *schedule, const ct_source *source, int vector);
+void ct_define(ct_step *step, const char *name, int value);
+void ct_define_word(ct_step *step, const char *name, const char *word);
+// ALIGNED in kernels/tensor.h, which only tells float4 kernels apart.
+void ct_define_aligned(ct_step *step, int vector, bool aligned);
+
+void ct_pass_view(ct_step *step, const ct_view *view);
+void ct_pass_numbers(ct_step *step, const void *numbers, size_t size);
+// One int or float, or a vector of 2, 4 or 8.
+#define CT_PASS_INTS(step, ...)                                                                    \
+    ct_pass_numbers(step, (int32_t[]){__VA_ARGS__}, sizeof((int32_t[]){__VA_ARGS__}))
+#define CT_PASS_FLOATS(step, ...)                                                                  \
+    ct_pass_numbers(step, (float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}))
+
+// For a kernel built on kernels/grid.h: covers x * y * z cells, and passes GRID_PARAMETERS.
+void ct_pass_grid(const ct_schedule *schedule, ct_step *step, int x, int y, int z,
+                  double cell_work);
+// For a kernel built on kernels/lanes.h: gives each cell `lanes->group_rows` work-items.
+void ct_share_cells(ct_step *step, const ct_tile *lanes, int cells, double cell_work);
+
+#endif

@@ -1,0 +1,43 @@
+// What kernels are shaped for: a family's defaults, within a device's limits.
+#ifndef CT_OPS_TARGET_H
+#define CT_OPS_TARGET_H
+
+#include "cl/context.h"
+
+// The parameters of a variant. Each variant says which it reads.
+typedef struct ct_tile {
+    int rows, columns; // The outputs of one work-item.
+    int vector;        // Floats in a vector.
+    int depth;         // Steps of a sum taken at once.
+    int group_rows;    // Work-items along the rows, or those that share one sum.
+    int group_columns; // Work-items along the columns.
+} ct_tile;
+
+// Lists of tiles end with one of no rows.
+typedef struct ct_defaults {
+    bool tuned; // False leaves only the generic variants.
+    // Work-groups of one work-item, which loops over a box of cells, as a thread would.
+    bool cpu;
+    int group_size;        // For kernels whose work-items are independent.
+    int items_to_fill;     // Work-items that keep one compute unit busy.
+    int launch_work_log2;  // Multiply-adds in one launch, for each compute unit; 0 for no limit.
+    int depthwise_pixels;  // For each work-item.
+    int reduction_lanes;   // Work-items that share a sum along contiguous memory.
+    ct_tile strided_lanes; // The work-group for sums across contiguous memory.
+    const ct_tile *local_tiles, *register_tiles;
+} ct_defaults;
+
+typedef struct ct_target {
+    ct_defaults family;
+    int vector; // Floats in the widest vector that pays.
+    int compute_units;
+    int max_group_size;
+    uint64_t local_memory;
+    uint64_t max_buffer_size;
+    double max_launch_work; // 0 for no limit.
+} ct_target;
+
+// With a NULL context: the generic family on a device without limits.
+ct_target ct_target_of(const cleat_context *context);
+
+#endif
