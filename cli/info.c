@@ -1,0 +1,139 @@
+// cleat info
+#include "commands.h"
+#include "model_report.h"
+
+typedef const cleat_tensor_desc *tensor_getter(const cleat_model *model, int index);
+
+static void report_tensors(const cleat_model *model, const char *title, tensor_getter *get,
+                           cJSON *entries) {
+    tool_table table = {.columns = "rlll", .indent = 2};
+    for (int i = 0; get(model, i); i++) {
+        const cleat_tensor_desc *tensor = get(model, i);
+        model_add_tensor(entries, tensor);
+        tool_table_cell(&table, "%d", i);
+        tool_table_cell(&table, "%s", cleat_dtype_name(tensor->dtype));
+        tool_table_cell(&table, "%s", tool_shape_text(&tensor->shape).text);
+        tool_table_cell(&table, "%s", tensor->name ? tensor->name : "");
+    }
+    tool_print("\n%s:\n", title);
+    tool_table_print(&table);
+}
+
+static void report_operators(const cleat_model *model, cJSON *counts) {
+    tool_table table = {.columns = "rl", .indent = 2};
+    for (int i = 0; i < cleat_model_describe(model)->operator_count; i++) {
+        const cleat_model_operator_info *kind = cleat_model_operator(model, i);
+        cJSON_AddNumberToObject(counts, kind->name, kind->count);
+        tool_table_cell(&table, "%d", kind->count);
+        tool_table_cell(&table, "%s", kind->name);
+    }
+    tool_print("\nOperators:\n");
+    tool_table_print(&table);
+}
+
+// `memory` is NULL when it is unknown.
+static void report_memory(const cleat_context *context, const cleat_memory_info *memory,
+                          cJSON *results) {
+    const cleat_memory_info known = memory ? *memory : CLEAT_MEMORY_INFO();
+    const struct {
+        const char *key, *title;
+        uint64_t bytes;
+    } rows[] = {
+        {"weight_bytes", "weights", known.weights},
+        {"scratch_bytes", "scratch", known.scratch},
+        {"input_output_bytes", "inputs and outputs", known.inputs_outputs},
+        {"device_bytes", "total", known.weights + known.scratch + known.inputs_outputs},
+        {"largest_buffer_bytes", "largest buffer", known.largest_buffer},
+    };
+    const char *device = context ? cleat_context_device(context)->name : NULL;
+    const char *family = context ? cleat_context_family(context) : "generic";
+    tool_json_add_string(results, "device", device);
+    tool_json_add_string(results, "family", memory ? family : NULL);
+    tool_table table = {.columns = "lr", .indent = 2};
+    for (int i = 0; i < TOOL_COUNT(rows); i++) {
+        cJSON_AddItemToObject(results, rows[i].key,
+                              memory ? cJSON_CreateNumber((double)rows[i].bytes)
+                                     : cJSON_CreateNull());
+        if (memory) {
+            tool_table_cell(&table, "%s", rows[i].title);
+            tool_table_cell(&table, "%s", tool_bytes_text(rows[i].bytes).text);
+        }
+    }
+    if (memory)
+        tool_print("\nMemory on %s (family %s):\n", device ? device : "any device", family);
+    else
+        tool_print("\nMemory: unknown, since the model cannot run\n");
+    tool_table_print(&table);
+}
+
+// A machine without a device gives a NULL context, unless the user named one.
+static cleat_status open_any_context(const char *selector, cleat_context **context) {
+    cleat_status status = cleat_context_create(&CLEAT_CONTEXT(.device = selector), context);
+    if (status != CLEAT_ERROR_NO_DEVICE || tool_device_requested(selector))
+        return status;
+    tool_note("there is no usable OpenCL device, so the memory is that of the generic kernels. "
+              "'cleat doctor' says what to install");
+    return CLEAT_OK;
+}
+
+static tool_status plan_memory(const cleat_model *model, const char *selector,
+                               cleat_context **context, cleat_memory_info *memory,
+                               tool_text *problem) {
+    cleat_graph *graph = NULL;
+    cleat_status status = cleat_model_create_graph(model, NULL, &graph);
+    if (status == CLEAT_OK)
+        status = open_any_context(selector, context);
+    if (status == CLEAT_OK)
+        status = cleat_graph_memory(*context, graph, memory);
+    if (status != CLEAT_OK)
+        tool_append(problem, "%s", cleat_last_error());
+    cleat_graph_destroy(graph);
+    return tool_status_of(status);
+}
+
+static tool_status report(const cleat_model *model, const char *path, const char *selector) {
+    cJSON *results = cJSON_CreateObject();
+    cJSON_AddStringToObject(results, "format", cleat_model_describe(model)->format);
+    tool_print("Model: %s (%s)\n", path, cleat_model_describe(model)->format);
+    report_tensors(model, "Inputs", cleat_model_input, cJSON_AddArrayToObject(results, "inputs"));
+    report_tensors(model, "Outputs", cleat_model_output,
+                   cJSON_AddArrayToObject(results, "outputs"));
+    report_operators(model, cJSON_AddObjectToObject(results, "operators"));
+
+    tool_text problem = {0};
+    cleat_context *context = NULL;
+    cleat_memory_info memory = CLEAT_MEMORY_INFO();
+    tool_status status = model_list_unsupported(model, path, results, &problem);
+    if (status == TOOL_OK) {
+        status = plan_memory(model, selector, &context, &memory, &problem);
+        if (status == TOOL_UNSUPPORTED)
+            cJSON_AddItemToArray(cJSON_GetObjectItem(results, "unsupported"),
+                                 cJSON_CreateString(tool_text_string(&problem)));
+    }
+    report_memory(context, status == TOOL_OK ? &memory : NULL, results);
+    cleat_context_destroy(context);
+    return tool_conclude(results, status, &problem);
+}
+
+tool_status info_command(int argc, char **argv) {
+    static const tool_option options[] = {{.name = "--weights"}};
+    static const tool_syntax syntax = {
+        .command = "cleat info",
+        .usage = "MODEL [options]",
+        .description = "Shows a .tflite model's inputs, outputs and operators, the device memory "
+                       "it takes, and\nanything it needs that Cleat lacks. It works without a "
+                       "device.",
+        .options = options,
+        .option_count = TOOL_COUNT(options),
+        .max_operands = 1,
+    };
+    tool_arguments arguments;
+    TOOL_TRY(tool_parse(&syntax, argc, argv, &arguments));
+    if (arguments.answered)
+        return TOOL_OK;
+    cleat_model *model = NULL;
+    TOOL_TRY(model_open_operand(&syntax, &arguments, &model));
+    tool_status status = report(model, arguments.operands.items[0], arguments.device);
+    cleat_model_destroy(model);
+    return status;
+}

@@ -1,0 +1,135 @@
+#include "inputs.h"
+
+#include "resample.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAGIC_SIZE = 8 };
+
+tool_status input_parse_range(const char *text, cleat_input_range *range) {
+    char *comma = NULL;
+    float low = strtof(text, &comma);
+    if (comma != text && *comma == ',') {
+        char *end = NULL;
+        float high = strtof(comma + 1, &end);
+        if (end != comma + 1 && !*end && isfinite(high - low) && low != high) {
+            *range = (cleat_input_range){low, high, "--range"};
+            return TOOL_OK;
+        }
+    }
+    return tool_fail(TOOL_BAD_INPUT,
+                     "--range takes two different numbers, for black and white, as in -1,1 or "
+                     "0,255; not '%s'",
+                     text);
+}
+
+static tool_status read_array(file_reader *file, const cleat_tensor_desc *wanted,
+                              run_input *input) {
+    TOOL_TRY(npy_read(file, wanted->dtype, &input->array));
+    cleat_shape *shape = &input->array.shape;
+    if (cleat_shape_elements(shape) == 0 && cleat_shape_elements(&wanted->shape) != 0)
+        return tool_fail(TOOL_BAD_INPUT, "%s holds an empty array, %s, but the model takes %s",
+                         file->path, tool_shape_text(shape).text,
+                         tool_shape_text(&wanted->shape).text);
+    bool lacks_batch = shape->rank + 1 == wanted->shape.rank && wanted->shape.dims[0] == 1;
+    if (lacks_batch) {
+        memmove(shape->dims + 1, shape->dims, (size_t)shape->rank++ * sizeof(int));
+        shape->dims[0] = 1;
+    }
+    return TOOL_OK;
+}
+
+// [batch, height, width, channels], or the same without a batch. [1, length, 3] is a sequence.
+static bool takes_picture(const cleat_tensor_desc *input) {
+    const cleat_shape *shape = &input->shape;
+    if (shape->rank != 4 && (shape->rank != 3 || shape->dims[0] == 1))
+        return false;
+    int channels = shape->dims[shape->rank - 1];
+    return input->dtype == CLEAT_FLOAT32 && (channels == 1 || channels == 3) &&
+           cleat_shape_elements(shape) > 0;
+}
+
+static tool_status read_picture(file_reader *file, const cleat_tensor_desc *wanted,
+                                run_input *input) {
+    if (!takes_picture(wanted))
+        return tool_fail(TOOL_BAD_INPUT,
+                         "%s is a picture, but input \"%s\" is %s %s, not float32 [batch, height, "
+                         "width, 1 or 3]: give it a .npy file",
+                         file->path, wanted->name, cleat_dtype_name(wanted->dtype),
+                         tool_shape_text(&wanted->shape).text);
+    picture image;
+    tool_status status = picture_read(file, &image);
+    if (status == TOOL_OK) {
+        cleat_shape shape = wanted->shape;
+        if (shape.rank == 4)
+            shape.dims[0] = 1;
+        const int *size = shape.dims + shape.rank - 3;
+        resample_target target = {.height = size[0],
+                                  .width = size[1],
+                                  .channels = size[2],
+                                  .low = input->applied.range.low,
+                                  .high = input->applied.range.high,
+                                  .letterbox = input->applied.letterbox};
+        input->array = host_array_create(CLEAT_FLOAT32, &shape);
+        resample(&image, &target, input->array.data);
+        input->is_picture = true;
+        input->width = image.width;
+        input->height = image.height;
+    }
+    picture_free(&image);
+    return status;
+}
+
+static tool_status read_by_contents(file_reader *file, const cleat_tensor_desc *wanted,
+                                    run_input *input) {
+    TOOL_TRY(file_read_to(file, MAGIC_SIZE));
+    if (npy_recognise(file))
+        return read_array(file, wanted, input);
+    if (picture_recognise(file))
+        return read_picture(file, wanted, input);
+    if (file->contents.length == 0)
+        return tool_fail(TOOL_BAD_INPUT, "%s is empty: save or copy it again", file->path);
+    if (file_starts_with(file, "PK"))
+        return tool_fail(TOOL_BAD_INPUT,
+                         "%s is a zip or .npz archive: save each array by itself with numpy.save",
+                         file->path);
+    return tool_fail(TOOL_BAD_INPUT,
+                     "%s is not a .npy, PNG, JPEG or BMP file: convert it to one of those",
+                     file->path);
+}
+
+tool_status input_read(const cleat_model *model, int index, const char *path,
+                       const picture_options *options, run_input *input) {
+    *input = (run_input){.path = path, .applied = *options};
+    if (!options->range.source)
+        input->applied.range = *cleat_model_input_range(model, index);
+    file_reader file;
+    tool_status status = file_open(&file, path);
+    if (status == TOOL_OK)
+        status = read_by_contents(&file, cleat_model_input(model, index), input);
+    file_close(&file);
+    return status;
+}
+
+void input_report(const run_input *input, int index, cJSON *entry) {
+    const cleat_input_range *range = &input->applied.range;
+    tool_text line = {0};
+    tool_append(&line, "Input %d: %s, ", index, input->path);
+    cJSON_AddStringToObject(entry, "file", input->path);
+    if (input->is_picture) {
+        const float ends[] = {range->low, range->high};
+        cJSON_AddItemToObject(entry, "range", cJSON_CreateFloatArray(ends, 2));
+        cJSON_AddStringToObject(entry, "range_source", range->source);
+        cJSON_AddBoolToObject(entry, "letterbox", input->applied.letterbox);
+        tool_append(&line, "%d x %d %s to %s, range %g,%g (%s)", input->width, input->height,
+                    input->applied.letterbox ? "letterboxed" : "stretched",
+                    tool_shape_text(&input->array.shape).text, range->low, range->high,
+                    range->source);
+    } else {
+        tool_append(&line, "%s", tool_shape_text(&input->array.shape).text);
+    }
+    tool_print("%s\n", line.bytes);
+    tool_text_free(&line);
+}

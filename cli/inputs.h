@@ -1,0 +1,30 @@
+// Turning an --input file into the array for one of a model's inputs.
+#ifndef CLI_INPUTS_H
+#define CLI_INPUTS_H
+
+#include "npy.h"
+
+typedef struct picture_options {
+    cleat_input_range range; // With a NULL source, each input's own range is used.
+    bool letterbox;
+} picture_options;
+
+typedef struct run_input {
+    const char *path;
+    host_array array; // Its shape may differ from the model's.
+    bool is_picture;  // The rest describes the picture, and what was done to it.
+    int width, height;
+    picture_options applied;
+} run_input;
+
+// Reads --range's value.
+tool_status input_parse_range(const char *text, cleat_input_range *range);
+
+// Reads a .npy file or a picture, told apart by their contents.
+tool_status input_read(const cleat_model *model, int index, const char *path,
+                       const picture_options *options, run_input *input);
+
+// Says where the input came from: as a line of text, and as fields of its JSON `entry`.
+void input_report(const run_input *input, int index, cJSON *entry);
+
+#endif

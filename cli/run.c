@@ -1,0 +1,254 @@
+// cleat run
+#include "commands.h"
+#include "model_report.h"
+#include "outputs.h"
+#include "profile.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TIME_DIGITS = 5 };
+
+typedef struct run_request {
+    tool_arguments common;
+    tool_list input_paths;
+    const char *output_folder;
+    const char *labels_path;
+    picture_options pictures;
+    int repeat;
+    bool profile;
+} run_request;
+
+// All that a run owns. It starts as {0}, and run_state_free takes it at any stage.
+typedef struct run_state {
+    cleat_model *model;
+    cleat_graph *graph;
+    cleat_context *context;
+    cleat_plan *plan;
+    label_list labels;
+    run_input inputs[TOOL_LIST_SIZE];
+    int input_count;
+    host_array *outputs;
+    int output_count;
+    double load_ms, first_run_ms, median_ms;
+    double *layer_ms;
+} run_state;
+
+static void run_state_free(run_state *run) {
+    for (int i = 0; i < run->input_count; i++)
+        free(run->inputs[i].array.data);
+    for (int i = 0; i < run->output_count; i++)
+        free(run->outputs[i].data);
+    free(run->outputs);
+    free(run->layer_ms);
+    labels_free(&run->labels);
+    cleat_plan_destroy(run->plan);
+    cleat_context_destroy(run->context);
+    cleat_graph_destroy(run->graph);
+    cleat_model_destroy(run->model);
+}
+
+static tool_status check_supported(const cleat_model *model, const char *path) {
+    if (!cleat_model_describe(model)->unsupported_count)
+        return TOOL_OK;
+    cJSON *results = cJSON_CreateObject();
+    tool_text problem = {0};
+    return tool_conclude(results, model_list_unsupported(model, path, results, &problem), &problem);
+}
+
+static tool_status fail_input_count(const cleat_model *model, int given) {
+    int count = cleat_model_describe(model)->input_count;
+    tool_text list = {0};
+    for (int i = 0; i < count; i++) {
+        const cleat_tensor_desc *input = cleat_model_input(model, i);
+        tool_append(&list, "\n  \"%s\", %s %s", input->name, cleat_dtype_name(input->dtype),
+                    tool_shape_text(&input->shape).text);
+    }
+    tool_fail(TOOL_BAD_INPUT,
+              "the model has %d input%s, but got %d. Give --input FILE once for each, in order:%s",
+              count, count == 1 ? "" : "s", given, tool_text_string(&list));
+    tool_text_free(&list);
+    return TOOL_BAD_INPUT;
+}
+
+static tool_status read_inputs(const run_request *request, run_state *run) {
+    const tool_list *paths = &request->input_paths;
+    if (paths->count != cleat_model_describe(run->model)->input_count)
+        return fail_input_count(run->model, paths->count);
+    run->input_count = paths->count;
+    bool any_picture = false;
+    for (int i = 0; i < paths->count; i++) {
+        TOOL_TRY(input_read(run->model, i, paths->items[i], &request->pictures, &run->inputs[i]));
+        any_picture |= run->inputs[i].is_picture;
+    }
+    if (!any_picture && (request->pictures.range.source || request->pictures.letterbox))
+        tool_note("warning: --range and --letterbox are for pictures: an array is taken as it is");
+    return TOOL_OK;
+}
+
+static bool same_shape(const cleat_shape *a, const cleat_shape *b) {
+    return a->rank == b->rank && memcmp(a->dims, b->dims, (size_t)a->rank * sizeof(int)) == 0;
+}
+
+// Builds the graph for the shapes of the inputs at hand.
+static tool_status create_graph(run_state *run) {
+    cleat_shape shapes[TOOL_LIST_SIZE];
+    tool_text changes = {0};
+    for (int i = 0; i < run->input_count; i++) {
+        const cleat_tensor_desc *wanted = cleat_model_input(run->model, i);
+        shapes[i] = run->inputs[i].array.shape;
+        if (!same_shape(&shapes[i], &wanted->shape))
+            tool_append(&changes, "%s is %s, but input \"%s\" is %s, ", run->inputs[i].path,
+                        tool_shape_text(&shapes[i]).text, wanted->name,
+                        tool_shape_text(&wanted->shape).text);
+    }
+    cleat_status created =
+        cleat_model_create_graph(run->model, changes.length ? shapes : NULL, &run->graph);
+    tool_status status = TOOL_OK;
+    if (changes.length && created == CLEAT_ERROR_ARGUMENT)
+        status = tool_fail(TOOL_BAD_INPUT, "%sand the model cannot be resized to that: %s",
+                           changes.bytes, cleat_last_error());
+    else if (changes.length && created == CLEAT_OK)
+        tool_note("%sso the model is resized", changes.bytes);
+    else
+        status = tool_check(created);
+    tool_text_free(&changes);
+    return status;
+}
+
+// Every file is checked before the compiler starts, since that may take seconds.
+static tool_status load(const tool_syntax *syntax, const run_request *request, run_state *run) {
+    double start = tool_milliseconds();
+    TOOL_TRY(model_open_operand(syntax, &request->common, &run->model));
+    TOOL_TRY(check_supported(run->model, request->common.operands.items[0]));
+    run->load_ms = tool_milliseconds() - start;
+
+    TOOL_TRY(read_inputs(request, run));
+    if (request->labels_path)
+        TOOL_TRY(labels_read(request->labels_path, &run->labels));
+
+    start = tool_milliseconds();
+    TOOL_TRY(create_graph(run));
+    TOOL_TRY(tool_open_context(request->common.device, &run->context));
+    if (request->output_folder && !file_prepare_folder(request->output_folder))
+        return tool_fail(TOOL_BAD_INPUT, "cannot write in the --output folder %s: %s",
+                         request->output_folder, strerror(errno));
+    TOOL_TRY(tool_check(cleat_graph_compile(run->context, run->graph, &run->plan)));
+    run->load_ms += tool_milliseconds() - start;
+    return TOOL_OK;
+}
+
+// The first run also allocates, and some drivers finish compiling in it. So it counts only when it
+// is the one run that was asked for.
+static tool_status execute(run_state *run, int repeat) {
+    run->output_count = cleat_plan_output_count(run->plan);
+    run->outputs = tool_allocate((size_t)run->output_count, sizeof *run->outputs);
+    void **outputs = tool_allocate((size_t)run->output_count, sizeof *outputs);
+    for (int i = 0; i < run->output_count; i++) {
+        const cleat_tensor_desc *output = cleat_plan_output(run->plan, i);
+        run->outputs[i] = host_array_create(output->dtype, &output->shape);
+        outputs[i] = run->outputs[i].data;
+    }
+    const void *inputs[TOOL_LIST_SIZE];
+    for (int i = 0; i < run->input_count; i++)
+        inputs[i] = run->inputs[i].array.data;
+
+    int uncounted = repeat > 1;
+    double *times = tool_allocate((size_t)repeat + 1, sizeof *times);
+    cleat_status status = CLEAT_OK;
+    for (int i = 0; i < uncounted + repeat && status == CLEAT_OK; i++) {
+        double start = tool_milliseconds();
+        status = cleat_plan_run_host(run->plan, inputs, outputs);
+        times[i] = tool_milliseconds() - start;
+    }
+    run->first_run_ms = times[0];
+    run->median_ms = tool_median(times + uncounted, repeat);
+    free(times);
+    free(outputs);
+    return tool_check(status);
+}
+
+static void report_times(const run_request *request, const run_state *run, cJSON *results) {
+    tool_json_add_rounded(results, "load_ms", run->load_ms, TIME_DIGITS);
+    tool_json_add_rounded(results, "first_run_ms", run->first_run_ms, TIME_DIGITS);
+    tool_json_add_rounded(results, "median_ms", run->median_ms, TIME_DIGITS);
+    cJSON_AddNumberToObject(results, "repeat", request->repeat);
+    tool_print("Time: %.0f ms to load, %.2f ms for the first run", run->load_ms, run->first_run_ms);
+    if (request->repeat > 1)
+        tool_print(", then a median of %.2f ms over %d runs\n", run->median_ms, request->repeat);
+    else
+        tool_print(" (--repeat N times later ones)\n");
+}
+
+static void report(const run_request *request, run_state *run) {
+    const char *device = cleat_context_device(run->context)->name;
+    const char *family = cleat_context_family(run->context);
+    cJSON *results = cJSON_CreateObject();
+    cJSON_AddStringToObject(results, "device", device);
+    cJSON_AddStringToObject(results, "family", family);
+    cJSON_AddStringToObject(results, "precision", request->common.precision);
+    tool_print("Device: %s (family %s, %s)\n", device, family, request->common.precision);
+    report_times(request, run, results);
+    cJSON *inputs = cJSON_AddArrayToObject(results, "inputs");
+    for (int i = 0; i < run->input_count; i++)
+        input_report(&run->inputs[i], i, model_add_tensor(inputs, cleat_plan_input(run->plan, i)));
+    outputs_report(run->plan, run->outputs, &run->labels, results);
+    if (request->profile)
+        profile_report(run->plan, run->layer_ms, results);
+    tool_print_json(results);
+}
+
+static tool_status run_model(const tool_syntax *syntax, const run_request *request,
+                             run_state *run) {
+    TOOL_TRY(load(syntax, request, run));
+    TOOL_TRY(execute(run, request->repeat));
+    if (request->output_folder)
+        TOOL_TRY(outputs_save(run->plan, run->outputs, request->output_folder));
+    if (request->profile) {
+        run->layer_ms = tool_allocate((size_t)cleat_plan_layer_count(run->plan), sizeof(double));
+        TOOL_TRY(profile_measure(run->context, run->plan, run->inputs, run->layer_ms));
+    }
+    report(request, run);
+    return TOOL_OK;
+}
+
+tool_status run_command(int argc, char **argv) {
+    run_request request = {.repeat = 1};
+    const char *range = NULL;
+    const tool_option options[] = {
+        {"--input", "FILE", "a .npy, PNG, JPEG or BMP file; once for each input, in order",
+         .list = &request.input_paths},
+        {"--output", "DIR", "write the outputs there as 0.npy, 1.npy, ...",
+         .string = &request.output_folder},
+        {"--labels", "FILE", "the names of a classifier's classes, one on each line",
+         .string = &request.labels_path},
+        {"--range", "LO,HI", "a picture's black and white (default: the model's, else -1,1)",
+         .string = &range},
+        {"--letterbox", NULL, "keep a picture's proportions, and fill the rest with grey",
+         .flag = &request.pictures.letterbox},
+        {"--repeat", "N", "report the median time of N runs that follow the first",
+         .count = &request.repeat},
+        {"--profile", NULL, "time each layer", .flag = &request.profile},
+        {.name = "--weights"},
+        {.name = "--draw"},
+        {.name = "--threshold"},
+    };
+    const tool_syntax syntax = {
+        .command = "cleat run",
+        .usage = "MODEL --input FILE [options]",
+        .description = "Runs a .tflite model. For a classifier it shows the five best classes.",
+        .options = options,
+        .option_count = TOOL_COUNT(options),
+        .max_operands = 1,
+    };
+    TOOL_TRY(tool_parse(&syntax, argc, argv, &request.common));
+    if (request.common.answered)
+        return TOOL_OK;
+    if (range)
+        TOOL_TRY(input_parse_range(range, &request.pictures.range));
+    run_state run = {0};
+    tool_status status = run_model(&syntax, &request, &run);
+    run_state_free(&run);
+    return status;
+}
