@@ -1,14 +1,14 @@
 // Depthwise convolution, channels last, with weights as [tap][output channel].
 // A cell is TILE_W neighbouring pixels of VEC channels, so each loaded input column serves up to
-// WINDOW_W outputs. x is the vector of channels, y the tile and z the line of the output.
+// WINDOW_WIDTH outputs. x is the vector of channels, y the tile and z the line of the output.
 //   TILE_W
-//   WINDOW_H, WINDOW_W, STRIDE_X, DILATION_X
+//   WINDOW_HEIGHT, WINDOW_WIDTH, STRIDE_X, DILATION_X
 //   MULTIPLIER  output channels for each input channel
 #include "epilogue.h"
 #include "grid.h"
 #include "window.h"
 
-#define SPAN ((TILE_W - 1) * STRIDE_X + (WINDOW_W - 1) * DILATION_X + 1)
+#define SPAN ((TILE_W - 1) * STRIDE_X + (WINDOW_WIDTH - 1) * DILATION_X + 1)
 
 floatv load_input(const global float *pixel_start, int channel) {
 #if MULTIPLIER == 1
@@ -25,9 +25,9 @@ floatv load_input(const global float *pixel_start, int channel) {
 // Adds one row of the window. Columns from `first` up to `end` of the span are inside the image.
 void add_row(floatv *sums, const global float *input, int offset, int pixel_stride, int channel,
              const global float *weights, int weights_stride, int first, int end) {
-    floatv taps[WINDOW_W];
+    floatv taps[WINDOW_WIDTH];
 #pragma unroll
-    for (int x = 0; x < WINDOW_W; x++)
+    for (int x = 0; x < WINDOW_WIDTH; x++)
         taps[x] = load_vector(weights + x * weights_stride);
 #pragma unroll
     for (int column = 0; column < SPAN; column++) {
@@ -35,7 +35,7 @@ void add_row(floatv *sums, const global float *input, int offset, int pixel_stri
         if (column >= first && column < end)
             value = load_input(input + (int)((uint)offset + (uint)column * pixel_stride), channel);
 #pragma unroll
-        for (int x = 0; x < WINDOW_W; x++) {
+        for (int x = 0; x < WINDOW_WIDTH; x++) {
             int start = column - x * DILATION_X;
             if (start >= 0 && start % STRIDE_X == 0 && start / STRIDE_X < TILE_W)
                 sums[start / STRIDE_X] += value * taps[x];
@@ -60,13 +60,13 @@ kernel void depthwise_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(weights), EP
 #pragma unroll
                 for (int i = 0; i < TILE_W; i++)
                     sums[i] = 0.0f;
-                for (int y = 0; y < WINDOW_H; y++) {
+                for (int y = 0; y < WINDOW_HEIGHT; y++) {
                     int down = y * w.dilation_y;
                     if ((uint)(c.y + down) >= (uint)w.input_height)
                         continue;
                     int offset = tap_offset(&w, c, down, 0, STRIDE(input));
                     const global float *taps =
-                        DATA(weights) + (y * WINDOW_W * STRIDE(weights) + channel);
+                        DATA(weights) + (y * WINDOW_WIDTH * STRIDE(weights) + channel);
                     // Work-items that run in step would pay for both paths.
                     if (CPU && first <= 0 && end >= SPAN)
                         add_row(sums, DATA(input), offset, STRIDE(input), channel, taps,

@@ -61,25 +61,30 @@ static cleat_status try_candidate(cleat_plan *plan, const ct_problem *problem,
     return status;
 }
 
+static int count_programs(const cleat_plan *plan) {
+    return plan->context ? plan->context->programs.count : 0;
+}
+
 // Tries the preferred candidates, then the others, each in the list's order.
 static cleat_status choose(cleat_plan *plan, const ct_node *node, const ct_problem *problem,
                            const ct_candidates *list, int *chosen) {
     const char *preferred = plan->context ? plan->context->preferred_variant : "";
     cleat_status status = CLEAT_OK;
-    const char *failed = NULL;
     for (int turn = 0; turn < 2 * list->count; turn++) {
         const ct_candidate *candidate = &list->items[ *chosen = turn % list->count];
         if (is_called(candidate, preferred) != (turn < list->count))
             continue;
-        // A kernel that is too large for the device is routine; one that does not compile is not.
-        if (failed)
-            ct_log(status == CLEAT_ERROR_COMPILER ? CLEAT_LOG_WARNING : CLEAT_LOG_INFO,
-                   "%s \"%s\": %s cannot be used, so %s is next: %s", node->label, node->name,
-                   failed, candidate->name, cleat_last_error());
+        int programs_before = count_programs(plan);
         status = try_candidate(plan, problem, candidate);
         if (status != CLEAT_ERROR_COMPILER && status != CLEAT_ERROR_UNSUPPORTED)
             break;
-        failed = candidate->name;
+        // A kernel that is too large for the device is routine. One that does not compile earns a
+        // warning, the first time, unless it is the last resort and so becomes the error.
+        bool news = status == CLEAT_ERROR_COMPILER && count_programs(plan) > programs_before &&
+                    candidate->variant->propose;
+        ct_log(news ? CLEAT_LOG_WARNING : CLEAT_LOG_DEBUG,
+               "%s \"%s\": %s cannot be used, so the next variant is tried: %s", node->label,
+               node->name, candidate->name, cleat_last_error());
     }
     if (status != CLEAT_OK)
         ct_blame(node->label, node->name);

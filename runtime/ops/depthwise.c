@@ -50,8 +50,8 @@ void ct_emit_depthwise(ct_schedule *schedule, const ct_problem *problem, const c
 
     ct_step *step = ct_add_step(schedule, &ct_depthwise_source, vector);
     ct_define(step, "TILE_W", tile->rows);
-    ct_define(step, "WINDOW_H", window->size[0]);
-    ct_define(step, "WINDOW_W", window->size[1]);
+    ct_define(step, "WINDOW_HEIGHT", window->size[0]);
+    ct_define(step, "WINDOW_WIDTH", window->size[1]);
     ct_define(step, "STRIDE_X", window->stride[1]);
     ct_define(step, "DILATION_X", window->dilation[1]);
     ct_define(step, "MULTIPLIER", product.columns);
