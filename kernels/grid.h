@@ -24,11 +24,11 @@ int4 first_cell(GRID_PARAMETERS) {
 // Runs its body for each of this work-item's cells along `axis`. Every axis needs one.
 #if CPU
 #define FOR_CELLS(name, axis)                                                                      \
-    for (int name = grid_first.axis, end = name + min(grid_box.axis, grid_cells.axis - name);      \
-         name < end; name++)
+    for (int name = grid_first.axis, grid_end = name + min(grid_box.axis, grid_cells.axis - name); \
+         name < grid_end; name++)
 #else
 #define FOR_CELLS(name, axis)                                                                      \
-    for (int name = grid_first.axis, once = name < grid_cells.axis; once; once = 0)
+    for (int name = grid_first.axis, grid_once = name < grid_cells.axis; grid_once; grid_once = 0)
 #endif
 
 // Splits a z into its coordinates along four axes, the fastest first.
