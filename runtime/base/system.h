@@ -30,7 +30,7 @@ unsigned long ct_process_id(void);
 extern const char *const ct_opencl_library_names[];
 
 // Opens a shared library for good, since many drivers crash when unloaded. On failure, returns NULL
-// and says why in `reason`.
+// and says why in `reason`. A NULL name stands for what the program has loaded already.
 void *ct_library_open(const char *name, char *reason, size_t size);
 void *ct_library_symbol(void *library, const char *name);
 

@@ -52,7 +52,7 @@ const char *const ct_opencl_library_names[] = {"OpenCL.dll", NULL};
 
 void *ct_library_open(const char *name, char *reason, size_t size) {
     wide_text wide;
-    HMODULE library = LoadLibraryW(widen(name, &wide));
+    HMODULE library = name ? LoadLibraryW(widen(name, &wide)) : GetModuleHandleW(NULL);
     if (!library) {
         DWORD code = GetLastError();
         if (code == ERROR_MOD_NOT_FOUND)

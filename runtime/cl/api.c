@@ -20,6 +20,7 @@ static bool open_library(const char *name, ct_api *api, char *reason) {
     void *library = ct_library_open(name, reason, REASON_SIZE);
     if (!library)
         return false;
+    name = name ? name : "the program's own OpenCL library";
     for (int i = 0; i < CT_COUNT(calls); i++) {
         void *address = ct_library_symbol(library, calls[i].name);
         if (!address) {
@@ -40,6 +41,9 @@ static bool has_platform(const ct_api *api) {
 
 static cleat_status open_usual_library(ct_api *api) {
     char tried[REASON_SIZE] = "", first_reason[REASON_SIZE] = "", reason[REASON_SIZE];
+    // A library that the program links or preloads, as Oclgrind is, must serve Cleat too.
+    if (open_library(NULL, api, reason) && has_platform(api))
+        return CLEAT_OK;
     api->library = NULL;
     for (int i = 0; ct_opencl_library_names[i]; i++) {
         ct_api found;

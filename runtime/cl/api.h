@@ -71,8 +71,9 @@ typedef struct ct_api {
     const char *library;
 } ct_api;
 
-// Opens the library that CLEAT_OPENCL_LIBRARY names, or else the first usual one that has a
-// platform, or else the first that opens at all. If none does, gives CLEAT_ERROR_NO_DEVICE.
+// Opens the library that CLEAT_OPENCL_LIBRARY names, or else one that is already in the process, or
+// the first usual one that has a platform, or the first that opens at all. If none does, gives
+// CLEAT_ERROR_NO_DEVICE.
 cleat_status ct_api_open(ct_arena *arena, ct_api *api);
 
 // The name of an OpenCL error, as "CL_OUT_OF_RESOURCES".
