@@ -1,0 +1,65 @@
+#include "ops/cases.h"
+
+int case_int(network *net, int low, int high) {
+    return random_int(&net->random, low, high);
+}
+
+bool case_one_in(network *net, int chances) {
+    return random_one_in(&net->random, chances);
+}
+
+int case_size(network *net, int limit) {
+    return random_size(&net->random, net->tiny ? CT_MIN(limit, 2 + limit / 8) : limit);
+}
+
+int case_channels(network *net, int limit) {
+    return net->tiny ? case_int(net, 16, 20) : case_size(net, limit);
+}
+
+cleat_shape case_shape(network *net, int rank) {
+    cleat_shape shape = {.rank = rank};
+    int room = net->tiny ? 200 : 4000;
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        shape.dims[axis] =
+            axis == rank - 1 ? case_channels(net, 129) : case_size(net, CT_MIN(room, 17));
+        room /= shape.dims[axis];
+    }
+    return shape;
+}
+
+void case_empty(network *net, cleat_shape *shape) {
+    shape->dims[case_int(net, 0, shape->rank - 1)] = 0;
+}
+
+void case_begin(network *net) {
+    net->primitive = case_one_in(net, 3);
+    network_note(net, net->primitive ? "as a primitive" : "as a graph");
+}
+
+cleat_value case_input(network *net, cleat_shape shape) {
+    return network_operand(net, (operand_spec){.shape = shape, .layout = network_any_layout(net)});
+}
+
+operand_kind case_kind(network *net) {
+    return case_one_in(net, 2) ? OPERAND_CONSTANT : OPERAND_INPUT;
+}
+
+cleat_activation_params case_activation_params(network *net) {
+    cleat_activation_params params = {.slope = (float)case_int(net, -4, 12) / 8,
+                                      .alpha = (float)case_int(net, 0, 3) / 2,
+                                      .min = (float)case_int(net, -8, 1) / 4,
+                                      .max = (float)case_int(net, 2, 8) / 4};
+    network_note(net, "slope %g, ELU's alpha %g, min %g, max %g", params.slope, params.alpha,
+                 params.min, params.max);
+    return params;
+}
+
+cleat_activation case_clamping(network *net) {
+    return case_one_in(net, 2) ? CLEAT_IDENTITY
+                               : (cleat_activation)case_int(net, CLEAT_RELU, CLEAT_CLAMP);
+}
+
+void case_end(network *net, const test_operator *op, const void *desc, operand_list operands) {
+    cleat_value output = network_node(net, op, desc, operands);
+    network_output(net, output, net->primitive ? LAYOUT_DENSE : network_any_layout(net));
+}

@@ -1,0 +1,25 @@
+// Gives the functions of every operator one signature.
+#include "ops/operators.h"
+
+// The arguments that come between the descriptor and the result, from an array of operands.
+#define ONE operands[0]
+#define TWO ONE, operands[1]
+#define THREE TWO, operands[2]
+#define FOUR THREE, operands[3]
+#define LIST operands, count
+
+#define DEFINE_OPERATOR(name, arguments, ...)                                                      \
+    static cleat_status name##_node(cleat_graph *graph, const void *desc,                          \
+                                    const cleat_value *operands, int count, cleat_value *output) { \
+        (void)count;                                                                               \
+        return cleat_graph_##name(graph, desc, arguments, output);                                 \
+    }                                                                                              \
+    static cleat_status name##_primitive(cleat_context *context, const void *desc,                 \
+                                         const cleat_tensor_desc *const *operands, int count,      \
+                                         cleat_plan **plan) {                                      \
+        (void)count;                                                                               \
+        return cleat_##name##_create(context, desc, arguments, plan);                              \
+    }                                                                                              \
+    const test_operator name##_operator = {#name, reference_##name, name##_node, name##_primitive};
+
+TEST_OPERATORS(DEFINE_OPERATOR)

@@ -1,0 +1,31 @@
+// The table of operators under test.
+#ifndef TESTS_OPS_OPERATORS_H
+#define TESTS_OPS_OPERATORS_H
+
+#include "support/network.h"
+
+// A row gives the tests sweep/NAME and small/NAME, and needs reference_NAME and generate_NAME. Its
+// columns are:
+//   NAME      as in cleat_NAME_create and cleat_graph_NAME
+//   operands  which of the argument lists in operators.c those two functions take
+//   cases     how many cases make one round of the sweep
+//   small     how many of the first cases reach every variant, at tiny sizes
+//   variants  all that it has, over all families
+#define TEST_OPERATORS(ROW)                                                                        \
+    ROW(activation, ONE, 56, 3, "vector", "generic")                                               \
+    ROW(softmax, ONE, 36, 4, "rows", "vector", "generic")                                          \
+    ROW(binary, TWO, 72, 6, "vector", "generic")                                                   \
+    ROW(gemm, FOUR, 64, 5, "matvec", "local_tile", "register_tile", "generic")                     \
+    ROW(conv2d, THREE, 70, 6, "depthwise", "matvec", "local_tile", "register_tile", "generic")     \
+    ROW(pool2d, ONE, 48, 4, "global", "vector", "generic")                                         \
+    ROW(pad, ONE, 30, 3, "vector", "generic")                                                      \
+    ROW(concat, LIST, 30, 3, "vector", "generic")                                                  \
+    ROW(reshape, ONE, 24, 3, "vector", "generic")                                                  \
+    ROW(resize, ONE, 36, 4, "vector", "generic")
+
+#define DECLARE_OPERATOR(name, ...)                                                                \
+    extern const test_operator name##_operator;                                                    \
+    network_generator generate_##name;
+TEST_OPERATORS(DECLARE_OPERATOR)
+
+#endif

@@ -1,0 +1,72 @@
+// The harness: every candidate of every operator, in every family, against the reference.
+#include "ops/operators.h"
+#include "support/check.h"
+
+#include <stdio.h>
+
+// One mistake in a kernel fails many cases, and the first few say enough.
+enum { MOST_FAILURES = 3 };
+
+typedef struct sweep_plan {
+    const char *name;
+    network_generator *generate;
+    int cases;
+    bool tiny;
+    const char *const *variants; // Until NULL.
+} sweep_plan;
+
+static void sweep_family(const sweep_plan *plan, const char *family, name_set *seen) {
+    static int failures;
+    cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = family));
+    for (int index = 0; index < plan->cases * random_rounds(); index++) {
+        network *net = network_draw(plan->name, plan->generate, index, plan->tiny);
+        failures += !check_every_candidate(net, context, seen);
+        network_destroy(net);
+        cr_assert_lt(failures, MOST_FAILURES, "the other cases of %s were not run", plan->name);
+    }
+    watched_context_destroy(context);
+}
+
+// Both directions matter: the sweep must not lose a variant, nor the small set miss a new one.
+static void check_variants(const sweep_plan *plan, name_set *seen) {
+    name_set listed = {0};
+    for (const char *const *variant = plan->variants; *variant; variant++) {
+        name_set_add(&listed, *variant);
+        cr_expect(name_set_has(seen, *variant), "no case of %s reached the variant %s", plan->name,
+                  *variant);
+    }
+    for (int i = 0; i < seen->names.count; i++)
+        cr_expect(name_set_has(&listed, seen->names.items[i]),
+                  "%s has the variant %s: add it to its row in operators.h", plan->name,
+                  seen->names.items[i]);
+    ct_arena_free(&listed.arena);
+    ct_arena_free(&seen->arena);
+}
+
+static void sweep_every_family(const sweep_plan *plan) {
+    name_set seen = {0};
+    watch_programs_with_clang();
+    for (int i = 0; cleat_family_name(i); i++)
+        sweep_family(plan, cleat_family_name(i), &seen);
+    check_variants(plan, &seen);
+}
+
+// For Oclgrind and the sanitizers. These families have every variant between them.
+static void sweep_small(const sweep_plan *plan) {
+    name_set seen = {0};
+    sweep_family(plan, "cpu", &seen);
+    sweep_family(plan, "midgard", &seen);
+    sweep_family(plan, "nvidia", &seen);
+    check_variants(plan, &seen);
+}
+
+#define DEFINE_TESTS(name, operands, cases, small_cases, ...)                                      \
+    static const char *const name##_variants[] = {__VA_ARGS__, NULL};                              \
+    Test(sweep, name) {                                                                            \
+        sweep_every_family(&(sweep_plan){#name, generate_##name, cases, false, name##_variants});  \
+    }                                                                                              \
+    Test(small, name) {                                                                            \
+        sweep_small(&(sweep_plan){#name, generate_##name, small_cases, true, name##_variants});    \
+    }
+
+TEST_OPERATORS(DEFINE_TESTS)

@@ -1,0 +1,134 @@
+// Convolution and pooling.
+#include "reference/reference.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+// How a window slides along the height or the width.
+typedef struct window_axis {
+    int input, taps, stride, dilation, before, after;
+    int output;
+} window_axis;
+
+static window_axis slide(window_axis axis, cleat_padding padding) {
+    int extent = (axis.taps - 1) * axis.dilation + 1;
+    if (padding == CLEAT_PAD_SAME) {
+        axis.output = (axis.input + axis.stride - 1) / axis.stride;
+        axis.before = CT_MAX(0, (axis.output - 1) * axis.stride + extent - axis.input) / 2;
+    } else {
+        axis.output = (axis.before + axis.input + axis.after - extent) / axis.stride + 1;
+    }
+    return axis;
+}
+
+// The input pixel under a tap, or -1 in the padding.
+static int source(const window_axis *axis, int output, int tap) {
+    int pixel = output * axis->stride + tap * axis->dilation - axis->before;
+    return pixel >= 0 && pixel < axis->input ? pixel : -1;
+}
+
+static int or_default(int value, int otherwise) {
+    return value ? value : otherwise;
+}
+
+typedef struct convolution {
+    const reference_tensor *input, *filter;
+    bool ohwi;
+    window_axis axes[2];
+    int group_inputs, group_outputs;
+} convolution;
+
+static reference_sum convolve(const convolution *conv, reference_index output) {
+    int image = output.at[0], channel = output.at[3];
+    int first_input = channel / conv->group_outputs * conv->group_inputs;
+    reference_sum sum = {0};
+    for (int row = 0; row < conv->axes[0].taps; row++)
+        for (int column = 0; column < conv->axes[1].taps; column++) {
+            int y = source(&conv->axes[0], output.at[1], row);
+            int x = source(&conv->axes[1], output.at[2], column);
+            if (y < 0 || x < 0)
+                continue;
+            for (int i = 0; i < conv->group_inputs; i++)
+                reference_add_product(&sum, REFERENCE_AT(conv->input, image, y, x, first_input + i),
+                                      conv->ohwi
+                                          ? REFERENCE_AT(conv->filter, channel, row, column, i)
+                                          : REFERENCE_AT(conv->filter, row, column, i, channel));
+        }
+    return sum;
+}
+
+reference_tensor reference_conv2d(ct_arena *arena, const void *descriptor,
+                                  const reference_tensor *const *operands) {
+    const cleat_conv2d_desc *desc = descriptor;
+    const reference_tensor *bias = operands[2];
+    const int *image = operands[0]->shape.dims, *filter = operands[1]->shape.dims;
+    bool ohwi = desc->filter_layout == CLEAT_FILTER_OHWI;
+    int channels = filter[ohwi ? 0 : 3], groups = or_default(desc->groups, 1);
+    convolution conv = {.input = operands[0],
+                        .filter = operands[1],
+                        .ohwi = ohwi,
+                        .group_inputs = image[3] / groups,
+                        .group_outputs = channels / groups};
+    for (int i = 0; i < 2; i++)
+        conv.axes[i] = slide((window_axis){.input = image[1 + i],
+                                           .taps = filter[ohwi ? 1 + i : i],
+                                           .stride = or_default(desc->stride[i], 1),
+                                           .dilation = or_default(desc->dilation[i], 1),
+                                           .before = desc->pad_before[i],
+                                           .after = desc->pad_after[i]},
+                             desc->padding);
+
+    reference_tensor output = reference_zeros(
+        arena, CLEAT_SHAPE(image[0], conv.axes[0].output, conv.axes[1].output, channels));
+    for (int i = 0; i < output.count; i++) {
+        reference_index index = reference_unravel(&output.shape, i);
+        reference_sum sum = convolve(&conv, index);
+        if (bias)
+            reference_add_product(&sum, bias->cells[index.at[3]], reference_exact(1));
+        output.cells[i] =
+            reference_activate(desc->activation, desc->activation_params, reference_total(&sum));
+    }
+    return output;
+}
+
+static reference_cell pool(const cleat_pool2d_desc *desc, const reference_tensor *input,
+                           const window_axis axes[2], reference_index output) {
+    reference_cell largest = {-INFINITY, 0};
+    reference_sum sum = {0};
+    for (int row = 0; row < axes[0].taps; row++)
+        for (int column = 0; column < axes[1].taps; column++) {
+            int y = source(&axes[0], output.at[1], row);
+            int x = source(&axes[1], output.at[2], column);
+            if (y < 0 || x < 0)
+                continue;
+            reference_cell cell = REFERENCE_AT(input, output.at[0], y, x, output.at[3]);
+            largest.value = fmax(largest.value, cell.value);
+            largest.error = fmax(largest.error, cell.error);
+            reference_add_product(&sum, cell, reference_exact(1));
+        }
+    if (desc->pooling == CLEAT_POOL_MAX)
+        return largest;
+    double divisor = desc->count_padding ? axes[0].taps * axes[1].taps : sum.terms;
+    reference_cell total = reference_total(&sum);
+    return (reference_cell){total.value / divisor, total.error / divisor};
+}
+
+reference_tensor reference_pool2d(ct_arena *arena, const void *descriptor,
+                                  const reference_tensor *const *operands) {
+    const cleat_pool2d_desc *desc = descriptor;
+    const int *image = operands[0]->shape.dims;
+    window_axis axes[2];
+    for (int i = 0; i < 2; i++) {
+        int taps = desc->global ? image[1 + i] : desc->window[i];
+        axes[i] = slide((window_axis){image[1 + i], taps, or_default(desc->stride[i], taps), 1,
+                                      desc->pad_before[i], desc->pad_after[i], .output = 0},
+                        desc->padding);
+    }
+
+    reference_tensor output =
+        reference_zeros(arena, CLEAT_SHAPE(image[0], axes[0].output, axes[1].output, image[3]));
+    for (int i = 0; i < output.count; i++)
+        output.cells[i] = pool(desc, operands[0], axes, reference_unravel(&output.shape, i));
+    return output;
+}

@@ -1,0 +1,189 @@
+#include "support/check.h"
+
+#include "base/text.h"
+#include "support/compare.h"
+#include "support/view.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// Longer than a row of any tile, and a multiple of 4 but of no wider vector.
+enum { GUARD = 260 };
+enum { MAX_TENSORS = 32 };
+
+cleat_plan *checked_plan_create(const network *net, cleat_context *context) {
+    cleat_plan *plan;
+    cr_assert_eq(network_compile(net, context, &plan), CLEAT_OK, "family %s: %s\n%s",
+                 cleat_context_family(context), cleat_last_error(), net->story);
+    cr_assert_eq(cleat_plan_input_count(plan), net->inputs.count, "%s", net->story);
+    cr_assert_eq(cleat_plan_output_count(plan), net->outputs.count, "%s", net->story);
+    return plan;
+}
+
+// The views of one side of a run.
+typedef struct bound_views {
+    const network_values *values;
+    guarded_view views[MAX_TENSORS];
+    cleat_tensor *tensors[MAX_TENSORS];
+} bound_views;
+
+static void bind_views(bound_views *bound, cleat_context *context, const network_values *values,
+                       bool filled, int guard) {
+    cr_assert_leq(values->count, MAX_TENSORS);
+    bound->values = values;
+    for (int i = 0; i < values->count; i++) {
+        const network_value *value = &values->items[i];
+        bound->views[i] =
+            guarded_view_create(context, &value->desc, filled ? &value->expected : NULL, guard);
+        bound->tensors[i] = bound->views[i].tensor;
+    }
+}
+
+static void release_views(bound_views *bound) {
+    for (int i = 0; i < bound->values->count; i++)
+        guarded_view_destroy(&bound->views[i]);
+}
+
+// `skipped` is the index of a view to leave out, or -1.
+static const char *views_fault(const bound_views *bound, const char *side, int skipped) {
+    static char text[400];
+    for (int i = 0; i < bound->values->count; i++) {
+        const reference_tensor *expected = &bound->values->items[i].expected;
+        const char *fault = i == skipped ? NULL : guarded_view_fault(&bound->views[i], expected);
+        if (fault) {
+            snprintf(text, sizeof text, "%s %d: %s", side, i, fault);
+            return text;
+        }
+    }
+    return NULL;
+}
+
+const char *run_fault(const network *net, cleat_context *context, cleat_plan *plan, int guard) {
+    for (int i = 0; i < net->outputs.count && !net->constant_result; i++)
+        if (constant_would_match(&net->outputs.items[i].expected))
+            return "a constant would pass for an output, so the case proves nothing";
+
+    bound_views inputs = {0}, outputs = {0};
+    bind_views(&inputs, context, &net->inputs, true, guard);
+    bind_views(&outputs, context, &net->outputs, false, guard);
+    int overwritten = net->inputs.count - 1;
+    while (overwritten >= 0 && net->inputs.items[overwritten].id != net->overwritten)
+        overwritten--;
+    bound_views results = outputs;
+    if (overwritten >= 0) {
+        results.views[0] = inputs.views[overwritten];
+        results.tensors[0] = inputs.tensors[overwritten];
+    }
+
+    const char *fault = cleat_plan_run(plan, inputs.tensors, results.tensors) == CLEAT_OK
+                            ? views_fault(&results, "output", -1)
+                            : cleat_last_error();
+    if (!fault)
+        fault = views_fault(&inputs, "input", overwritten);
+    release_views(&inputs);
+    release_views(&outputs);
+    return fault;
+}
+
+typedef struct layer_list {
+    char text[1000];
+} layer_list;
+
+static layer_list list_layers(const cleat_plan *plan, bool with_variants) {
+    layer_list list = {""};
+    for (int i = 0; i < cleat_plan_layer_count(plan); i++) {
+        const cleat_layer_info *layer = cleat_plan_layer(plan, i);
+        ct_append(list.text, sizeof list.text, "%s%s", i ? " " : "", layer->op);
+        if (with_variants)
+            ct_append(list.text, sizeof list.text, " (%s)", layer->variant);
+    }
+    return list;
+}
+
+bool check_plan(const network *net, cleat_context *context, cleat_plan *plan) {
+    const char *fault = run_fault(net, context, plan, GUARD);
+    if (!fault)
+        fault = run_fault(net, context, plan, 0);
+    cr_expect_null(fault, "%s\n  family %s: %s\n%s", fault, cleat_context_family(context),
+                   list_layers(plan, true).text, net->story);
+    return !fault;
+}
+
+static bool check_candidate(const network *net, cleat_context *context, const char *name) {
+    MUST(cleat_context_prefer_variant(context, name));
+    cleat_plan *plan = checked_plan_create(net, context);
+    MUST(cleat_context_prefer_variant(context, NULL));
+
+    bool used = false;
+    for (int i = 0; i < cleat_plan_layer_count(plan); i++)
+        used = used || strcmp(cleat_plan_layer(plan, i)->variant, name) == 0;
+    cr_expect(used, "family %s lists %s, but asking for it gives %s\n%s",
+              cleat_context_family(context), name, list_layers(plan, true).text, net->story);
+    bool right = used && check_plan(net, context, plan);
+    cleat_plan_destroy(plan);
+    return right;
+}
+
+bool check_every_candidate(const network *net, cleat_context *context, name_set *variants) {
+    cleat_plan *plan = checked_plan_create(net, context);
+    bool right = check_plan(net, context, plan);
+
+    name_set tried = {0};
+    for (int i = 0; i < cleat_plan_layer_count(plan); i++) {
+        const cleat_layer_info *layer = cleat_plan_layer(plan, i);
+        for (int j = 0; j < layer->candidate_count; j++) {
+            const char *name = layer->candidates[j];
+            char variant[64];
+            snprintf(variant, sizeof variant, "%.*s", (int)strcspn(name, "/"), name);
+            name_set_add(variants, variant);
+            if (right && name_set_add(&tried, name))
+                right = check_candidate(net, context, name);
+        }
+    }
+    ct_arena_free(&tried.arena);
+    cleat_plan_destroy(plan);
+    return right;
+}
+
+void check_and_destroy(network *net, const char *layers) {
+    bool right = true;
+    for (int i = 0; right && cleat_family_name(i); i++) {
+        cleat_context *context =
+            watched_context_create(CLEAT_CONTEXT(.family = cleat_family_name(i)));
+        cleat_plan *plan = checked_plan_create(net, context);
+        layer_list actual = list_layers(plan, false);
+        right = !layers || strcmp(actual.text, layers) == 0;
+        cr_expect(right, "family %s makes the layers \"%s\", not \"%s\"\n%s", cleat_family_name(i),
+                  actual.text, layers, net->story);
+        right = check_plan(net, context, plan) && right;
+        cleat_plan_destroy(plan);
+        watched_context_destroy(context);
+    }
+    network_destroy(net);
+}
+
+static float *host_copy(network *net, const reference_tensor *tensor, bool filled) {
+    float *data = CT_NEW(&net->arena, float, tensor->count);
+    cr_assert_not_null(data);
+    for (int i = 0; filled && i < tensor->count; i++)
+        data[i] = (float)tensor->cells[i].value;
+    return data;
+}
+
+const float *run_from_host(network *net, cleat_plan *plan) {
+    const void *inputs[MAX_TENSORS] = {NULL};
+    void *outputs[MAX_TENSORS] = {NULL};
+    cr_assert(net->inputs.count <= MAX_TENSORS && net->outputs.count <= MAX_TENSORS);
+    for (int i = 0; i < net->inputs.count; i++)
+        inputs[i] = host_copy(net, &net->inputs.items[i].expected, true);
+    for (int i = 0; i < net->outputs.count; i++)
+        outputs[i] = host_copy(net, &net->outputs.items[i].expected, false);
+    MUST(cleat_plan_run_host(plan, inputs, outputs));
+    return outputs[0];
+}
+
+cleat_memory_info plan_memory(const cleat_plan *plan) {
+    cleat_memory_info memory = CLEAT_MEMORY_INFO();
+    MUST(cleat_plan_memory(plan, &memory));
+    return memory;
+}
