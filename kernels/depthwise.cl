@@ -75,7 +75,8 @@ kernel void depthwise_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(weights), EP
                         add_row(sums, DATA(input), offset, STRIDE(input), channel, taps,
                                 STRIDE(weights), first, end);
                 }
-                column_terms terms = load_column_terms(&e, channel, VEC);
+                column_terms terms;
+                load_column_terms(&terms, &e, channel, VEC);
 #pragma unroll
                 for (int i = 0; i < TILE_W; i++)
                     if (at.x + i < w.output_width)

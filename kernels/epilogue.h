@@ -30,12 +30,14 @@ typedef struct column_terms {
 } column_terms;
 
 // `count` is the number of columns from `column` to the end of the product, at least 1.
-column_terms load_column_terms(const epilogue *e, int column, int count) {
-    column_terms terms = {column, count, load_lanes(e->bias + column, count), (floatv)(0.0f)};
+// The result is not returned, because Oclgrind cannot run the code that LLVM makes for that.
+void load_column_terms(column_terms *terms, const epilogue *e, int column, int count) {
+    terms->column = column;
+    terms->count = count;
+    terms->bias = load_lanes(e->bias + column, count);
 #if SLOPES
-    terms.slopes = load_lanes(e->slopes + column, count);
+    terms->slopes = load_lanes(e->slopes + column, count);
 #endif
-    return terms;
 }
 
 void store_result(const epilogue *e, const column_terms *terms, int row, floatv sum) {

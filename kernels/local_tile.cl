@@ -125,8 +125,8 @@ void store_tile(float4 sums[TILE_M][TILE_N / 4], const product *p, const epilogu
     for (int j = 0; j < TILE_N / 4; j++) {
         int column = first_column + j * GROUP_N * 4;
         if (column < p->columns) {
-            column_terms terms =
-                load_column_terms(e, batch * p->column_step + column, p->columns - column);
+            column_terms terms;
+            load_column_terms(&terms, e, batch * p->column_step + column, p->columns - column);
 #pragma unroll
             for (int i = 0; i < TILE_M; i++) {
                 int row = first_row + i / 4 * GROUP_M * 4 + i % 4;

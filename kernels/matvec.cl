@@ -70,8 +70,8 @@ SHARING_KERNEL void matvec_kernel(PRODUCT_PARAMETERS, int2 cells) {
         floatv sum = combine_lanes(shared, sums[j], false);
         int first = column + j * VEC;
         if (lane_index() == 0 && cell_index() < cells.y && first < p.columns) {
-            column_terms terms =
-                load_column_terms(&e, batch * p.column_step + first, p.columns - first);
+            column_terms terms;
+            load_column_terms(&terms, &e, batch * p.column_step + first, p.columns - first);
             store_result(&e, &terms, batch * p.row_step + row, sum);
         }
     }

@@ -32,7 +32,8 @@ kernel void product_generic_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 str
                 for (int k = 0; k < p.depth; k++)
                     sum += a[row * STRIDE(input) + k * strides.x] * b[k * strides.y];
 #endif
-                column_terms terms = load_column_terms(&e, batch * p.column_step + column, 1);
+                column_terms terms;
+                load_column_terms(&terms, &e, batch * p.column_step + column, 1);
                 store_result(&e, &terms, batch * p.row_step + row, sum);
             }
         }

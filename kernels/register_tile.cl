@@ -103,8 +103,8 @@ void store_tile(tile sums, const product *p, const epilogue *e, int batch, int r
     for (int j = 0; j < TILE_VECTORS; j++) {
         int first = column + j * VEC;
         if (first < p->columns) {
-            column_terms terms =
-                load_column_terms(e, batch * p->column_step + first, p->columns - first);
+            column_terms terms;
+            load_column_terms(&terms, e, batch * p->column_step + first, p->columns - first);
 #pragma unroll
             for (int i = 0; i < TILE_M; i++)
                 if (row + i < p->rows)

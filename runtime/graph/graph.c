@@ -108,8 +108,7 @@ cleat_status cleat_graph_borrow_constant(cleat_graph *graph, const cleat_tensor_
 static cleat_status check_value(const cleat_graph *graph, cleat_value value) {
     const cleat_tensor_desc *desc = cleat_graph_value(graph, value);
     if (!desc)
-        return value ? CT_INVALID("%d is not a value of this graph", value)
-                     : CT_INVALID("a required operand is missing");
+        return CT_INVALID("%d is not a value of this graph", value);
     if (desc->dtype != CLEAT_FLOAT32)
         return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
                        "the operand \"%s\" is %s, but Cleat computes on float32 only", desc->name,
@@ -151,8 +150,14 @@ static cleat_status prepare_node(const cleat_graph *graph, ct_arena *scratch, co
     const cleat_shape **shapes = CT_NEW(scratch, const cleat_shape *, node->input_count);
     if (!shapes)
         return CT_NO_MEMORY();
+    const char *const *required = op->required_inputs;
     for (int i = 0; i < node->input_count; i++) {
-        if (!node->inputs[i] && op->required_inputs >= 0 && i >= op->required_inputs)
+        const char *role = required && *required ? *required++ : NULL;
+        if (!node->inputs[i] && role)
+            return CT_INVALID("the operand `%s` is missing", role);
+        if (!node->inputs[i] && !required)
+            return CT_INVALID("input %d is missing", i);
+        if (!node->inputs[i])
             continue;
         CT_TRY(check_value(graph, node->inputs[i]));
         shapes[i] = ct_shape_of(graph, node->inputs[i]);

@@ -109,4 +109,6 @@ static const ct_variant variants[] = {
     {"generic", NULL, ct_emit_generic_product},
 };
 
-const ct_operator ct_conv2d_op = {"conv2d", 2, prepare, variants, ct_product_flops};
+static const char *const required[] = {"input", "filter", NULL};
+
+const ct_operator ct_conv2d_op = {"conv2d", required, prepare, variants, ct_product_flops};

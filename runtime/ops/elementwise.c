@@ -168,5 +168,5 @@ static cleat_status prepare_binary(const void *given, const cleat_shape *const *
     return ct_read_activation(desc.activation, &desc.activation_params, &operation->activation);
 }
 
-const ct_operator ct_activation_op = {"activation", -1, prepare_activation, variants, NULL};
-const ct_operator ct_binary_op = {"binary", -1, prepare_binary, variants, NULL};
+const ct_operator ct_activation_op = {"activation", NULL, prepare_activation, variants, NULL};
+const ct_operator ct_binary_op = {"binary", NULL, prepare_binary, variants, NULL};

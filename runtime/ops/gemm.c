@@ -104,4 +104,6 @@ static const ct_variant variants[] = {
     {"generic", NULL, ct_emit_generic_product},
 };
 
-const ct_operator ct_gemm_op = {"gemm", 2, prepare, variants, ct_product_flops};
+static const char *const required[] = {"a", "b", NULL};
+
+const ct_operator ct_gemm_op = {"gemm", required, prepare, variants, ct_product_flops};

@@ -110,5 +110,5 @@ static const ct_variant concat_variants[] = {{"vector", propose, emit_concat},
 static const ct_variant reshape_variants[] = {{"vector", propose, emit_reshape},
                                               {"generic", NULL, emit_reshape}};
 
-const ct_operator ct_concat_op = {"concat", -1, prepare_concat, concat_variants, NULL};
-const ct_operator ct_reshape_op = {"reshape", -1, prepare_reshape, reshape_variants, NULL};
+const ct_operator ct_concat_op = {"concat", NULL, prepare_concat, concat_variants, NULL};
+const ct_operator ct_reshape_op = {"reshape", NULL, prepare_reshape, reshape_variants, NULL};

@@ -95,7 +95,9 @@ struct ct_variant {
 
 struct ct_operator {
     const char *name;
-    int required_inputs; // Inputs after these may be left out; -1 if none may.
+    // The names of the inputs that must be given, until NULL; later ones may be left out. NULL
+    // where all must be given.
+    const char *const *required_inputs;
     // Checks the public descriptor against the inputs' shapes, which are NULL where left out.
     cleat_status (*prepare)(const void *desc, const cleat_shape *const *inputs, int input_count,
                             ct_operation *operation, cleat_shape *output);

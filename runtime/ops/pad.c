@@ -82,4 +82,4 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
 
 static const ct_variant variants[] = {{"vector", propose, emit}, {"generic", NULL, emit}};
 
-const ct_operator ct_pad_op = {"pad", -1, prepare, variants, NULL};
+const ct_operator ct_pad_op = {"pad", NULL, prepare, variants, NULL};

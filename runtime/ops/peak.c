@@ -36,4 +36,4 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
 
 static const ct_variant variants[] = {{"generic", NULL, emit}};
 
-const ct_operator ct_peak_op = {"peak", -1, prepare, variants, flops};
+const ct_operator ct_peak_op = {"peak", NULL, prepare, variants, flops};

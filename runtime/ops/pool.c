@@ -90,4 +90,4 @@ static const ct_variant variants[] = {
     {"generic", NULL, emit_windows},
 };
 
-const ct_operator ct_pool2d_op = {"pool2d", -1, prepare, variants, flops};
+const ct_operator ct_pool2d_op = {"pool2d", NULL, prepare, variants, flops};

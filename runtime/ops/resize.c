@@ -54,4 +54,4 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
 static const ct_variant variants[] = {{"vector", ct_propose_channel_vectors, emit},
                                       {"generic", NULL, emit}};
 
-const ct_operator ct_resize_op = {"resize", -1, prepare, variants, NULL};
+const ct_operator ct_resize_op = {"resize", NULL, prepare, variants, NULL};

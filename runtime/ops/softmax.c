@@ -84,4 +84,4 @@ static const ct_variant variants[] = {
     {"generic", NULL, emit_across},
 };
 
-const ct_operator ct_softmax_op = {"softmax", -1, prepare, variants, NULL};
+const ct_operator ct_softmax_op = {"softmax", NULL, prepare, variants, NULL};
