@@ -21,11 +21,11 @@ cleat_status ct_tflite_mean(const ct_tflite_step *step) {
     ct_tflite_list axes;
     CT_TRY(ct_tflite_input_list(step, 1, &axes));
     unsigned reduced = 0;
-    for (int i = 0; shape.rank == 4 && i < axes.count; i++) {
+    for (int i = 0; i < axes.count; i++) {
         CT_TRY(ct_tflite_resolve_axis(shape.rank, &axes.items[i]));
         reduced |= 1U << axes.items[i];
     }
-    if (reduced != HEIGHT_AND_WIDTH)
+    if (shape.rank != 4 || reduced != HEIGHT_AND_WIDTH)
         return CT_TFLITE_LACKING("axes other than the height and width of a rank-4 tensor");
     cleat_pool2d_desc desc =
         CLEAT_POOL2D(.name = step->name, .pooling = CLEAT_POOL_AVERAGE, .global = true);

@@ -107,7 +107,7 @@ static cleat_status lower_operator(network_walk *walk, const ct_tflite_operator 
 }
 
 static cleat_status blame_operator(const network_walk *walk, int index, cleat_status status) {
-    if (status != CLEAT_ERROR_FILE && status != CLEAT_ERROR_ARGUMENT)
+    if (status == CLEAT_OK || status == CLEAT_ERROR_HOST_MEMORY)
         return status;
     return CT_FAIL(status, "operator %d (%s): %s", index, walk->network->operators[index].name,
                    cleat_last_error());

@@ -1,0 +1,197 @@
+"""Whole models through `cleat run`, against LiteRT's CPU kernels."""
+
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+import tflite_writer
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from PIL import Image
+
+FAMILIES = ["generic", "cpu", "midgard", "bifrost", "adreno", "fermi", "nvidia", "intel", "amd"]
+TOLERANCE = 1e-3  # Of an output's largest magnitude.
+
+# Each model with a picture, and the range that it takes pictures in.
+MODELS = {
+    "mobilenet_v1_025_224_f32": ("chelsea.png", -1, 1),
+    "tiny_resnet_f32": ("chelsea.png", 0, 255),
+    "blazeface_short": ("astronaut.png", -1, 1),
+    "blazeface_full": ("astronaut.png", -1, 1),
+    "face_landmark": ("grace_hopper.bmp", 0, 1),
+}
+
+
+def litert_outputs(content, inputs):
+    interpreter = Interpreter(
+        model_content=content,
+        experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+    )
+    indices = [details["index"] for details in interpreter.get_input_details()]
+    for index, array in zip(indices, inputs, strict=True):
+        interpreter.resize_tensor_input(index, array.shape)
+    interpreter.allocate_tensors()
+    for index, array in zip(indices, inputs, strict=True):
+        interpreter.set_tensor(index, array)
+    interpreter.invoke()
+    return [interpreter.get_tensor(output["index"]) for output in interpreter.get_output_details()]
+
+
+def cleat_run(run, folder, content, inputs, *extra, **run_options):
+    """Runs a model's bytes on arrays, with its files in `folder`. Returns the process."""
+    (folder / "model.tflite").write_bytes(content)
+    arguments = ["--output", folder / "outputs", "--json", *extra]
+    shutil.rmtree(folder / "outputs", ignore_errors=True)
+    for index, array in enumerate(inputs):
+        np.save(folder / f"input{index}.npy", array)
+        arguments += ["--input", folder / f"input{index}.npy"]
+    return run("cleat", "run", folder / "model.tflite", *arguments, **run_options)
+
+
+def check_output(name, actual, expected, tolerance):
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), name
+    bound = tolerance * np.abs(expected).max()
+    # A single number is safe from a constant answer only in that zero fails.
+    spread = np.ptp(expected) / 2 if expected.size > 1 else np.abs(expected).max()
+    assert spread > bound, f"{name}: a constant output would pass"
+    error = np.abs(actual - expected).max()
+    assert error <= bound, f"{name}: an error of {error:.3g} is above {bound:.3g}"
+
+
+def check_against_litert(
+    run, folder, content, inputs, *extra, twin=None, tolerance=TOLERANCE, **run_options
+):
+    """Compares every output. `twin` is an equivalent model for LiteRT. Returns the process."""
+    expected = litert_outputs(twin or content, inputs)
+    result = cleat_run(run, folder, content, inputs, *extra, **run_options)
+    outputs = json.loads(result.stdout)["outputs"]
+    assert len(outputs) == len(expected)
+    for index, output in enumerate(outputs):
+        actual = np.load(folder / "outputs" / f"{index}.npy")
+        assert output["shape"] == list(actual.shape)
+        check_output(output["name"], actual, expected[index], tolerance)
+    return result
+
+
+def with_logits(content):
+    """The model with each softmax's input as one more output, since a softmax hides errors."""
+    model = tflite_writer.parse(content)
+    graph = model.subgraphs[0]
+    codes = [max(code.builtinCode, code.deprecatedBuiltinCode) for code in model.operatorCodes]
+    logits = [
+        operator.inputs[0]
+        for operator in graph.operators
+        if codes[operator.opcodeIndex] == schema.BuiltinOperator.SOFTMAX
+    ]
+    if not logits:
+        return content
+    graph.outputs = [*graph.outputs, *logits]
+    return tflite_writer.serialise(model)
+
+
+def load_case(model_path, picture_path, low, high):
+    """The model with its logits exposed, and two inputs: the picture and random numbers."""
+    content = with_logits(model_path.read_bytes())
+    graph = tflite_writer.parse(content).subgraphs[0]
+    shape = graph.tensors[graph.inputs[0]].shape
+    picture = Image.open(picture_path).convert("RGB").resize((shape[2], shape[1]), Image.BILINEAR)
+    pixels = low + np.asarray(picture)[None] / 255 * (high - low)
+    noise = np.random.default_rng(0).uniform(low, high, shape)
+    return content, pixels.astype(np.float32), noise.astype(np.float32)
+
+
+def load_real_case(shared, name):
+    picture, low, high = MODELS[name]
+    return load_case(shared / "models" / f"{name}.tflite", shared / "images" / picture, low, high)
+
+
+def classify(run, model, picture, labels):
+    result = run("cleat", "run", model, "--input", picture, "--labels", labels, "--json")
+    return json.loads(result.stdout)["top"][0]
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_real_model_matches_litert(run, shared, tmp_path, family, name):
+    content, *inputs = load_real_case(shared, name)
+    for array in inputs:
+        result = check_against_litert(run, tmp_path, content, [array], env={"CLEAT_FAMILY": family})
+        assert json.loads(result.stdout)["family"] == family
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("family", ["", "nvidia"], ids=["default", "local_tile"])
+def test_real_model_fits_work_groups_of_12(run, shared, tmp_path, family, name):
+    env = {"POCL_MAX_WORK_GROUP_SIZE": "12", "CLEAT_FAMILY": family}
+    devices = json.loads(run("cleat", "devices", "--json", env=env).stdout)["devices"]
+    limited = [device["index"] for device in devices if device["max_work_group_size"] == 12]
+    if not limited:
+        pytest.skip("no device here obeys POCL_MAX_WORK_GROUP_SIZE")
+    content, picture, _ = load_real_case(shared, name)
+    check_against_litert(run, tmp_path, content, [picture], "--device", limited[0], env=env)
+
+
+@pytest.mark.parametrize("family", ["cpu", "midgard", "nvidia"])
+def test_resnet_is_clean_under_oclgrind(run, shared, tmp_path, family):
+    if not shutil.which("oclgrind"):
+        pytest.skip("oclgrind is not installed")
+    content, picture, _ = load_real_case(shared, "tiny_resnet_f32")
+    log = tmp_path / "oclgrind.log"
+    result = check_against_litert(
+        run,
+        tmp_path,
+        content,
+        [picture],
+        "--device",
+        "Oclgrind",
+        env={"CLEAT_FAMILY": family, "CLEAT_CACHE_DIR": str(tmp_path / "cache")},
+        prefix=["oclgrind", "--data-races", "--check-api", "--log", str(log)],
+    )
+    report = json.loads(result.stdout)
+    assert ("Oclgrind" in report["device"], report["family"]) == (True, family)
+    # Oclgrind exits with 0 whatever it finds. Faults in kernels go to the log, and the API's to
+    # stderr.
+    assert log.read_text() == ""
+    assert not re.search("OpenCL runtime error|OCLGRIND FATAL", result.stderr), result.stderr
+
+
+def test_mobilenet_sees_an_egyptian_cat(run, shared):
+    best = classify(
+        run,
+        shared / "models" / "mobilenet_v1_025_224_f32.tflite",
+        shared / "images" / "chelsea.png",
+        shared / "labels" / "imagenet.txt",
+    )
+    assert (best["index"], best["label"]) == (286, "Egyptian cat")
+
+
+def test_every_real_model_describes_itself(run, shared):
+    manifest = json.loads((shared / "models" / "manifest.json").read_text())
+    assert manifest
+    for entry in manifest:
+        floats_only = set(entry["tensor_types"]) <= {"float32", "float16", "int32"}
+        status = 0 if floats_only and not entry["custom_operators"] else 4
+        result = run("cleat", "info", shared / "models" / entry["name"], "--json", status=status)
+        info = json.loads(result.stdout)
+        operators = {*entry["operators"], *entry["custom_operators"]} - {"CUSTOM"}
+        assert set(info["operators"]) == operators, entry["name"]
+        assert bool(info["unsupported"]) == (status == 4), entry["name"]
+        assert len(info["outputs"]) == len(entry["outputs"]), entry["name"]
+        for actual, expected in zip(info["inputs"], entry["inputs"], strict=True):
+            assert actual == {key: expected[key] for key in actual}, entry["name"]
+
+
+def test_demo_model_matches_litert(run, root, tmp_path):
+    demo = root / "examples" / "demo"
+    content, *inputs = load_case(demo / "shapes.tflite", demo / "sample.png", -1, 1)
+    for array in inputs:
+        check_against_litert(run, tmp_path, content, [array])
+
+
+def test_demo_model_names_its_sample(run, root):
+    demo = root / "examples" / "demo"
+    best = classify(run, demo / "shapes.tflite", demo / "sample.png", demo / "shapes.txt")
+    assert best["label"] == "triangle"
+    assert best["score"] > 0.9
