@@ -1,0 +1,4 @@
+foreach(example convolve graph)
+  add_executable(example-${example} ${example}.c)
+  target_link_libraries(example-${example} PRIVATE cleat)
+endforeach()
