@@ -1,0 +1,279 @@
+"""cleat-bench and bench/compare_xnnpack.py: what they report, never how fast anything is."""
+
+import ctypes.util
+import json
+import statistics
+import subprocess
+import sys
+
+import pytest
+
+needs_clblast = pytest.mark.skipif(
+    not ctypes.util.find_library("clblast"), reason="CLBlast is not installed"
+)
+
+# Preloaded, it shifts the last element of each result that Cleat hands over. SPARE_FIRST_PLAN
+# exempts the plan that cleat-bench checks a model against.
+SPOILER = r"""
+#define _GNU_SOURCE
+#include <cleat/cleat.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+
+cleat_status cleat_tensor_read(const cleat_tensor *tensor, void *data, size_t bytes) {
+    cleat_status status = REAL(cleat_tensor_read)(tensor, data, bytes);
+    ((float *)data)[bytes / sizeof(float) - 1] += 0.01F;
+    return status;
+}
+
+cleat_status cleat_plan_run_host(cleat_plan *plan, const void *const *in, void *const *out) {
+    static cleat_plan *first;
+    first = first ? first : plan;
+    cleat_status status = REAL(cleat_plan_run_host)(plan, in, out);
+    *(float *)out[0] += plan == first && getenv("SPARE_FIRST_PLAN") ? 0 : 0.01F;
+    return status;
+}
+"""
+
+CLBLAST_ROUTINES = [
+    "Sgemv",
+    "SgemmWithTempBuffer",
+    "SgemmStridedBatched",
+    "Sim2col",
+    "Sconvgemm",
+]
+
+
+@pytest.fixture
+def bench(run):
+    """The JSON of a quick run, and its stderr."""
+
+    def run_bench(*arguments, **options):
+        result = run("cleat-bench", *arguments, "--quick", "--json", **options)
+        return json.loads(result.stdout), result.stderr
+
+    return run_bench
+
+
+@pytest.fixture
+def make_library(root, tmp_path):
+    def compile_library(source):
+        library = tmp_path / "library.so"
+        command = ["cc", "-shared", "-fPIC", f"-I{root}/include", "-o", library, "-xc", "-", "-ldl"]
+        subprocess.run(command, input=source, text=True, check=True)
+        return str(library)
+
+    return compile_library
+
+
+@pytest.fixture
+def spoiled(make_library):
+    """An environment in which Cleat's results are slightly wrong."""
+    return {"LD_PRELOAD": make_library(SPOILER), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+@pytest.fixture
+def imitation_clblast(make_library):
+    """An environment whose CLBlast has `body` for each routine that computes."""
+
+    def environment(body, routines=CLBLAST_ROUTINES):
+        functions = "".join(f"int CLBlast{name}(void) {{ {body} }}\n" for name in routines)
+        functions += "int CLBlastSGemmTempBufferSize(void) { return 0; }\n"
+        return {"CLEAT_CLBLAST_LIBRARY": make_library(f"#include <stdio.h>\n{functions}")}
+
+    return environment
+
+
+@pytest.fixture
+def demo_model(root):
+    return root / "examples" / "demo" / "shapes.tflite"
+
+
+def test_no_argument_runs_all_four_suites(bench):
+    report, notes = bench("--no-peers")
+    suites = ["gemm", "conv", "pool", "activation"]
+    assert report["device"]
+    assert [suite["name"] for suite in report["suites"]] == suites
+    assert {result["suite"] for result in report["results"]} == set(suites)
+    for result in report["results"]:
+        assert result["name"] in notes
+        assert result["ms"] > 0
+        assert 0 <= result["max_error"] < 1e-4
+        assert result["peers"] == []
+
+
+@pytest.mark.parametrize(
+    ("suite", "shape", "rate", "amount"),
+    [
+        ("gemm", "5,7,3,tt", "gflops", 2 * 5 * 7 * 3),
+        ("conv", "2,6,7,4,6,3,2,2", "gflops", 2 * (2 * 3 * 4 * 6) * (3 * 3 * 2)),
+        ("pool", "2,6,7,3,3,2,average", "gigabytes_per_second", 4 * 2 * (6 * 7 + 3 * 4) * 3),
+        ("activation", "3,5,add", "gigabytes_per_second", 4 * (15 + 5 + 15)),
+    ],
+)
+def test_shape_runs_that_one_shape(bench, suite, shape, rate, amount):
+    report, _ = bench(suite, "--shape", shape, "--no-peers")
+    (result,) = report["results"]
+    assert (result["shape"], result["correct"]) == (shape, True)
+    assert result[rate] * result["ms"] * 1e6 == pytest.approx(amount, rel=1e-3)
+    peak = report["suites"][0][f"peak_{rate}"]
+    assert result["share_of_peak"] == pytest.approx(result[rate] / peak, rel=1e-3)
+
+
+def test_variant_is_followed_or_its_absence_is_noted(bench):
+    arguments = ["gemm", "--shape", "64,64,64", "--no-peers", "--variant"]
+    report, notes = bench(*arguments, "generic")
+    assert report["results"][0]["variant"].startswith("generic")
+    assert "candidates" not in notes
+    _, notes = bench(*arguments, "gener")
+    assert "does not use the variant 'gener'" in notes
+
+
+def test_a_model_says_what_it_was_checked_against(bench, demo_model):
+    (result,) = bench("model", demo_model)[0]["results"]
+    assert (result["name"], result["peers"]) == (demo_model.name, [])
+    assert result["max_error"] <= 1e-3
+    assert "generic" in result["checked_against"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["gem"], "did you mean 'gemm'"),
+        (["gemm", "conv"], "unexpected argument 'conv'"),
+        (["--shape", "1,2,3"], "needs one of the suites"),
+        (["gemm", "--shape", "1,2"], "M,N,K"),
+        (["gemm", "--shape", "1,2,3,4"], "M,N,K"),
+        (["gemm", "--shape", "1,0,3"], "M,N,K"),
+        (["gemm", "--shape", "1,-2,3"], "M,N,K"),
+        (["gemm", "--shape", "1,2,99999999999999999999"], "M,N,K"),
+        (["gemm", "--shape", "100000,100000,1"], "2^31"),
+        (["conv", "--shape", "1,8,8,6,4,3,1,4"], "must divide"),
+        (["conv", "--shape", "1,8,8,1,1,1000000000,1,1"], "2^31"),
+        (["pool", "--shape", "1,8,8,4,2,2,median"], "max, average"),
+        (["activation", "--shape", "4,4,step"], "softmax"),
+        (["model"], "needs a file"),
+        (["model", "missing.tflite"], "missing.tflite"),
+        (["model", __file__], "test_bench.py"),
+    ],
+)
+def test_bad_usage_is_explained_before_a_device_is_needed(bench, arguments, cause):
+    report, notes = bench(*arguments, env={"CLEAT_OPENCL_LIBRARY": "missing.so"}, status=2)
+    assert list(report) == ["error"]
+    assert cause in report["error"]
+    assert cause in notes
+
+
+def test_no_device_gives_status_3(bench):
+    report, _ = bench("gemm", env={"CLEAT_OPENCL_LIBRARY": "missing.so"}, status=3)
+    assert "missing.so" in report["error"]
+
+
+@pytest.mark.parametrize(
+    ("suite", "shape"),
+    [
+        ("gemm", "5,7,3"),
+        ("gemm", "301,303,305"),  # Too large to be checked in full.
+        ("conv", "2,6,7,4,6,3,2,2"),
+        ("pool", "2,6,7,3,3,2,average"),
+        ("activation", "3,5"),
+    ],
+)
+def test_one_wrong_element_gives_status_1(bench, spoiled, suite, shape):
+    report, _ = bench(suite, "--shape", shape, "--no-peers", env=spoiled, status=1)
+    (result,) = report["results"]
+    assert not result["correct"]
+    assert result["max_error"] > 1e-4
+    assert shape in report["error"]
+
+
+def test_a_wrong_model_is_marked_in_the_table(run, spoiled, demo_model):
+    environment = spoiled | {"SPARE_FIRST_PLAN": "1"}
+    result = run("cleat-bench", "model", demo_model, "--quick", env=environment, status=1)
+    assert "WRONG" in result.stdout
+
+
+@needs_clblast
+@pytest.mark.parametrize(
+    ("suite", "shape"),
+    # The convolution has a batch, groups and uneven padding, and every method applies to it.
+    [("gemm", "5,7,3,nt"), ("conv", "2,6,7,4,2,3,2,2")],
+)
+def test_every_method_of_clblast_is_right_and_one_gives_the_ratio(bench, suite, shape):
+    report, notes = bench(suite, "--shape", shape)
+    (result,) = report["results"]
+    (peer,) = result["peers"]
+    assert "CLBlast" not in notes
+    assert (peer["name"], peer["correct"]) == ("clblast", True)
+    assert "gem" in peer["method"] or "batched" in peer["method"]
+    assert peer["ratio"] == pytest.approx(peer["ms"] / result["ms"], rel=1e-3)
+    (summary,) = report["suites"]
+    assert summary["geometric_mean_ratio"] == pytest.approx(peer["ratio"], rel=1e-3)
+    assert (summary["worst_ratio"], summary["worst_name"]) == (peer["ratio"], shape)
+
+
+def test_without_clblast_cleat_is_timed_alone(run):
+    environment = {"CLEAT_CLBLAST_LIBRARY": "missing.so"}
+    result = run("cleat-bench", "gemm", "--shape", "5,7,3", "--quick", env=environment)
+    assert "Cleat is timed alone" in result.stderr
+    assert "GFLOPS" in result.stdout
+    assert "CLBlast" not in result.stdout
+
+
+def test_a_clblast_that_lacks_a_routine_is_not_used(bench, imitation_clblast):
+    environment = imitation_clblast("return 0;", CLBLAST_ROUTINES[:-1])
+    report, notes = bench("gemm", "--shape", "5,7,3", env=environment)
+    assert "lacks CLBlastSconvgemm" in notes
+    assert report["results"][0]["peers"] == []
+
+
+def test_a_failing_peer_is_left_out_and_cannot_spoil_the_json(bench, imitation_clblast):
+    environment = imitation_clblast('puts("a compiler\'s log"); return -11;')
+    report, notes = bench("gemm", "--shape", "5,7,3", env=environment)
+    assert "failed with error -11" in notes
+    assert report["results"][0]["peers"] == []
+
+
+def test_a_wrong_peer_is_shown_without_a_ratio(bench, imitation_clblast):
+    report, _ = bench("gemm", "--shape", "5,7,3", env=imitation_clblast("return 0;"))
+    (peer,) = report["results"][0]["peers"]
+    assert (peer["correct"], peer["max_error"]) == (False, None)
+    assert "ratio" not in peer
+    assert "geometric_mean_ratio" not in report["suites"][0]
+
+
+@pytest.fixture
+def compare_xnnpack(root, build_dir, run):
+    def run_script(*models, **options):
+        arguments = ["--cleat", build_dir / "cleat", "--rounds", 1, "--repeat", 2, "--json"]
+        script = root / "bench" / "compare_xnnpack.py"
+        result = run(script, *models, *arguments, prefix=[sys.executable], **options)
+        return json.loads(result.stdout)
+
+    return run_script
+
+
+def test_the_xnnpack_comparison_takes_its_best_thread_count(compare_xnnpack, demo_model):
+    report = compare_xnnpack(demo_model, demo_model)
+    for result in report["results"]:
+        (peer,) = result["peers"]
+        assert result["correct"] and peer["correct"]
+        assert set(peer["ms_by_threads"]) == {"1", str(report["cores"])}
+        assert peer["ms"] == min(peer["ms_by_threads"].values())
+        assert result["slowdown"] == pytest.approx(result["ms"] / peer["ms"])
+    first, second = (result["slowdown"] for result in report["results"])
+    mean = statistics.geometric_mean([first, second])
+    assert report["geometric_mean_slowdown"] == pytest.approx(mean)
+    assert report["worst_slowdown"] == max(first, second)
+
+
+def test_the_xnnpack_comparison_rejects_a_wrong_output(compare_xnnpack, spoiled, demo_model):
+    report = compare_xnnpack(demo_model, env=spoiled, status=1)
+    assert demo_model.name in report["error"]
+    assert "slowdown" not in report["results"][0]
+
+
+def test_the_xnnpack_comparison_names_a_bad_file(compare_xnnpack):
+    assert "missing.tflite" in compare_xnnpack("missing.tflite", status=2)["error"]
