@@ -1,0 +1,141 @@
+// Drivers that fail: in the compiler, for want of memory, and long after a launch.
+#include "device/workload.h"
+
+#include "fakecl/fakecl.h"
+
+RIG_SUITE(failure);
+
+// ---- The compiler ----
+
+Test(failure, a_variant_that_does_not_build_gives_way_to_the_next) {
+    rig_imitate(NULL);
+    workload *work = workload_product();
+    cleat_context *context = rig_context("nvidia");
+    rig_listen(CLEAT_LOG_WARNING);
+    setenv("FAKECL_BUILD_FAILS", "barrier(", 1);
+    cleat_plan *plan = workload_plan(work, context);
+    ASSERT_HAS(rig_log(), "local_tile");
+    const char *variant = cleat_plan_layer(plan, 0)->variant;
+    cr_assert_null(strstr(variant, "local_tile"), "%s", variant);
+    ASSERT_OK(workload_run(work, plan));
+    cr_assert(workload_is_right(work));
+
+    long builds = rig_count("clBuildProgram");
+    ASSERT_OK(workload_attempt(work, context));
+    cr_assert_eq(rig_count("clBuildProgram"), builds, "the failed build was tried again");
+    cleat_plan_destroy(plan);
+    cleat_context_destroy(context);
+    cr_assert_eq(rig_count("references"), 0);
+}
+
+Test(failure, when_no_variant_builds_the_error_holds_the_log) {
+    rig_imitate(NULL);
+    setenv("FAKECL_BUILD_FAILS", "*", 1);
+    cleat_context *context = rig_context(NULL);
+    ASSERT_FAILS(workload_attempt(workload_product(), context), CLEAT_ERROR_COMPILER,
+                 FAKECL_BUILD_LOG);
+    ASSERT_HAS(cleat_last_error(), "gemm");
+    cleat_context_destroy(context);
+    cr_assert_eq(rig_count("references"), 0);
+}
+
+// ---- Calls that fail ----
+
+static void assert_survives(const char *rule, cleat_status expected, const char *words) {
+    rig_imitate(NULL);
+    workload *work = workload_product();
+    cleat_context *context = rig_context(NULL);
+    setenv("FAKECL_FAIL", rule, 1);
+    ASSERT_FAILS(workload_attempt(work, context), expected, words);
+    unsetenv("FAKECL_FAIL");
+    ASSERT_OK(workload_attempt(work, context));
+    cleat_context_destroy(context);
+    cr_assert_eq(rig_count("references"), 0, "after %s", rule);
+}
+
+Test(failure, running_out_of_device_memory_leaves_the_context_usable) {
+    assert_survives("clCreateBuffer=-4", CLEAT_ERROR_DEVICE_MEMORY, "out of memory");
+    // A driver that allocates lazily finds out at the first use.
+    assert_survives("clEnqueueWriteBuffer=-4", CLEAT_ERROR_DEVICE_MEMORY, "out of memory");
+    assert_survives("clEnqueueNDRangeKernel=-4", CLEAT_ERROR_DEVICE_MEMORY, "out of memory");
+}
+
+Test(failure, one_that_shows_only_in_clfinish_is_an_error) {
+    assert_survives("clFinish=-5", CLEAT_ERROR_DRIVER, "CL_OUT_OF_RESOURCES");
+}
+
+Test(failure, one_that_shows_only_in_an_events_status_is_an_error) {
+    rig_imitate(NULL);
+    workload *work = workload_product();
+    cleat_context *context = rig_context(NULL);
+    cleat_plan *plan = workload_plan(work, context);
+    ASSERT_OK(workload_run(work, plan)); // Now the device holds a stale result that looks right.
+    setenv("FAKECL_EVENT_STATUS", "-5", 1);
+    ASSERT_FAILS(workload_run(work, plan), CLEAT_ERROR_DRIVER, "CL_OUT_OF_RESOURCES");
+    unsetenv("FAKECL_EVENT_STATUS");
+    ASSERT_OK(workload_run(work, plan));
+    cleat_plan_destroy(plan);
+    cleat_context_destroy(context);
+}
+
+Test(failure, a_mali_is_flushed_often_and_has_every_launch_checked) {
+    rig_imitate(JSON([ {"devices" : [ {"CL_DEVICE_NAME" : "Mali-T628"} ]} ]));
+    workload *work = workload_product();
+    cleat_context *context = rig_context(NULL);
+    cleat_plan *plan = workload_plan(work, context);
+    workload_tensors tensors = workload_tensors_create(work, context);
+    for (int run = 0; run < 100; run++) {
+        setenv("FAKECL_EVENT_STATUS", run == 2 ? "-5" : "", 1);
+        ASSERT_OK(cleat_plan_run(plan, &tensors.input, &tensors.output));
+    }
+    cr_assert_geq(rig_count("clFlush"), 100 / 24);
+    ASSERT_STATUS(cleat_context_finish(context), CLEAT_ERROR_DRIVER);
+    workload_tensors_destroy(&tensors);
+    cleat_plan_destroy(plan);
+    cleat_context_destroy(context);
+}
+
+Test(failure, a_tensor_beyond_the_largest_buffer_is_named) {
+    rig_imitate(JSON([ {"devices" : [ {"CL_DEVICE_MAX_MEM_ALLOC_SIZE" : 4096} ]} ]));
+    cleat_context *context = rig_context(NULL);
+    cleat_tensor *tensor;
+    ASSERT_FAILS(cleat_tensor_create(
+                     context, &CLEAT_TENSOR(.name = "huge", .shape = CLEAT_SHAPE(1025)), &tensor),
+                 CLEAT_ERROR_DEVICE_MEMORY, "huge");
+    ASSERT_HAS(cleat_last_error(), "4096");
+    ASSERT_OK(cleat_tensor_create(context, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(1024)), &tensor));
+    cleat_tensor_destroy(tensor);
+    cleat_context_destroy(context);
+}
+
+// Opens a context, computes, and closes it, while the `nth` call of `function` from now fails.
+// False if there were not that many.
+static bool attempt_with_failure(workload *work, const char *function, int nth) {
+    long call = rig_count(function) + nth;
+    setenv("FAKECL_FAIL", ct_format(&rig_arena, "%s=-5@%ld", function, call), 1);
+    cleat_context *context;
+    if (cleat_context_create(NULL, &context) == CLEAT_OK)
+        workload_attempt(work, context);
+    cleat_context_destroy(context);
+    cr_assert_eq(rig_count("references"), 0, "after call %d of %s failed", nth, function);
+    return rig_count(function) >= call;
+}
+
+Test(failure, whichever_call_fails_nothing_leaks_and_no_wrong_result_passes) {
+    static const char *const functions[] = {
+        "clCreateContext",          "clCreateCommandQueue",
+        "clCreateBuffer",           "clCreateKernel",
+        "clSetKernelArg",           "clEnqueueWriteBuffer",
+        "clEnqueueReadBuffer",      "clEnqueueNDRangeKernel",
+        "clWaitForEvents",          "clFinish",
+        "clGetKernelWorkGroupInfo",
+    };
+    rig_imitate(NULL);
+    workload *work = workload_product();
+    for (int i = 0; i < CT_COUNT(functions); i++) {
+        int nth = 1;
+        while (attempt_with_failure(work, functions[i], nth))
+            nth++;
+        cr_expect_gt(nth, 1, "%s is never called", functions[i]);
+    }
+}
