@@ -4,13 +4,14 @@
 //   TILE_W
 //   WINDOW_HEIGHT, WINDOW_WIDTH, STRIDE_X, DILATION_X
 //   MULTIPLIER  output channels for each input channel
+#define EPILOGUE_ROWS TILE_W
 #include "epilogue.h"
 #include "grid.h"
 #include "window.h"
 
 #define SPAN ((TILE_W - 1) * STRIDE_X + (WINDOW_WIDTH - 1) * DILATION_X + 1)
 
-floatv load_input(const global float *pixel_start, int channel) {
+HELPER floatv load_input(const global float *pixel_start, int channel) {
 #if MULTIPLIER == 1
     return load_vector(pixel_start + channel);
 #else
@@ -23,8 +24,9 @@ floatv load_input(const global float *pixel_start, int channel) {
 }
 
 // Adds one row of the window. Columns from `first` up to `end` of the span are inside the image.
-void add_row(floatv *sums, const global float *input, int offset, int pixel_stride, int channel,
-             const global float *weights, int weights_stride, int first, int end) {
+HELPER void add_row(floatv *sums, const global float *input, int offset, int pixel_stride,
+                    int channel, const global float *weights, int weights_stride, int first,
+                    int end) {
     floatv taps[WINDOW_WIDTH];
 #pragma unroll
     for (int x = 0; x < WINDOW_WIDTH; x++)
@@ -49,10 +51,12 @@ kernel void depthwise_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(weights), EP
     DECLARE_EPILOGUE(e);
     DECLARE_WINDOW(w);
     FOR_CELLS (line, z) {
-        pixel at = pixel_in_line(&w, line, 0);
+        pixel at;
+        find_line(&at, &w, line);
         FOR_CELLS (tile, y) {
             at.x = tile * TILE_W;
-            corner c = corner_of(&w, at, STRIDE(input));
+            corner c;
+            find_corner(&c, &w, at, STRIDE(input));
             int first = -c.x, end = w.input_width - c.x;
             FOR_CELLS (cell, x) {
                 int channel = overlapping_start(cell, channels);
@@ -75,12 +79,8 @@ kernel void depthwise_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(weights), EP
                         add_row(sums, DATA(input), offset, STRIDE(input), channel, taps,
                                 STRIDE(weights), first, end);
                 }
-                column_terms terms;
-                load_column_terms(&terms, &e, channel, VEC);
-#pragma unroll
-                for (int i = 0; i < TILE_W; i++)
-                    if (at.x + i < w.output_width)
-                        store_result(&e, &terms, line * w.output_width + at.x + i, sums[i]);
+                store_results(&e, sums, line * w.output_width + at.x, w.output_width - at.x,
+                              channel, VEC);
             }
         }
     }

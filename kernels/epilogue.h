@@ -1,7 +1,8 @@
 // What follows a sum of products, in the kernel that made it:
 //   output = activation(alpha * sum + bias + beta * residual)
 // The residual may have fewer columns than the output, or none; the rest count as 0.
-//   SLOPES  1 if the activation is a PReLU with a slope for each column
+//   SLOPES         1 if the activation is a PReLU with a slope for each column
+//   EPILOGUE_ROWS  the rows that store_results takes at once; the kernel's file defines it
 #ifndef EPILOGUE_H
 #define EPILOGUE_H
 
@@ -23,35 +24,32 @@ typedef struct epilogue {
     const epilogue name = {DATA(output),   DATA(residual),   DATA(bias),       DATA(slopes),       \
                            STRIDE(output), STRIDE(residual), residual_columns, factors}
 
-// What all rows share at one vector of columns.
-typedef struct column_terms {
-    int column, count;
-    floatv bias, slopes;
-} column_terms;
-
-// `count` is the number of columns from `column` to the end of the product, at least 1.
-// The result is not returned, because Oclgrind cannot run the code that LLVM makes for that.
-void load_column_terms(column_terms *terms, const epilogue *e, int column, int count) {
-    terms->column = column;
-    terms->count = count;
-    terms->bias = load_lanes(e->bias + column, count);
+// Finishes one vector of columns in EPILOGUE_ROWS neighbouring rows. `rows` and `columns` count
+// from the first of each to the end of the product, and are at least 1.
+HELPER void store_results(const epilogue *e, floatv sums[EPILOGUE_ROWS], int row, int rows,
+                          int column, int columns) {
+    floatv bias = load_lanes(e->bias + column, columns);
+#pragma unroll
+    for (int i = 0; i < EPILOGUE_ROWS; i++)
+        sums[i] = sums[i] * e->factors.x + bias;
+    if (column < e->residual_columns) {
+        const global float *from = e->residual + (row * e->residual_stride + column);
+        int count = min(columns, e->residual_columns - column);
+#pragma unroll
+        for (int i = 0; i < EPILOGUE_ROWS; i++, from += i < rows ? e->residual_stride : 0)
+            sums[i] += e->factors.y * load_lanes(from, count);
+    }
 #if SLOPES
-    terms->slopes = load_lanes(e->slopes + column, count);
-#endif
-}
-
-void store_result(const epilogue *e, const column_terms *terms, int row, floatv sum) {
-    floatv value = sum * e->factors.x + terms->bias;
-    int column = terms->column;
-    if (column < e->residual_columns)
-        value += e->factors.y * load_lanes(e->residual + (row * e->residual_stride + column),
-                                           min(terms->count, e->residual_columns - column));
-#if SLOPES
-    value = prelu(value, terms->slopes);
+    floatv slopes = load_lanes(e->slopes + column, columns);
+#define FINISH(value) prelu(value, slopes)
 #else
-    value = ACTIVATION(value, e->factors.zw);
+#define FINISH(value) ACTIVATION(value, e->factors.zw)
 #endif
-    store_lanes(value, e->output + (row * e->output_stride + column), terms->count);
+    global float *to = e->output + (row * e->output_stride + column);
+#pragma unroll
+    for (int i = 0; i < EPILOGUE_ROWS; i++, to += e->output_stride)
+        if (i == 0 || i < rows)
+            store_lanes(FINISH(sums[i]), to, columns);
 }
 
 #endif

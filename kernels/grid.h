@@ -11,7 +11,7 @@
 // the multiplier and shift that divide by each of those two counts.
 #define GRID_PARAMETERS int4 grid_cells, int4 grid_box, uint4 grid_divisors
 
-int4 first_cell(GRID_PARAMETERS) {
+HELPER int4 first_cell(GRID_PARAMETERS) {
     uint item = get_global_id(0);
     uint line = (mul_hi(item, grid_divisors.x) + item) >> grid_divisors.y;
     uint plane = (mul_hi(line, grid_divisors.z) + line) >> grid_divisors.w;
@@ -32,7 +32,7 @@ int4 first_cell(GRID_PARAMETERS) {
 #endif
 
 // Splits a z into its coordinates along four axes, the fastest first.
-int4 split_index(int index, int4 sizes) {
+HELPER int4 split_index(int index, int4 sizes) {
     if (index < sizes.x)
         return (int4)(index, 0, 0, 0);
     int second = index / sizes.x, third = second / sizes.y, fourth = third / sizes.z;
@@ -40,7 +40,7 @@ int4 split_index(int index, int4 sizes) {
                   fourth);
 }
 
-int dot_product(int4 a, int4 b) {
+HELPER int dot_product(int4 a, int4 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
 }
 

@@ -15,17 +15,17 @@
 #define DECLARE_SHARED(name) local floatv *name = 0
 #endif
 
-int lane_index(void) {
+HELPER int lane_index(void) {
     return (uint)get_global_id(0) % GROUP_SIZE / GROUP_CELLS;
 }
 
-int cell_index(void) {
+HELPER int cell_index(void) {
     uint item = get_global_id(0);
     return item / GROUP_SIZE * GROUP_CELLS + item % GROUP_CELLS;
 }
 
 // Gives each lane the sum, or the largest, of all the lanes' values. The whole group must call it.
-floatv combine_lanes(local floatv *shared, floatv value, bool largest) {
+HELPER floatv combine_lanes(local floatv *shared, floatv value, bool largest) {
 #if LANES > 1
     int item = get_local_id(0);
     shared[item] = value;
@@ -44,7 +44,7 @@ floatv combine_lanes(local floatv *shared, floatv value, bool largest) {
 }
 
 // The sum, or the largest, of one vector's floats.
-float combine_floats(floatv value, bool largest) {
+HELPER float combine_floats(floatv value, bool largest) {
 #if VEC == 1
     return value;
 #else

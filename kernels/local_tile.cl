@@ -8,6 +8,7 @@
 //   GROUP_M, GROUP_N  work-items along the rows and the columns
 //   SLICE             steps of the depth staged at once
 // With ALIGNED, the input is loaded four steps at a time.
+#define EPILOGUE_ROWS 4
 #include "product.h"
 
 #define BLOCK_M (GROUP_M * TILE_M)
@@ -30,6 +31,8 @@ typedef float piece;
 #define RIGHT_VECTORS (SLICE * BLOCK_N / 4)
 #define RIGHT_LOADS ((RIGHT_VECTORS + GROUP_SIZE - 1) / GROUP_SIZE)
 
+typedef float4 tile[TILE_N / 4][TILE_M];
+
 // Where a work-item reads the left matrix next.
 typedef struct cursor {
     int k;
@@ -46,8 +49,8 @@ typedef struct staging {
     float4 right[RIGHT_LOADS];
 } staging;
 
-void fetch(staging *next, cursor *at, const product *p, const window *w, const global float *input,
-           int pixel_stride, const global float4 *b, int item) {
+HELPER void fetch(staging *next, cursor *at, const product *p, const window *w,
+                  const global float *input, int pixel_stride, const global float4 *b, int item) {
 #if WINDOWED
     while (at->k >= p->tap_channels) {
         at->k -= p->tap_channels;
@@ -75,7 +78,7 @@ void fetch(staging *next, cursor *at, const product *p, const window *w, const g
         next->right[i] = b[(item + i * GROUP_SIZE) % RIGHT_VECTORS];
 }
 
-void stage(const staging *next, local float *left, local float4 *right, int item) {
+HELPER void stage(const staging *next, local float *left, local float4 *right, int item) {
 #pragma unroll
     for (int i = 0; i < LEFT_LOADS; i++) {
         int row = item / ROW_PIECES + i * PASS_ROWS;
@@ -97,8 +100,7 @@ void stage(const staging *next, local float *left, local float4 *right, int item
             right[item + i * GROUP_SIZE] = next->right[i];
 }
 
-void multiply_slice(float4 sums[TILE_M][TILE_N / 4], const local float4 *left,
-                    const local float4 *right) {
+HELPER void multiply_slice(tile sums, const local float4 *left, const local float4 *right) {
 #pragma unroll
     for (int k = 0; k < SLICE; k++) {
         float4 b[TILE_N / 4];
@@ -110,29 +112,26 @@ void multiply_slice(float4 sums[TILE_M][TILE_N / 4], const local float4 *left,
             float4 a = left[k * LEFT_PITCH + i * GROUP_M];
 #pragma unroll
             for (int j = 0; j < TILE_N / 4; j++) {
-                sums[4 * i][j] += a.x * b[j];
-                sums[4 * i + 1][j] += a.y * b[j];
-                sums[4 * i + 2][j] += a.z * b[j];
-                sums[4 * i + 3][j] += a.w * b[j];
+                sums[j][4 * i] += a.x * b[j];
+                sums[j][4 * i + 1] += a.y * b[j];
+                sums[j][4 * i + 2] += a.z * b[j];
+                sums[j][4 * i + 3] += a.w * b[j];
             }
         }
     }
 }
 
-void store_tile(float4 sums[TILE_M][TILE_N / 4], const product *p, const epilogue *e, int batch,
-                int first_row, int first_column) {
+HELPER void store_tile(tile sums, const product *p, const epilogue *e, int batch, int first_row,
+                       int first_column) {
 #pragma unroll
     for (int j = 0; j < TILE_N / 4; j++) {
         int column = first_column + j * GROUP_N * 4;
-        if (column < p->columns) {
-            column_terms terms;
-            load_column_terms(&terms, e, batch * p->column_step + column, p->columns - column);
 #pragma unroll
-            for (int i = 0; i < TILE_M; i++) {
-                int row = first_row + i / 4 * GROUP_M * 4 + i % 4;
-                if (row < p->rows)
-                    store_result(e, &terms, batch * p->row_step + row, sums[i][j]);
-            }
+        for (int i = 0; i < TILE_M; i += 4) {
+            int row = first_row + i * GROUP_M;
+            if (row < p->rows && column < p->columns)
+                store_results(e, sums[j] + i, batch * p->row_step + row, p->rows - row,
+                              batch * p->column_step + column, p->columns - column);
         }
     }
 }
@@ -161,16 +160,18 @@ local_tile_kernel(PRODUCT_PARAMETERS, int4 blocks) {
     for (int i = 0; i < LEFT_LOADS; i++) {
         int row = min(first_row + item / ROW_PIECES + i * PASS_ROWS, p.rows - 1);
 #if WINDOWED
-        at.corners[i] = corner_of(&w, pixel_at(&w, row), STRIDE(input));
+        pixel place;
+        find_pixel(&place, &w, row);
+        find_corner(&at.corners[i], &w, place, STRIDE(input));
 #else
         at.offsets[i] = row * STRIDE(input);
 #endif
     }
 
-    float4 sums[TILE_M][TILE_N / 4];
+    tile sums;
 #pragma unroll
     for (int i = 0; i < TILE_M * TILE_N / 4; i++)
-        sums[i / (TILE_N / 4)][i % (TILE_N / 4)] = 0.0f;
+        sums[i / TILE_M][i % TILE_M] = 0.0f;
     staging next;
     fetch(&next, &at, &p, &w, matrix, STRIDE(input), b, item);
     for (int slice = 1; slice <= blocks.z; slice++) {

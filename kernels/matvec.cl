@@ -3,13 +3,14 @@
 // depth.
 //   DOTS          1 if the weights are contiguous along the depth, 0 if along the columns
 //   TILE_VECTORS  1 with DOTS
+#define EPILOGUE_ROWS 1
 #include "lanes.h"
 #include "product.h"
 
 #if DOTS
 // One dot product for each lane of the result. Columns past the end repeat the last.
-floatv add_products(const product *p, const global float *a, const global float *b, int stride,
-                    int column) {
+HELPER floatv add_products(const product *p, const global float *a, const global float *b,
+                           int stride, int column) {
     const global float *columns[VEC];
     floatv sums[VEC];
 #pragma unroll
@@ -69,10 +70,8 @@ SHARING_KERNEL void matvec_kernel(PRODUCT_PARAMETERS, int2 cells) {
     for (int j = 0; j < TILE_VECTORS; j++) {
         floatv sum = combine_lanes(shared, sums[j], false);
         int first = column + j * VEC;
-        if (lane_index() == 0 && cell_index() < cells.y && first < p.columns) {
-            column_terms terms;
-            load_column_terms(&terms, &e, batch * p.column_step + first, p.columns - first);
-            store_result(&e, &terms, batch * p.row_step + row, sum);
-        }
+        if (lane_index() == 0 && cell_index() < cells.y && first < p.columns)
+            store_results(&e, &sum, batch * p.row_step + row, 1, batch * p.column_step + first,
+                          p.columns - first);
     }
 }

@@ -8,10 +8,12 @@ kernel void pool_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), WINDOW_P
     ENTER_GRID;
     DECLARE_WINDOW(w);
     FOR_CELLS (line, z) {
-        pixel at = pixel_in_line(&w, line, 0);
+        pixel at;
+        find_line(&at, &w, line);
         FOR_CELLS (column, y) {
             at.x = column;
-            corner c = corner_of(&w, at, STRIDE(input));
+            corner c;
+            find_corner(&c, &w, at, STRIDE(input));
             int top = max(-c.y, 0), height = min(w.height, w.input_height - c.y) - top;
             int left = max(-c.x, 0), width = min(w.width, w.input_width - c.x) - left;
             const global float *first = DATA(input) + tap_offset(&w, c, top, left, STRIDE(input));

@@ -1,5 +1,6 @@
 // GEMM and convolution for any device and any operands.
 // A cell is one output: x is its column, y its row and z its place in the batch.
+#define EPILOGUE_ROWS 1
 #include "grid.h"
 #include "product.h"
 
@@ -16,7 +17,10 @@ kernel void product_generic_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 str
                 float sum = 0.0f;
 #if WINDOWED
                 DECLARE_WINDOW(w);
-                corner c = corner_of(&w, pixel_at(&w, row), STRIDE(input));
+                pixel at;
+                corner c;
+                find_pixel(&at, &w, row);
+                find_corner(&c, &w, at, STRIDE(input));
                 for (int y = 0; y < w.height; y++) {
                     for (int x = 0; x < w.width; x++) {
                         int down = y * w.dilation_y, right = x * w.dilation_x;
@@ -32,9 +36,8 @@ kernel void product_generic_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 str
                 for (int k = 0; k < p.depth; k++)
                     sum += a[row * STRIDE(input) + k * strides.x] * b[k * strides.y];
 #endif
-                column_terms terms;
-                load_column_terms(&terms, &e, batch * p.column_step + column, 1);
-                store_result(&e, &terms, batch * p.row_step + row, sum);
+                store_results(&e, &sum, batch * p.row_step + row, 1, batch * p.column_step + column,
+                              1);
             }
         }
     }

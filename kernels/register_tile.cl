@@ -7,16 +7,17 @@
 //   TILE_M, TILE_VECTORS, PANEL_ITEMS
 //   UNROLL  steps along the depth for each pass of the inner loop
 //   LOAD4   1 to load four steps of a row as one vector; UNROLL is then 4
+#define EPILOGUE_ROWS TILE_M
 #include "grid.h"
 #include "product.h"
 
 #define TILE_N (TILE_VECTORS * VEC)
 #define PANEL_VECTORS (PANEL_ITEMS * TILE_VECTORS)
 
-typedef floatv tile[TILE_M][TILE_VECTORS];
+typedef floatv tile[TILE_VECTORS][TILE_M];
 typedef const global float *row_pointers[TILE_M];
 
-void add_step(tile sums, const float *left, const global floatv *b) {
+HELPER void add_step(tile sums, const float *left, const global floatv *b) {
     floatv right[TILE_VECTORS];
 #pragma unroll
     for (int j = 0; j < TILE_VECTORS; j++)
@@ -25,10 +26,10 @@ void add_step(tile sums, const float *left, const global floatv *b) {
     for (int i = 0; i < TILE_M; i++)
 #pragma unroll
         for (int j = 0; j < TILE_VECTORS; j++)
-            sums[i][j] += left[i] * right[j];
+            sums[j][i] += left[i] * right[j];
 }
 
-void add_scalar_step(tile sums, const row_pointers a, size_t k, const global floatv *b) {
+HELPER void add_scalar_step(tile sums, const row_pointers a, size_t k, const global floatv *b) {
     float left[TILE_M];
 #pragma unroll
     for (int i = 0; i < TILE_M; i++)
@@ -37,7 +38,7 @@ void add_scalar_step(tile sums, const row_pointers a, size_t k, const global flo
 }
 
 // Adds the products of `length` floats of each row with as many rows of the panel.
-void add_run(tile sums, const row_pointers a, const global floatv *b, int length) {
+HELPER void add_run(tile sums, const row_pointers a, const global floatv *b, int length) {
     int k = 0;
     for (; k + UNROLL <= length; k += UNROLL) {
 #if LOAD4
@@ -65,14 +66,15 @@ void add_run(tile sums, const row_pointers a, const global floatv *b, int length
 #if WINDOWED
 // Taps in the padding read from `zeros`. With `joinable`, the taps of a window's row follow each
 // other in memory, and a tile away from the left and right edges takes them as one run.
-void add_windows(tile sums, const product *p, const window *w, int row, const global float *input,
-                 int pixel_stride, const global floatv *b, const global float *zeros,
-                 bool joinable) {
+HELPER void add_windows(tile sums, const product *p, const window *w, int row,
+                        const global float *input, int pixel_stride, const global floatv *b,
+                        const global float *zeros, bool joinable) {
     corner corners[TILE_M];
-    pixel at = pixel_at(w, row);
+    pixel at;
+    find_pixel(&at, w, row);
 #pragma unroll
     for (int i = 0; i < TILE_M; i++) {
-        corners[i] = corner_of(w, at, pixel_stride);
+        find_corner(&corners[i], w, at, pixel_stride);
         joinable &= (corners[i].x >= 0) & (corners[i].x + w->width <= w->input_width);
         if (row + i + 1 < p->rows && ++at.x == w->output_width) {
             at.x = 0;
@@ -98,18 +100,14 @@ void add_windows(tile sums, const product *p, const window *w, int row, const gl
 }
 #endif
 
-void store_tile(tile sums, const product *p, const epilogue *e, int batch, int row, int column) {
+HELPER void store_tile(tile sums, const product *p, const epilogue *e, int batch, int row,
+                       int column) {
 #pragma unroll
     for (int j = 0; j < TILE_VECTORS; j++) {
         int first = column + j * VEC;
-        if (first < p->columns) {
-            column_terms terms;
-            load_column_terms(&terms, e, batch * p->column_step + first, p->columns - first);
-#pragma unroll
-            for (int i = 0; i < TILE_M; i++)
-                if (row + i < p->rows)
-                    store_result(e, &terms, batch * p->row_step + row + i, sums[i][j]);
-        }
+        if (j == 0 || first < p->columns)
+            store_results(e, sums[j], batch * p->row_step + row, p->rows - row,
+                          batch * p->column_step + first, p->columns - first);
     }
 }
 
@@ -140,7 +138,7 @@ kernel void register_tile_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 block
                 tile sums;
 #pragma unroll
                 for (int i = 0; i < TILE_M * TILE_VECTORS; i++)
-                    sums[i / TILE_VECTORS][i % TILE_VECTORS] = 0.0f;
+                    sums[i / TILE_M][i % TILE_M] = 0.0f;
 #if WINDOWED
                 DECLARE_WINDOW(w);
                 add_windows(sums, &p, &w, row, matrix, STRIDE(input), b, DATA(zeros), blocking.z);

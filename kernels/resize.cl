@@ -9,7 +9,7 @@ typedef struct neighbours {
     float share;
 } neighbours;
 
-neighbours locate(int index, float scale, float2 shifts, int size) {
+HELPER neighbours locate(int index, float scale, float2 shifts, int size) {
     // Unfused, so that a sample on a pixel's edge falls to the same side on every device.
 #pragma OPENCL FP_CONTRACT OFF
     float position = (index + shifts.x) * scale + shifts.y, below = floor(position);
@@ -18,7 +18,7 @@ neighbours locate(int index, float scale, float2 shifts, int size) {
     return n;
 }
 
-floatv blend(floatv a, floatv b, float share) {
+HELPER floatv blend(floatv a, floatv b, float share) {
     return a + (b - a) * share;
 }
 

@@ -3,8 +3,6 @@
 //   ALIGNED  1 if VEC is 4 and every load_vector and store_vector is on a 16-byte boundary
 //   WHOLE    1 if every load_lanes and store_lanes has VEC lanes, and is aligned if VEC is 4
 //   CPU      1 for the cpu family
-//
-// Helpers are neither static, which OpenCL C 1.1 lacks, nor inline, which may fail to link.
 #ifndef TENSOR_H
 #define TENSOR_H
 
@@ -19,6 +17,14 @@
 #endif
 #ifndef CPU
 #define CPU 0
+#endif
+
+// A helper that is called rather than inlined forces its caller's tile out of registers. It is
+// neither static, which OpenCL C 1.1 lacks, nor inline, which may fail to link.
+#ifdef __clang__
+#define HELPER __attribute__((always_inline))
+#else
+#define HELPER
 #endif
 
 #define PASTE(a, b) a##b
@@ -48,7 +54,7 @@ typedef floatv __attribute__((aligned(4))) loose_floatv;
 #define STORE_ANYWHERE(value, to) JOIN(vstore, VEC)(value, 0, to)
 #endif
 
-floatv load_vector(const global float *from) {
+HELPER floatv load_vector(const global float *from) {
 #if VEC == 4 && ALIGNED
     return *(const global float4 *)from;
 #else
@@ -56,7 +62,7 @@ floatv load_vector(const global float *from) {
 #endif
 }
 
-void store_vector(floatv value, global float *to) {
+HELPER void store_vector(floatv value, global float *to) {
 #if VEC == 4 && ALIGNED
     *(global float4 *)to = value;
 #else
@@ -66,12 +72,12 @@ void store_vector(floatv value, global float *to) {
 
 // Partial vectors go by halves, because indexing lanes would push them out of registers.
 #if VEC > 1 && !WHOLE
-float4 load_part4(const global float *from, int count) {
+HELPER float4 load_part4(const global float *from, int count) {
     return (float4)(count > 0 ? from[0] : 0.0f, count > 1 ? from[1] : 0.0f,
                     count > 2 ? from[2] : 0.0f, 0.0f);
 }
 
-void store_part4(float4 value, global float *to, int count) {
+HELPER void store_part4(float4 value, global float *to, int count) {
     if (count > 0)
         to[0] = value.x;
     if (count > 1)
@@ -81,13 +87,13 @@ void store_part4(float4 value, global float *to, int count) {
 }
 
 #define DEFINE_PARTS(N, HALF)                                                                      \
-    float##N load_part##N(const global float *from, int count) {                                   \
+    HELPER float##N load_part##N(const global float *from, int count) {                            \
         int split = count >= HALF ? HALF : 0;                                                      \
         float##HALF part = load_part##HALF(from + split, count - split);                           \
         return split ? (float##N)(vload##HALF(0, from), part)                                      \
                      : (float##N)(part, (float##HALF)(0.0f));                                      \
     }                                                                                              \
-    void store_part##N(float##N value, global float *to, int count) {                              \
+    HELPER void store_part##N(float##N value, global float *to, int count) {                       \
         int split = count >= HALF ? HALF : 0;                                                      \
         if (split)                                                                                 \
             vstore##HALF(value.lo, 0, to);                                                         \
@@ -102,7 +108,7 @@ DEFINE_PARTS(16, 8)
 #endif
 
 // The first `count` lanes, which is at least 1 and may be more than VEC. The rest load as 0.
-floatv load_lanes(const global float *from, int count) {
+HELPER floatv load_lanes(const global float *from, int count) {
 #if VEC == 4 && WHOLE
     return *(const global float4 *)from;
 #elif VEC == 1 || WHOLE
@@ -114,7 +120,7 @@ floatv load_lanes(const global float *from, int count) {
 #endif
 }
 
-void store_lanes(floatv value, global float *to, int count) {
+HELPER void store_lanes(floatv value, global float *to, int count) {
 #if VEC == 4 && WHOLE
     *(global float4 *)to = value;
 #elif VEC == 1 || WHOLE
@@ -128,7 +134,7 @@ void store_lanes(floatv value, global float *to, int count) {
 }
 
 // A vector of VEC private floats.
-floatv gather(const float *lanes) {
+HELPER floatv gather(const float *lanes) {
 #if VEC == 1
     return lanes[0];
 #else
@@ -142,7 +148,7 @@ floatv gather(const float *lanes) {
 
 // Where the cell `index` of a row of `length` >= VEC floats starts. The last vector steps back to
 // end with the row, and so writes a few of its neighbour's values again.
-int overlapping_start(int index, int length) {
+HELPER int overlapping_start(int index, int length) {
     return min(index * VEC, length - VEC);
 }
 

@@ -2,6 +2,8 @@
 #ifndef WINDOW_H
 #define WINDOW_H
 
+#include "tensor.h"
+
 #define WINDOW_PARAMETERS int4 window_images, int4 window_steps, int4 window_spacing
 
 typedef struct window {
@@ -20,16 +22,18 @@ typedef struct pixel {
     int image, y, x;
 } pixel;
 
-// `line` counts the output's rows through the whole batch.
-pixel pixel_in_line(const window *w, int line, int x) {
-    int image = line < w->output_height ? 0 : line / w->output_height;
-    pixel p = {image, line - image * w->output_height, x};
-    return p;
+// `line` counts the output's rows through the whole batch. Helpers return structs through a
+// pointer, because Oclgrind cannot run the code that LLVM makes of a returned one.
+HELPER void find_line(pixel *p, const window *w, int line) {
+    p->image = line < w->output_height ? 0 : line / w->output_height;
+    p->y = line - p->image * w->output_height;
+    p->x = 0;
 }
 
-pixel pixel_at(const window *w, int index) {
+HELPER void find_pixel(pixel *p, const window *w, int index) {
     int line = index / w->output_width;
-    return pixel_in_line(w, line, index - line * w->output_width);
+    find_line(p, w, line);
+    p->x = index - line * w->output_width;
 }
 
 // The top left corner of a pixel's window, which may lie in the padding.
@@ -38,19 +42,19 @@ typedef struct corner {
     uint offset; // In floats. It may wrap round, and wraps back at every tap inside the image.
 } corner;
 
-corner corner_of(const window *w, pixel p, int pixel_stride) {
-    corner c = {p.y * w->stride_y - w->pad_top, p.x * w->stride_x - w->pad_left, 0};
-    c.offset = (((uint)p.image * w->input_height + c.y) * w->input_width + c.x) * pixel_stride;
-    return c;
+HELPER void find_corner(corner *c, const window *w, pixel p, int pixel_stride) {
+    c->y = p.y * w->stride_y - w->pad_top;
+    c->x = p.x * w->stride_x - w->pad_left;
+    c->offset = (((uint)p.image * w->input_height + c->y) * w->input_width + c->x) * pixel_stride;
 }
 
 // These two take a tap's distance from the corner, in pixels.
-bool tap_is_inside(const window *w, corner c, int down, int right) {
+HELPER bool tap_is_inside(const window *w, corner c, int down, int right) {
     return ((uint)(c.y + down) < (uint)w->input_height) &
            ((uint)(c.x + right) < (uint)w->input_width);
 }
 
-int tap_offset(const window *w, corner c, int down, int right, int pixel_stride) {
+HELPER int tap_offset(const window *w, corner c, int down, int right, int pixel_stride) {
     return c.offset + ((uint)down * w->input_width + right) * pixel_stride;
 }
 

@@ -72,13 +72,13 @@ static cleat_status inspect_queue(const ct_api *api, cleat_context_desc *desc) {
 
 // Takes the borrowed context's first device, or checks that the one given is among its devices.
 static cleat_status inspect_context(const ct_api *api, cleat_context_desc *desc) {
-    cl_device_id devices[64] = {0};
+    cl_device_id devices[CT_MOST_DEVICES] = {0};
     if (api->GetContextInfo(desc->opencl_context, CL_CONTEXT_DEVICES, sizeof devices, devices,
                             NULL) != CL_SUCCESS)
         return CT_INVALID("opencl_context is not a valid cl_context");
     if (!desc->opencl_device)
         desc->opencl_device = devices[0];
-    for (int i = 0; i < CT_COUNT(devices); i++)
+    for (int i = 0; i < CT_MOST_DEVICES; i++)
         if (devices[i] && devices[i] == desc->opencl_device)
             return CLEAT_OK;
     return CT_INVALID("opencl_device is not one of the devices of opencl_context");
@@ -116,11 +116,11 @@ static const char *choose_cache_dir(ct_arena *arena, const char *given) {
 
 static cleat_status set_up(cleat_context *context, cleat_context_desc *desc) {
     char setting[64];
-    if (!desc->family || !*desc->family)
-        desc->family = ct_environment("CLEAT_FAMILY", setting, sizeof setting) ? setting : NULL;
-    bool forced = desc->family != NULL;
+    const char *forced = desc->family;
+    if (!forced || !*forced)
+        forced = ct_environment("CLEAT_FAMILY", setting, sizeof setting) ? setting : NULL;
     if (forced)
-        CT_TRY(ct_family_named(desc->family, &context->family));
+        CT_TRY(ct_family_named(forced, &context->family));
 
     bool borrowed = desc->opencl_queue || desc->opencl_context || desc->opencl_device;
     CT_TRY(borrowed ? borrow_device(context, desc) : open_own_device(context, desc->device));

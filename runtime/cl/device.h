@@ -5,6 +5,9 @@
 #include "cl/api.h"
 #include "cl/family.h"
 
+// No platform or context has more, and a broken driver may report any number.
+enum { CT_MOST_DEVICES = 64 };
+
 typedef struct ct_device {
     cleat_device_info info;
     cl_device_id id;

@@ -4,20 +4,17 @@
 #include "base/text.h"
 #include "cl/advice.h"
 
-// No machine has more, and a broken driver may report any number.
-enum { MOST_LISTED = 64 };
-
 static cleat_status list_devices(cleat_device_list *list, cl_platform_id id,
                                  cleat_platform_info *platform) {
-    cl_device_id ids[MOST_LISTED] = {0};
+    cl_device_id ids[CT_MOST_DEVICES] = {0};
     cl_uint count = 0;
-    cl_int code = list->api.GetDeviceIDs(id, CL_DEVICE_TYPE_ALL, MOST_LISTED, ids, &count);
+    cl_int code = list->api.GetDeviceIDs(id, CL_DEVICE_TYPE_ALL, CT_MOST_DEVICES, ids, &count);
     if (code != CL_SUCCESS && code != CL_DEVICE_NOT_FOUND) {
         platform->problem = ct_format(&list->arena, "its driver answered %s (%d)",
                                       ct_opencl_error_name(code), (int)code);
         return platform->problem ? CLEAT_OK : CT_NO_MEMORY();
     }
-    for (cl_uint i = 0; code == CL_SUCCESS && i < count && i < MOST_LISTED && ids[i]; i++) {
+    for (cl_uint i = 0; code == CL_SUCCESS && i < count && i < CT_MOST_DEVICES && ids[i]; i++) {
         ct_device *device = CT_APPEND(&list->arena, &list->devices);
         if (!device)
             return CT_NO_MEMORY();
@@ -32,11 +29,11 @@ static cleat_status list_devices(cleat_device_list *list, cl_platform_id id,
 }
 
 static cleat_status list_platforms(cleat_device_list *list) {
-    cl_platform_id ids[MOST_LISTED] = {0};
+    cl_platform_id ids[CT_MOST_DEVICES] = {0};
     cl_uint count = 0;
-    if (list->api.GetPlatformIDs(MOST_LISTED, ids, &count) != CL_SUCCESS)
+    if (list->api.GetPlatformIDs(CT_MOST_DEVICES, ids, &count) != CL_SUCCESS)
         return CLEAT_OK;
-    for (cl_uint i = 0; i < count && i < MOST_LISTED && ids[i]; i++) {
+    for (cl_uint i = 0; i < count && i < CT_MOST_DEVICES && ids[i]; i++) {
         cleat_platform_info *platform = CT_APPEND(&list->arena, &list->platforms);
         if (!platform)
             return CT_NO_MEMORY();

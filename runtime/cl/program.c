@@ -51,16 +51,15 @@ static bool load_binary(const cleat_context *context, ct_arena *scratch, ct_prog
 
 // A program made from source covers every device of a borrowed context, but is built for one.
 static void store_binary(cleat_context *context, ct_arena *scratch, const ct_program *program) {
-    enum { MOST_DEVICES = 64 };
-    cl_device_id devices[MOST_DEVICES] = {0};
-    size_t sizes[MOST_DEVICES] = {0}, devices_size = 0;
-    unsigned char *binaries[MOST_DEVICES] = {0};
+    cl_device_id devices[CT_MOST_DEVICES] = {0};
+    size_t sizes[CT_MOST_DEVICES] = {0}, devices_size = 0;
+    unsigned char *binaries[CT_MOST_DEVICES] = {0};
     const ct_api *api = &context->api;
     if (!*context->cache_dir ||
         api->GetProgramInfo(program->handle, CL_PROGRAM_DEVICES, sizeof devices, devices,
                             &devices_size) != CL_SUCCESS)
         return;
-    size_t count = CT_MIN(devices_size / sizeof(cl_device_id), MOST_DEVICES);
+    size_t count = CT_MIN(devices_size / sizeof(cl_device_id), CT_MOST_DEVICES);
     if (api->GetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes,
                             NULL) != CL_SUCCESS)
         return;

@@ -73,12 +73,12 @@ void ct_pass_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *pr
         inputs[CT_BIAS].block ? inputs[CT_BIAS] : ct_zeros(schedule, ct_row_length(&output->shape));
     int residual_columns =
         inputs[CT_RESIDUAL].block ? ct_row_length(&inputs[CT_RESIDUAL].shape) : 0;
-    const ct_view *views[] = {output, residual_columns ? &inputs[CT_RESIDUAL] : output, &bias,
-                              has_slopes ? &inputs[CT_SLOPES] : &bias};
+    const ct_view views[] = {*output, residual_columns ? inputs[CT_RESIDUAL] : *output, bias,
+                             has_slopes ? inputs[CT_SLOPES] : bias};
     whole = whole && residual_columns % vector == 0;
     for (int i = 0; i < CT_COUNT(views); i++) {
-        whole = whole && (vector != 4 || ct_is_aligned(views[i]));
-        ct_pass_view(step, views[i]);
+        whole = whole && (vector != 4 || ct_is_aligned(&views[i]));
+        ct_pass_view(step, &views[i]);
     }
     CT_PASS_FLOATS(step, is_gemm ? operation->as.gemm.alpha : 1,
                    is_gemm ? operation->as.gemm.beta : 1, operation->activation.parameters[0],
