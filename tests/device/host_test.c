@@ -73,14 +73,17 @@ Test(host, a_plan_runs_on_another_thread_which_has_its_own_last_error) {
 static bool use_german_locale(void) {
     if (setlocale(LC_ALL, "de_DE.UTF-8"))
         return true;
-    char *command[] = {"localedef", "-i", "de_DE", "-f", "ISO-8859-1", (char *)rig_path("german"),
+    char *command[] = {"localedef", "-i", "de_DE", "-f", "ISO-8859-1", (char *)rig_path("comma"),
                        NULL};
     pid_t child;
     if (posix_spawnp(&child, command[0], NULL, NULL, command, environ) != 0)
         return false;
-    waitpid(child, NULL, 0);
+    int status;
+    if (waitpid(child, &status, 0) != child || status != 0)
+        return false;
     setenv("LOCPATH", rig_path(""), 1);
-    return setlocale(LC_ALL, "german") != NULL;
+    cr_assert_not_null(setlocale(LC_ALL, "comma"));
+    return true;
 }
 
 Test(host, a_decimal_comma_changes_no_result) {
