@@ -25,9 +25,18 @@ static const ct_tile wide_local_tiles[] = {
     {4, 4, 4, 16, 8, 8},  {4, 4, 4, 8, 32, 4}, {0},
 };
 
-// 32 accumulators, for Fermi's 63 registers and for Intel's 64 floats a lane at SIMD16.
+// 32 accumulators, for Intel's 64 floats in each lane at SIMD16.
 static const ct_tile narrow_local_tiles[] = {
     {8, 4, 4, 8, 16, 16}, {4, 4, 4, 16, 16, 16}, {4, 4, 4, 16, 8, 8}, {4, 4, 4, 8, 32, 4}, {0},
+};
+
+// A Fermi thread has 63 registers. Held to that, ptxas spills 32 accumulators inside the main loop,
+// and spills the longer slices too, which stage more for each work-item.
+static const ct_tile fermi_local_tiles[] = {
+    {4, 4, 4, 8, 16, 16},
+    {4, 4, 4, 8, 8, 8},
+    {4, 4, 4, 4, 32, 4},
+    {0},
 };
 
 static const ct_tile no_tiles[] = {{0}};
@@ -63,7 +72,7 @@ static const ct_defaults families[CT_FAMILY_COUNT] = {
     [CT_MIDGARD] = MOBILE(midgard_tiles, 2, 25),
     [CT_BIFROST] = MOBILE(scalar_tiles, 4, 26),
     [CT_ADRENO] = MOBILE(scalar_tiles, 4, 26),
-    [CT_FERMI] = DESKTOP(narrow_local_tiles, 512, 28),
+    [CT_FERMI] = DESKTOP(fermi_local_tiles, 512, 28),
     [CT_NVIDIA] = DESKTOP(wide_local_tiles, 384, 30),
     // Intel calls each execution unit a compute unit.
     [CT_INTEL] = DESKTOP(narrow_local_tiles, 64, 26),
