@@ -119,6 +119,8 @@ def test_real_model_matches_litert(run, shared, tmp_path, family, name):
     for array in inputs:
         result = check_against_litert(run, tmp_path, content, [array], env={"CLEAT_FAMILY": family})
         assert json.loads(result.stdout)["family"] == family
+        # A kernel that fails to build gives way to another, and the result would still be right.
+        assert "cannot be used" not in result.stderr, result.stderr
 
 
 @pytest.mark.parametrize("name", MODELS)

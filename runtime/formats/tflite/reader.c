@@ -45,7 +45,7 @@ enum {
     QUANTISATION_DETAILS = 5,
 };
 enum { BUFFER_DATA, BUFFER_OFFSET, BUFFER_SIZE };
-enum { CODE_SMALL_BUILTIN, CODE_CUSTOM, CODE_BUILTIN = 3 };
+enum { CODE_SMALL_BUILTIN, CODE_CUSTOM, CODE_VERSION, CODE_BUILTIN };
 enum {
     OPERATOR_CODE,
     OPERATOR_INPUTS,
@@ -154,6 +154,8 @@ static cleat_status read_codes(file_reader *reader, ct_fb_vector tables) {
         // Old files have only the small field, and new ones fill it with at most 127.
         int small = (int)ct_fb_signed(table, CODE_SMALL_BUILTIN, 1, 0);
         int large = (int)ct_fb_signed(table, CODE_BUILTIN, 4, 0);
+        // Read only to notice a cut: what each version adds shows in the types and the options.
+        ct_fb_signed(table, CODE_VERSION, 4, 1);
         if (small < 0 || large < 0)
             return DAMAGED("operator code %d is negative", i);
         code->builtin = CT_MAX(small, large);
