@@ -10,6 +10,7 @@ add_executable(
   exif.c
   files.c
   inputs.c
+  jpeg.c
   labels.c
   model_report.c
   npy.c

@@ -128,7 +128,10 @@ static void check_operator(examination *exam, cleat_context *context, int index,
     if (status == CLEAT_OK)
         tool_append(&detail, "%s%s, error %.1e", result.right ? "" : "wrong result from ",
                     result.variant.text, result.error);
-    if (result.right)
+    if (result.right && !generic && strcmp(result.variant.text, result.best.text) != 0)
+        record(exam, "warning", name.text, "%s; in place of %s, which this driver cannot run",
+               detail.bytes, result.best.text);
+    else if (result.right)
         record(exam, "ok", name.text, "%s", detail.bytes);
     else
         record_failure(exam, status == CLEAT_ERROR_COMPILER ? TOOL_NO_DEVICE : TOOL_FAILED,

@@ -1,6 +1,7 @@
 #include "exif.h"
 
 #include "files.h"
+#include "jpeg.h"
 
 #include <string.h>
 
@@ -24,24 +25,14 @@ static int tiff_orientation(const unsigned char *tiff, size_t size) {
     return UPRIGHT;
 }
 
-// A segment is 0xFF, a marker, a length that counts itself, and the contents.
 int exif_jpeg_orientation(const unsigned char *file, size_t size) {
-    enum { FILL = 0xFF, APP1 = 0xE1, START_OF_SCAN = 0xDA };
+    enum { APP1 = 0xE1 };
     static const char label[6] = "Exif";
-    size_t at = 2;
-    while (at + 4 <= size && file[at] == FILL && file[at + 1] != START_OF_SCAN) {
-        if (file[at + 1] == FILL) {
-            at++;
-            continue;
-        }
-        size_t length = file_number(file + at + 2, 2, true);
-        if (length > size - at - 2)
-            break;
-        if (file[at + 1] == APP1 && length >= 2 + sizeof label &&
-            memcmp(file + at + 4, label, sizeof label) == 0)
-            return tiff_orientation(file + at + 4 + sizeof label, length - 2 - sizeof label);
-        at += 2 + length;
-    }
+    jpeg_segment segment;
+    for (size_t at = 0; jpeg_next_segment(file, size, &at, &segment);)
+        if (segment.marker == APP1 && segment.size >= sizeof label &&
+            memcmp(segment.contents, label, sizeof label) == 0)
+            return tiff_orientation(segment.contents + sizeof label, segment.size - sizeof label);
     return UPRIGHT;
 }
 

@@ -43,12 +43,13 @@ bool npy_recognise(const file_reader *file) {
 
 // The text of the value under `key`, or "".
 static const char *find_value(const char *dictionary, const char *key) {
-    const char *found = strstr(dictionary, key);
-    if (!found)
-        return "";
-    found += strlen(key);
-    found += strspn(found, "'\" ");
-    return *found == ':' ? found + 1 + strspn(found + 1, " ") : "";
+    for (const char *found = strstr(dictionary, key); found; found = strstr(found, key)) {
+        found += strlen(key);
+        found += strspn(found, "'\" ");
+        if (*found == ':')
+            return found + 1 + strspn(found + 1, " ");
+    }
+    return strchr(dictionary, '\0');
 }
 
 static bool parse_type(const char *value, npy_header *header) {

@@ -1,6 +1,7 @@
 #include "picture.h"
 
 #include "exif.h"
+#include "jpeg.h"
 
 #include <stb_image.h>
 #include <stdlib.h>
@@ -12,12 +13,13 @@ typedef struct picture_format {
     const char *name;
     const char *magic;
     int (*orientation)(const unsigned char *file, size_t size);
+    bool (*safe_to_decode)(const unsigned char *file, size_t size);
 } picture_format;
 
 static const picture_format formats[] = {
-    {"PNG", "\x89PNG", exif_png_orientation},
-    {"JPEG", "\xFF\xD8\xFF", exif_jpeg_orientation},
-    {"BMP", "BM", NULL},
+    {"PNG", "\x89PNG", exif_png_orientation, NULL},
+    {"JPEG", "\xFF\xD8\xFF", exif_jpeg_orientation, jpeg_tables_are_sound},
+    {"BMP", "BM", NULL, NULL},
 };
 
 static const picture_format *find_format(const file_reader *file) {
@@ -91,6 +93,9 @@ tool_status picture_read(file_reader *file, picture *image) {
     TOOL_TRY(file_read_all(file, MAX_FILE_SIZE, "a picture"));
     const unsigned char *bytes = (const unsigned char *)file->contents.bytes;
     int size = (int)file->contents.length;
+    const picture_format *format = find_format(file);
+    if (format->safe_to_decode && !format->safe_to_decode(bytes, (size_t)size))
+        return fail_decoding(file, "its tables are damaged or cut short");
     int width = 0, height = 0, stored_channels = 0;
     if (!stbi_info_from_memory(bytes, size, &width, &height, &stored_channels))
         return fail_decoding(file, "its header is damaged or of a rare kind");
@@ -114,7 +119,6 @@ tool_status picture_read(file_reader *file, picture *image) {
         return fail_decoding(file, stbi_failure_reason());
     if (image->width < 1 || image->height < 1)
         return fail_decoding(file, "it has no pixels");
-    const picture_format *format = find_format(file);
     turn_upright(image, format->orientation ? format->orientation(bytes, (size_t)size) : 1);
     return TOOL_OK;
 }

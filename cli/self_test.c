@@ -153,8 +153,9 @@ cleat_status self_test_run(cleat_context *context, int index, self_test_result *
     if (status == CLEAT_OK)
         status = cleat_plan_run_host(plan, (const void *[]){data->input}, (void *[]){data->output});
     if (status == CLEAT_OK) {
-        snprintf(result->variant.text, sizeof result->variant.text, "%s",
-                 cleat_plan_layer(plan, 0)->variant);
+        const cleat_layer_info *layer = cleat_plan_layer(plan, 0);
+        snprintf(result->variant.text, sizeof result->variant.text, "%s", layer->variant);
+        snprintf(result->best.text, sizeof result->best.text, "%s", layer->candidates[0]);
         result->error = relative_error(data, index);
         result->right = result->error <= tolerance;
     } else {

@@ -6,6 +6,7 @@
 
 typedef struct self_test_result {
     tool_phrase variant; // The one that ran.
+    tool_phrase best;    // The one that suits the device best.
     bool right;
     double error; // The largest, as a share of the largest right value. NaN if the output has one.
 } self_test_result;

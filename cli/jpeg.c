@@ -1,0 +1,55 @@
+#include "jpeg.h"
+
+#include "files.h"
+
+enum {
+    FIRST_MARKER = 0xC0,
+    HUFFMAN_TABLES = 0xC4,
+    FIRST_RESTART = 0xD0,
+    START_OF_IMAGE = 0xD8,
+    END_OF_IMAGE = 0xD9,
+    FILL = 0xFF,
+};
+
+// A segment is 0xFF, a marker, a length that counts itself, and the contents. The coded pixels
+// between segments hold no such marker.
+bool jpeg_next_segment(const unsigned char *file, size_t size, size_t *at, jpeg_segment *segment) {
+    for (; *at + 4 <= size; ++*at) {
+        int marker = file[*at + 1];
+        bool bare = marker >= FIRST_RESTART && marker <= START_OF_IMAGE;
+        if (file[*at] != FILL || marker < FIRST_MARKER || marker == FILL || bare)
+            continue;
+        if (marker == END_OF_IMAGE)
+            break;
+        size_t length = file_number(file + *at + 2, 2, true);
+        size_t claimed = length > 2 ? length - 2 : 0;
+        *at += 4;
+        *segment = (jpeg_segment){marker, file + *at, claimed < size - *at ? claimed : size - *at};
+        *at += segment->size;
+        return true;
+    }
+    return false;
+}
+
+// A table is its number, how many codes there are of each length, and a byte for each code.
+static bool holds_sound_tables(const jpeg_segment *segment) {
+    enum { LENGTHS = 16, MAX_CODES = 256 };
+    size_t at = 0;
+    while (at + LENGTHS < segment->size) {
+        size_t codes = 0;
+        for (int length = 1; length <= LENGTHS; length++)
+            codes += segment->contents[at + length];
+        if (codes > MAX_CODES)
+            return false;
+        at += 1 + LENGTHS + codes;
+    }
+    return at == segment->size;
+}
+
+bool jpeg_tables_are_sound(const unsigned char *file, size_t size) {
+    jpeg_segment segment;
+    for (size_t at = 0; jpeg_next_segment(file, size, &at, &segment);)
+        if (segment.marker == HUFFMAN_TABLES && !holds_sound_tables(&segment))
+            return false;
+    return true;
+}

@@ -1,0 +1,21 @@
+// The segments of a JPEG file, for what the decoder does not read or does not check.
+#ifndef CLI_JPEG_H
+#define CLI_JPEG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct jpeg_segment {
+    int marker;
+    const unsigned char *contents;
+    size_t size; // Cut to what the file holds.
+} jpeg_segment;
+
+// Finds the next segment from byte `*at`, which starts as 0. False at the picture's end.
+bool jpeg_next_segment(const unsigned char *file, size_t size, size_t *at, jpeg_segment *segment);
+
+// Whether every Huffman table is whole and has at most 256 codes. stb_image 2.27 trusts the file
+// on this, and writes past its arrays.
+bool jpeg_tables_are_sound(const unsigned char *file, size_t size);
+
+#endif
