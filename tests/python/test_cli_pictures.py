@@ -1,0 +1,155 @@
+"""`cleat run` with pictures. Pillow is the reference decoder."""
+
+import io
+import struct
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, ImageOps
+from test_cli_support import as_the_model_sees, ask, echo_model, refused_input
+
+HEIGHT, WIDTH = 12, 18
+SHAPE = [1, HEIGHT, WIDTH, 3]
+PIXELS = np.random.default_rng(2).integers(0, 256, (HEIGHT, WIDTH, 4), np.uint8)
+RGB = Image.fromarray(PIXELS[..., :3])
+ROUNDING = 1e-3
+JPEG_DECODERS_DIFFER = 3  # Of 255: the standard leaves the rounding of the transforms open.
+
+
+def encoded(image, kind, **settings):
+    file = io.BytesIO()
+    image.save(file, kind, subsampling=0, **settings)
+    return file.getvalue()
+
+
+@pytest.fixture
+def see(run, tmp_path):
+    def as_seen(content, shape=SHAPE, flags=("--range", "0,255")):
+        (tmp_path / "picture.npy").write_bytes(content)  # The name must not matter.
+        return as_the_model_sees(run, tmp_path, shape, tmp_path / "picture.npy", *flags)
+
+    return as_seen
+
+
+def stretched(pixels, height, width):
+    for axis, size in enumerate([height, width]):
+        count = pixels.shape[axis]
+        centres = (np.arange(size) + 0.5) * count / size - 0.5
+        weights = np.array([np.interp(centres, range(count), unit) for unit in np.eye(count)])
+        pixels = np.moveaxis(np.tensordot(weights, pixels, (0, axis)), 0, axis)
+    return pixels
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [
+        *[("PNG", mode) for mode in ["RGB", "RGBA", "L", "LA", "P", "1"]],
+        *[("BMP", mode) for mode in ["RGB", "RGBA", "L", "P", "1"]],
+        *[("JPEG", mode) for mode in ["RGB", "L", "CMYK"]],
+    ],
+)
+def test_every_kind_of_picture_becomes_rgb(see, kind, mode):
+    content = encoded(Image.fromarray(PIXELS).convert(mode), kind)
+    expected = Image.open(io.BytesIO(content)).convert("RGBA").convert("RGB")
+    tolerance = JPEG_DECODERS_DIFFER if kind == "JPEG" else ROUNDING
+    np.testing.assert_allclose(see(content)[0], expected, atol=tolerance)
+
+
+@pytest.mark.parametrize("settings", [{"progressive": True}, {"restart_marker_blocks": 1}])
+def test_a_jpeg_may_come_in_parts_and_have_data_after_it(see, settings):
+    content = encoded(RGB, "JPEG", **settings) + b"\xff\xc4\xff\xff a camera's own data"
+    expected = Image.open(io.BytesIO(content))
+    np.testing.assert_allclose(see(content)[0], expected, atol=JPEG_DECODERS_DIFFER)
+
+
+def test_a_bmp_may_start_with_its_top_row(see):
+    content = bytearray(encoded(ImageOps.flip(RGB), "BMP"))
+    struct.pack_into("<i", content, 22, -HEIGHT)
+    np.testing.assert_allclose(see(content)[0], RGB, atol=ROUNDING)
+
+
+def test_sixteen_bits_keep_their_precision(see):
+    levels = np.random.default_rng(3).integers(0, 65536, (HEIGHT, WIDTH), np.uint16)
+    seen = see(encoded(Image.fromarray(levels), "PNG"), [1, HEIGHT, WIDTH, 1], ["--range=0,65535"])
+    np.testing.assert_allclose(seen[0, ..., 0], levels, atol=0.05)
+
+
+def test_one_channel_gets_the_brightness(see):
+    seen = see(encoded(RGB, "PNG"), [HEIGHT, WIDTH, 1])
+    np.testing.assert_allclose(seen[..., 0], RGB.convert("F"), atol=ROUNDING)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize(("kind", "byte_order"), [("JPEG", "<"), ("JPEG", ">"), ("PNG", ">")])
+def test_exif_turns_a_picture_upright(see, kind, byte_order, orientation):
+    exif = Image.Exif()
+    exif.endian = byte_order
+    exif[ExifTags.Base.Make] = "a camera"
+    exif[ExifTags.Base.Orientation] = orientation
+    content = encoded(RGB, kind, exif=exif.tobytes())
+    expected = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(content))))
+    seen = see(content, [1, *expected.shape])
+    np.testing.assert_allclose(seen[0], expected, atol=JPEG_DECODERS_DIFFER)
+
+
+@pytest.mark.parametrize("tiff", [b"MM", b"MM\0*\xff\xff\xff\xff", b"MM\0*\0\0\0\x08\xff\xff\1"])
+def test_damaged_exif_is_passed_over(see, tiff):
+    plain = see(encoded(RGB, "JPEG"))
+    np.testing.assert_array_equal(see(encoded(RGB, "JPEG", exif=b"Exif\0\0" + tiff)), plain)
+
+
+@pytest.mark.parametrize(("height", "width"), [(5, 7), (31, 40), (29, 4), (1, 1)])
+def test_stretching_is_bilinear_between_pixel_centres(see, height, width):
+    seen = see(encoded(RGB, "PNG"), [1, height, width, 3])
+    np.testing.assert_allclose(seen[0], stretched(np.asarray(RGB), height, width), atol=ROUNDING)
+
+
+@pytest.mark.parametrize(
+    ("size", "covered"), [((11, 9), np.s_[2:8, :]), ((4, 12), np.s_[:, 3:9])], ids=["tall", "wide"]
+)
+def test_letterbox_centres_the_picture_on_grey(see, size, covered):
+    expected = np.full([*size, 3], 127.5)
+    expected[covered] = stretched(np.asarray(RGB), *expected[covered].shape[:2])
+    seen = see(encoded(RGB, "PNG"), [1, *size, 3], ["--range=0,255", "--letterbox"])
+    np.testing.assert_allclose(seen[0], expected, atol=ROUNDING)
+
+
+def test_the_default_range_is_used_and_shown(run, tmp_path, see):
+    seen = see(encoded(RGB, "PNG"), [4, HEIGHT, WIDTH, 3], [])
+    np.testing.assert_allclose(seen, [np.asarray(RGB) / 127.5 - 1], atol=1e-6)
+    command = ["run", echo_model(tmp_path, SHAPE), "--input", tmp_path / "picture.npy"]
+    assert "range -1,1 (default)" in run("cleat", *command).stdout
+    entry = ask(run, *command, "--range=0,1")["inputs"][0]
+    assert (entry["range"], entry["range_source"]) == ([0, 1], "--range")
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "BMP"])
+@pytest.mark.parametrize("kept", [10, 300, -40])
+def test_a_cut_picture_is_refused(run, tmp_path, kind, kept):
+    (tmp_path / "cut").write_bytes(encoded(RGB, kind)[:kept])
+    assert f"{kind} file that cannot be decoded" in refused_input(
+        run, tmp_path, SHAPE, tmp_path / "cut"
+    )
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_huffman_table_with_too_many_codes_never_reaches_the_decoder(run, tmp_path, progressive):
+    content = bytearray(encoded(RGB, "JPEG", progressive=progressive))
+    counts = content.rindex(b"\xff\xc4") + 5
+    content[counts : counts + 16] = b"\xff" * 16
+    (tmp_path / "bad.jpg").write_bytes(content)
+    assert "tables are damaged" in refused_input(run, tmp_path, SHAPE, tmp_path / "bad.jpg")
+
+
+@pytest.mark.parametrize("height", [20000, -20000])
+def test_too_many_pixels_are_refused_from_the_header(run, tmp_path, height):
+    content = bytearray(encoded(RGB, "BMP"))
+    struct.pack_into("<ii", content, 18, 20000, height)
+    (tmp_path / "huge.bmp").write_bytes(content)
+    assert "20000 x 20000 pixels" in refused_input(run, tmp_path, SHAPE, tmp_path / "huge.bmp")
+
+
+@pytest.mark.parametrize("shape", [[1, 10], [1, 8, 8, 4], [1, 8, 3]])
+def test_an_input_that_is_no_image_refuses_a_picture(run, tmp_path, shape):
+    RGB.save(tmp_path / "picture.png")
+    assert str(shape) in refused_input(run, tmp_path, shape, tmp_path / "picture.png")
