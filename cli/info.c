@@ -41,8 +41,8 @@ static void report_memory(const cleat_context *context, const cleat_memory_info 
     } rows[] = {
         {"weight_bytes", "weights", known.weights},
         {"scratch_bytes", "scratch", known.scratch},
+        {"device_bytes", "weights and scratch", known.weights + known.scratch},
         {"input_output_bytes", "inputs and outputs", known.inputs_outputs},
-        {"device_bytes", "total", known.weights + known.scratch + known.inputs_outputs},
         {"largest_buffer_bytes", "largest buffer", known.largest_buffer},
     };
     const char *device = context ? cleat_context_device(context)->name : NULL;

@@ -26,11 +26,11 @@ def test_info_describes_the_tensors_and_operators(run, tmp_path):
     assert "float32  [2, 128]  in1" in run("cleat", "info", model).stdout
 
 
-def test_device_bytes_is_the_sum_of_its_parts(run):
+def test_device_bytes_counts_weights_and_scratch(run):
     answer = ask(run, "info", MODEL)
     parts = [answer[key] for key in ["weight_bytes", "scratch_bytes", "input_output_bytes"]]
     assert min(parts) > 0
-    assert answer["device_bytes"] == sum(parts)
+    assert answer["device_bytes"] == answer["weight_bytes"] + answer["scratch_bytes"]
     assert 0 < answer["largest_buffer_bytes"] < answer["device_bytes"]
 
 
