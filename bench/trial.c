@@ -26,9 +26,10 @@ static size_t bytes_of(const cleat_shape *shape) {
 }
 
 // Comes before any allocation, so that a shape too large for the device does not fill the host.
-static tool_status count_bytes(const trial *state, result *row) {
+static tool_status count_bytes(const trial *state, bool with_peer, result *row) {
     const problem *task = &state->task;
-    uint64_t limit = cleat_context_device(state->settings->context)->max_buffer_size;
+    const cleat_device_info *device = cleat_context_device(state->settings->context);
+    uint64_t limit = device->max_buffer_size;
     int operand_count = task->input_count + task->constant_count;
     for (int i = 0; i <= operand_count; i++) {
         const cleat_shape *shape = i < operand_count ? &task->operands[i] : &task->output;
@@ -40,6 +41,14 @@ static tool_status count_bytes(const trial *state, result *row) {
                              row->name, tool_bytes_text(bytes).text, tool_bytes_text(limit).text);
         row->bytes += (double)bytes;
     }
+    // Cleat, the peer and the host each hold a copy. A quarter is left for packing and scratch.
+    uint64_t total = (uint64_t)row->bytes * (1 + with_peer + device->integrated);
+    if (device->global_memory && total > device->global_memory / 4 * 3)
+        return tool_fail(TOOL_FAILED,
+                         "\"%s\" needs %s, which is over three quarters of the device's %s: choose "
+                         "a smaller --shape",
+                         row->name, tool_bytes_text(total).text,
+                         tool_bytes_text(device->global_memory).text);
     return TOOL_OK;
 }
 
@@ -214,7 +223,7 @@ tool_status trial_run(const bench_settings *settings, const suite *kind, const w
     double elements = (double)cleat_shape_elements(&state.task.output);
     *row = (result){
         .name = work->name, .shape = state.task.text, .flops = 2 * state.task.terms * elements};
-    tool_status status = count_bytes(&state, row);
+    tool_status status = count_bytes(&state, kind->create_peer && settings->clblast, row);
     if (status == TOOL_OK)
         status = prepare(&state, kind, work);
     if (status == TOOL_OK)

@@ -166,6 +166,20 @@ def test_bad_usage_is_explained_before_a_device_is_needed(bench, arguments, caus
     assert cause in notes
 
 
+@pytest.mark.parametrize(
+    ("limit", "cause"),
+    [("CL_DEVICE_MAX_MEM_ALLOC_SIZE", "largest buffer"), ("CL_DEVICE_GLOBAL_MEM_SIZE", "quarters")],
+)
+def test_a_shape_too_large_for_the_device_is_refused(bench, build_dir, limit, cause):
+    imitation = build_dir / "libfakecl.so"
+    if not imitation.exists():
+        pytest.skip("libfakecl.so is built only with -DCLEAT_BUILD_TESTS=ON")
+    machine = json.dumps([{"devices": [{limit: 1 << 20}]}])
+    environment = {"CLEAT_OPENCL_LIBRARY": str(imitation), "FAKECL_MACHINE": machine}
+    report, _ = bench("gemm", "--shape", "600,600,1", "--no-peers", env=environment, status=1)
+    assert cause in report["error"]
+
+
 def test_no_device_gives_status_3(bench):
     report, _ = bench("gemm", env={"CLEAT_OPENCL_LIBRARY": "missing.so"}, status=3)
     assert "missing.so" in report["error"]
