@@ -6,7 +6,8 @@ file(GLOB sources CONFIGURE_DEPENDS reference/*.c support/*.c ops/*.c graph/*.c 
 add_executable(cleat-tests ${sources})
 target_include_directories(cleat-tests PRIVATE .)
 target_compile_definitions(cleat-tests PRIVATE CLEAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                               CLEAT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+                                               CLEAT_BINARY_DIR="${PROJECT_BINARY_DIR}"
+                                               $<$<BOOL:${CLEAT_SANITIZE}>:CLEAT_SANITIZE>)
 target_link_libraries(cleat-tests PRIVATE cleat_objects PkgConfig::CRITERION PkgConfig::TESTS_CJSON)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fakecl/CMakeLists.txt)

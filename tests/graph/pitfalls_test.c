@@ -119,7 +119,7 @@ Test(pitfalls, one_tensor_may_be_both_operands) {
 Test(pitfalls, images_of_a_batch_stay_apart) {
     cleat_conv2d_desc desc = CLEAT_CONV2D(.padding = CLEAT_PAD_SAME, .activation = CLEAT_RELU);
     cleat_value conv = add_conv_with(net, desc, network_input(net, CLEAT_SHAPE(5, 8, 8, 3)), 3, 6);
-    check_output(net, add_reshape(net, conv, CLEAT_SHAPE(5, -1)), "conv2d");
+    check_output(net, add_reshape(net, conv, CLEAT_SHAPE(5, -1)), "conv2d+relu");
 }
 
 Test(pitfalls, odd_channel_counts_concatenate_without_gaps) {

@@ -1,17 +1,18 @@
 #include "support/context.h"
 
-#include "base/file.h"
 #include "base/system.h"
 #include "support/names.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // Each test is a process of its own, so this is the state of one test.
 static name_set programs; // As "NAME.cl: OPTIONS".
 static int programs_checked;
 static bool checking_programs;
-static char oclgrind_log[CT_PATH_SIZE];
+static FILE *reports;
+static int usual_stderr;
 
 static void listen_to_log(cleat_log_level level, const char *message, void *user) {
     static const char prefix[] = "program ";
@@ -51,29 +52,31 @@ static void check_new_programs(void) {
     }
 }
 
-// Oclgrind's reports leave the exit status alone, so they go to a file that is read afterwards.
-static void redirect_oclgrind(void) {
-    snprintf(oclgrind_log, sizeof oclgrind_log, "%s/oclgrind-%lu.log", CLEAT_BINARY_DIR,
-             ct_process_id());
-    cr_assert_eq(setenv("OCLGRIND_LOG", oclgrind_log, 1), 0);
+static bool under_oclgrind(void) {
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "oclgrind");
 }
 
-static void check_oclgrind_log(void) {
-    ct_arena arena = {0};
-    void *reports;
-    size_t size;
-    MUST(ct_read_file(&arena, oclgrind_log, SIZE_MAX / 2, &reports, &size));
-    ct_remove(oclgrind_log);
-    cr_expect_eq(size, 0, "Oclgrind reports:\n%.3000s", (const char *)reports);
-    ct_arena_free(&arena);
+// Oclgrind's reports leave the exit status alone, and nothing else writes to stderr.
+static void capture_reports(void) {
+    reports = tmpfile();
+    usual_stderr = dup(STDERR_FILENO);
+    cr_assert(reports && usual_stderr >= 0 && dup2(fileno(reports), STDERR_FILENO) >= 0);
 }
 
-static bool is_oclgrind(const cleat_context *context) {
-    return strstr(cleat_context_device(context)->name, "Oclgrind") != NULL;
+static void check_reports(void) {
+    cr_assert_geq(dup2(usual_stderr, STDERR_FILENO), 0);
+    close(usual_stderr);
+    char text[3000] = "";
+    rewind(reports);
+    size_t size = fread(text, 1, sizeof text - 1, reports);
+    fclose(reports);
+    cr_expect_eq(size, 0, "Oclgrind reports:\n%s", text);
 }
 
 cleat_context *watched_context_create(cleat_context_desc desc) {
-    redirect_oclgrind();
+    if (under_oclgrind())
+        capture_reports();
     // It would override the level at which programs are logged.
     unsetenv("CLEAT_LOG");
     cleat_set_log(CLEAT_LOG_DEBUG, listen_to_log, NULL);
@@ -82,7 +85,7 @@ cleat_context *watched_context_create(cleat_context_desc desc) {
         desc.cache_dir = CLEAT_BINARY_DIR "/kernel-cache";
     cleat_context *context;
     MUST(cleat_context_create(&desc, &context));
-    cr_assert(is_oclgrind(context) || !getenv("OCLGRIND_DATA_RACES"),
+    cr_assert(!under_oclgrind() || strstr(cleat_context_device(context)->name, "Oclgrind"),
               "the tests were started under Oclgrind, but Cleat opened %s: set "
               "CLEAT_OPENCL_LIBRARY to liboclgrind-rt.so",
               cleat_context_device(context)->name);
@@ -90,11 +93,11 @@ cleat_context *watched_context_create(cleat_context_desc desc) {
 }
 
 void watched_context_destroy(cleat_context *context) {
-    bool simulated = is_oclgrind(context);
+
     MUST(cleat_context_finish(context));
     cleat_context_destroy(context);
-    if (simulated)
-        check_oclgrind_log();
+    if (under_oclgrind())
+        check_reports();
     if (checking_programs)
         check_new_programs();
 }
