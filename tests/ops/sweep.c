@@ -1,7 +1,6 @@
 // The harness: every candidate of every operator, in every family, against the reference.
 #include "ops/operators.h"
 #include "support/check.h"
-#include "support/leaks.h"
 
 // One mistake in a kernel fails many cases, and the first few say enough.
 enum { MOST_FAILURES = 3 };
@@ -58,8 +57,6 @@ static void sweep_small(const sweep_plan *plan) {
     sweep_family(plan, "nvidia", &seen);
     check_variants(plan, &seen);
 }
-
-TestSuite(small, .fini = expect_no_leaks);
 
 #define DEFINE_TESTS(name, operands, cases, small_cases, ...)                                      \
     static const char *const name##_variants[] = {__VA_ARGS__, NULL};                              \

@@ -46,7 +46,7 @@ static void release_views(bound_views *bound) {
 
 // `skipped` is the index of a view to leave out, or -1.
 static const char *views_fault(const bound_views *bound, const char *side, int skipped) {
-    static char text[400];
+    static char text[2000];
     for (int i = 0; i < bound->values->count; i++) {
         const reference_tensor *expected = &bound->values->items[i].expected;
         const char *fault = i == skipped ? NULL : guarded_view_fault(&bound->views[i], expected);
@@ -75,9 +75,10 @@ const char *run_fault(const network *net, cleat_context *context, cleat_plan *pl
         results.tensors[0] = inputs.tensors[overwritten];
     }
 
-    const char *fault = cleat_plan_run(plan, inputs.tensors, results.tensors) == CLEAT_OK
-                            ? views_fault(&results, "output", -1)
-                            : cleat_last_error();
+    cr_assert_eq(cleat_plan_run(plan, inputs.tensors, results.tensors), CLEAT_OK,
+                 "family %s: %s\n%s", cleat_context_family(context), cleat_last_error(),
+                 net->story);
+    const char *fault = views_fault(&results, "output", -1);
     if (!fault)
         fault = views_fault(&inputs, "input", overwritten);
     release_views(&inputs);

@@ -1,6 +1,7 @@
 #include "support/context.h"
 
 #include "base/system.h"
+#include "support/leaks.h"
 #include "support/names.h"
 
 #include <stdlib.h>
@@ -96,6 +97,7 @@ void watched_context_destroy(cleat_context *context) {
 
     MUST(cleat_context_finish(context));
     cleat_context_destroy(context);
+    expect_no_leaks();
     if (under_oclgrind())
         check_reports();
     if (checking_programs)

@@ -9,7 +9,8 @@
 #define MUST(call) cr_assert_eq(call, CLEAT_OK, "%s: %s", #call, cleat_last_error())
 
 // Opens a context that poisons its memory. Only one is open at a time. A warning from Cleat, such
-// as that a variant gave way to the next, fails the test, and so does any report from Oclgrind.
+// as that a variant gave way to the next, fails the test, and so does any report from Oclgrind or
+// LeakSanitizer.
 cleat_context *watched_context_create(cleat_context_desc desc);
 void watched_context_destroy(cleat_context *context);
 
