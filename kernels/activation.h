@@ -1,10 +1,13 @@
-// Activation functions. None overflows on the way to a finite result, and each keeps a NaN.
+// Activation functions. None overflows on the way to a finite result, and each keeps a NaN. Each
+// costs at most one exponential and one division: drivers' own tanh, erf and log1p branch, or work
+// lane by lane.
 //   ACTIVATION  one of the functions below; `clamped` also serves for none, ReLU and ReLU6, so
 //               that they share a program
+//   CURVED      1 for any but the first three, which spares most programs from compiling the rest
 #ifndef ACTIVATION_H
 #define ACTIVATION_H
 
-#include "tensor.h"
+#include "exponential.h"
 
 HELPER floatv clamped(floatv x, float2 limits) {
     floatv above = LARGER(x, (floatv)(limits.x));
@@ -19,17 +22,33 @@ HELPER floatv leaky_relu(floatv x, float2 slope) {
     return prelu(x, (floatv)(slope.x));
 }
 
+#if CURVED
+HELPER floatv magnitude(floatv x) {
+    return LARGER(x, -x);
+}
+
+// exp(x) - 1 for x <= 0. Near 0 the subtraction would cancel, so its series serves there.
+HELPER floatv exponential_minus_one(floatv x) {
+    floatv series = 1.0f / 720;
+    series = series * x + 1.0f / 120;
+    series = series * x + 1.0f / 24;
+    series = series * x + 1.0f / 6;
+    series = series * x + 0.5f;
+    return x > -0.25f ? series * x * x + x : exponential(x) - 1.0f;
+}
+
 HELPER floatv elu(floatv x, float2 alpha) {
-    return x < 0.0f ? alpha.x * expm1(SMALLER(x, (floatv)(0.0f))) : x;
+    return x < 0.0f ? alpha.x * exponential_minus_one(SMALLER(x, (floatv)(0.0f))) : x;
 }
 
 HELPER floatv sigmoid(floatv x, float2 unused) {
-    floatv small = exp(-fabs(x));
+    floatv small = exponential(-magnitude(x));
     return (x < 0.0f ? small : (floatv)(1.0f)) / (1.0f + small);
 }
 
 HELPER floatv hyperbolic_tangent(floatv x, float2 unused) {
-    return tanh(x);
+    floatv less = exponential_minus_one(-2.0f * magnitude(x));
+    return (x < 0.0f ? less : -less) / (2.0f + less);
 }
 
 HELPER floatv silu(floatv x, float2 unused) {
@@ -40,8 +59,17 @@ HELPER floatv hard_swish(floatv x, float2 unused) {
     return x * (clamped(x + 3.0f, (float2)(0.0f, 6.0f)) * (1.0f / 6.0f));
 }
 
+// The normal distribution's tail, by Abramowitz and Stegun's 7.1.26, is within 1e-7.
 HELPER floatv gelu(floatv x, float2 unused) {
-    return 0.5f * x * (1.0f + erf(x * 0.70710678f));
+    floatv distance = SMALLER(magnitude(x), (floatv)(16.0f));
+    floatv t = 1.0f / (1.0f + 0.3275911f * 0.70710678f * distance);
+    floatv series = 0.5f * 1.061405429f;
+    series = series * t - 0.5f * 1.453152027f;
+    series = series * t + 0.5f * 1.421413741f;
+    series = series * t - 0.5f * 0.284496736f;
+    series = series * t + 0.5f * 0.254829592f;
+    floatv tail = series * t * exponential(-0.5f * distance * distance);
+    return x * (x < 0.0f ? tail : 1.0f - tail);
 }
 
 // (1 + tanh(u)) / 2 is sigmoid(2u).
@@ -52,13 +80,19 @@ HELPER floatv gelu_tanh(floatv x, float2 unused) {
 
 // With e = exp(x), tanh(log(1 + e)) is n / (n + 2) for n = e * (e + 2).
 HELPER floatv mish(floatv x, float2 unused) {
-    floatv e = exp(SMALLER(x, (floatv)(20.0f)));
+    floatv e = exponential(SMALLER(x, (floatv)(20.0f)));
     floatv n = e * (e + 2.0f);
     return x * (n / (n + 2.0f));
 }
 
+// log(1 + e) is 2 atanh(s) for s = e / (2 + e), whose series is short because s is at most 1/3.
 HELPER floatv softplus(floatv x, float2 unused) {
-    return LARGER(x, (floatv)(0.0f)) + log1p(exp(-fabs(x)));
+    floatv e = exponential(-magnitude(x)), s = e / (2.0f + e), series = 2.0f / 13;
+#pragma unroll
+    for (int power = 11; power > 0; power -= 2)
+        series = series * (s * s) + 2.0f / power;
+    return LARGER(x, (floatv)(0.0f)) + series * s;
 }
+#endif
 
 #endif

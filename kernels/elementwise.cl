@@ -1,6 +1,6 @@
 // output = activation(a OPERATION b), or activation(a), over up to six axes with any strides.
 // A stride of 0 broadcasts. A cell is VEC elements: x and y are the two fastest axes, z the rest.
-//   OPERATION             one of the functions below, or undefined for one operand
+//   OPERATION             one of the functions here or in tensor.h; undefined for one operand
 //   A_REPEATS, B_REPEATS  1 if that operand is broadcast along x; vectors are otherwise contiguous
 #include "activation.h"
 #include "grid.h"
@@ -9,8 +9,6 @@
 #define subtract(a, b) ((a) - (b))
 #define multiply(a, b) ((a) * (b))
 #define divide(a, b) ((a) / (b))
-#define minimum(a, b) ((a) < (b) || (a) != (a) ? (a) : (b))
-#define maximum(a, b) ((a) > (b) || (a) != (a) ? (a) : (b))
 #define power(a, b) pow(a, b)
 #define squared_difference(a, b) (((a) - (b)) * ((a) - (b)))
 

@@ -10,8 +10,8 @@
 
 // `factors` is alpha, beta and the activation's two parameters. The residual may be the output.
 #define EPILOGUE_PARAMETERS                                                                        \
-    OUTPUT(output), INPUT(residual), SOURCE(bias), SOURCE(slopes), float4 factors,                 \
-        int residual_columns
+    OUTPUT(output), INPUT(residual), SOURCE(bias), SOURCE(slopes), int residual_columns,           \
+        float4 factors
 
 typedef struct epilogue {
     global float *output;

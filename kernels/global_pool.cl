@@ -12,7 +12,7 @@ SHARING_KERNEL void global_pool_kernel(SOURCE(input), OUTPUT(output), int4 sizes
     floatv result = LARGEST ? load_vector(from) : (floatv)(0.0f);
     for (int i = lane_index(); i < sizes.y; i += LANES) {
         floatv value = load_vector(from + i * STRIDE(input));
-        result = LARGEST ? LARGER(result, value) : result + value;
+        result = LARGEST ? maximum(result, value) : result + value;
     }
     result = combine_lanes(shared, result, LARGEST);
     if (lane_index() == 0 && cell_index() < sizes.w)

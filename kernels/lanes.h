@@ -33,7 +33,7 @@ HELPER floatv combine_lanes(local floatv *shared, floatv value, bool largest) {
     for (int step = GROUP_SIZE / 2; step >= GROUP_CELLS; step /= 2) {
         if (item < step) {
             floatv mine = shared[item], other = shared[item + step];
-            shared[item] = largest ? LARGER(mine, other) : mine + other;
+            shared[item] = largest ? maximum(mine, other) : mine + other;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }

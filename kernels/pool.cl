@@ -27,7 +27,7 @@ kernel void pool_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), WINDOW_P
                         first + (y * w.input_width * STRIDE(input) + channel);
                     for (int x = 0; x < width; x++) {
                         floatv value = load_vector(from + x * STRIDE(input));
-                        result = LARGEST ? LARGER(result, value) : result + value;
+                        result = LARGEST ? maximum(result, value) : result + value;
                     }
                 }
                 store_vector(LARGEST ? result : result / area, to + channel);

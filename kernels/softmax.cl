@@ -1,6 +1,7 @@
 // Softmax along any axis. A cell is VEC softmaxes side by side: x is the vector of channels, y the
 // row among those inside the axis, and z the place outside it. Along the last axis, each row is
 // a z of its own, with one channel.
+#include "exponential.h"
 #include "grid.h"
 
 // `sizes` holds the axis's length, the channels, and the rows in one z. `steps` holds the input's
@@ -20,10 +21,12 @@ kernel void softmax_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), int4 
                     largest = LARGER(largest, value);
                 }
                 for (int i = 0; i < sizes.x; i++)
-                    total += exp((scale.x * load_vector(from + i * steps.x) - largest) * scale.y);
+                    total += exponential((scale.x * load_vector(from + i * steps.x) - largest) *
+                                         scale.y);
                 for (int i = 0; i < sizes.x; i++) {
                     floatv value = scale.x * load_vector(from + i * steps.x);
-                    store_vector(exp((value - largest) * scale.y) / total, to + i * steps.y);
+                    store_vector(exponential((value - largest) * scale.y) / total,
+                                 to + i * steps.y);
                 }
             }
         }

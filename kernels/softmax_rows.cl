@@ -1,4 +1,5 @@
 // Softmax along the last axis. A cell is one row, whose vectors its LANES work-items share.
+#include "exponential.h"
 #include "lanes.h"
 
 // `scale` is the factor's sign and its magnitude.
@@ -21,7 +22,7 @@ SHARING_KERNEL void softmax_rows_kernel(SOURCE(input), OUTPUT(output), int lengt
     // Each work-item reads back only what it wrote.
     floatv totals = 0.0f;
     for (int i = first; i < whole; i += LANES * VEC) {
-        floatv value = exp((scale.x * load_vector(from + i) - largest) * scale.y);
+        floatv value = exponential((scale.x * load_vector(from + i) - largest) * scale.y);
         store_vector(value, to + i);
         totals += value;
     }

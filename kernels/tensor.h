@@ -32,11 +32,12 @@
 
 // A tensor is a buffer, the offset of its first element, and the stride between its rows.
 // A SOURCE never overlaps what the kernel writes, which lets NVIDIA read it through a cache.
-#define SOURCE(name) const global float *restrict name##_buffer, int2 name##_layout
-#define INPUT(name) const global float *name##_buffer, int2 name##_layout
-#define OUTPUT(name) global float *name##_buffer, int2 name##_layout
-#define DATA(name) (name##_buffer + name##_layout.x)
-#define STRIDE(name) (name##_layout.y)
+#define SOURCE(name)                                                                               \
+    const global float *restrict name##_buffer, int name##_offset, int name##_stride
+#define INPUT(name) const global float *name##_buffer, int name##_offset, int name##_stride
+#define OUTPUT(name) global float *name##_buffer, int name##_offset, int name##_stride
+#define DATA(name) (name##_buffer + name##_offset)
+#define STRIDE(name) name##_stride
 
 #if VEC == 1
 typedef float floatv;
@@ -145,6 +146,9 @@ HELPER floatv gather(const float *lanes) {
 // Unlike fmax and fmin, these keep a NaN in `a`, and are one instruction on a CPU.
 #define LARGER(a, b) ((a) < (b) ? (b) : (a))
 #define SMALLER(a, b) ((a) > (b) ? (b) : (a))
+// These keep a NaN on either side.
+#define maximum(a, b) ((a) > (b) || (a) != (a) ? (a) : (b))
+#define minimum(a, b) ((a) < (b) || (a) != (a) ? (a) : (b))
 
 // Where the cell `index` of a row of `length` >= VEC floats starts. The last vector steps back to
 // end with the row, and so writes a few of its neighbour's values again.

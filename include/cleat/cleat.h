@@ -8,6 +8,8 @@
 // - Descriptors are filled in through their CLEAT_* macro, which sets `struct_size` so that later
 //   releases can add fields. A field left at zero takes its default. Descriptors, and all they
 //   point to, are read during the call only, unless a function says otherwise.
+// - C++ cannot take the address of a macro's result. There, zero a named descriptor and set its
+//   `struct_size` to its size.
 // - Structs that Cleat returns by pointer belong to the handle they came from, and may grow at the
 //   end in later releases.
 // - Contexts are independent. A context, with its tensors and plans, serves one thread at a time.

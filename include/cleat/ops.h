@@ -1,8 +1,10 @@
 // Operators: their descriptors, and each one as a primitive.
 //
 // A primitive is a plan of one operator. Operands that have `data` are constants; the others are
-// the plan's inputs, in the order of the arguments. The plan has one output. A NULL descriptor
-// means all defaults. Images are [batch, height, width, channels], and pairs are {height, width}.
+// the plan's inputs, in the order of the arguments. The plan has one output, which is dense unless
+// it is a GEMM's; for another layout, use a graph of one node and cleat_graph_output. A NULL
+// descriptor means all defaults. Images are [batch, height, width, channels], and pairs are
+// {height, width}.
 #ifndef CLEAT_OPS_H
 #define CLEAT_OPS_H
 
@@ -44,7 +46,7 @@ typedef struct cleat_activation_desc {
 } cleat_activation_desc;
 #define CLEAT_ACTIVATION(...) CLEAT_DESCRIPTOR(cleat_activation_desc, __VA_ARGS__)
 
-// The output may be the input's tensor.
+// The output may be the input's tensor, if that is dense.
 CLEAT_API cleat_status cleat_activation_create(cleat_context *context,
                                                const cleat_activation_desc *desc,
                                                const cleat_tensor_desc *input, cleat_plan **plan);
@@ -171,7 +173,7 @@ typedef struct cleat_binary_desc {
 } cleat_binary_desc;
 #define CLEAT_BINARY(...) CLEAT_DESCRIPTOR(cleat_binary_desc, __VA_ARGS__)
 
-// Shapes broadcast as in NumPy. The output may be the tensor of an input of the same shape.
+// Shapes broadcast as in NumPy. The output may be the tensor of a dense input of its shape.
 CLEAT_API cleat_status cleat_binary_create(cleat_context *context, const cleat_binary_desc *desc,
                                            const cleat_tensor_desc *a, const cleat_tensor_desc *b,
                                            cleat_plan **plan);

@@ -59,7 +59,8 @@ typedef struct cleat_tensor cleat_tensor;
 CLEAT_API cleat_status cleat_tensor_create(cleat_context *context, const cleat_tensor_desc *desc,
                                            cleat_tensor **tensor);
 // Makes a tensor of part of an existing cl_mem, which is retained and not copied. The buffer must
-// belong to the context's cl_context. With cleat_tensor_opencl_buffer, this makes views.
+// belong to the context's cl_context, and not be CL_MEM_WRITE_ONLY. With
+// cleat_tensor_opencl_buffer, this makes views.
 CLEAT_API cleat_status cleat_tensor_wrap(cleat_context *context, const cleat_tensor_desc *desc,
                                          void *opencl_buffer, cleat_tensor **tensor);
 CLEAT_API void cleat_tensor_destroy(cleat_tensor *tensor);

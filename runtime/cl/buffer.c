@@ -47,8 +47,10 @@ cleat_status ct_buffer_create(cleat_context *context, size_t bytes, cl_mem *buff
     return status;
 }
 
-cleat_status ct_buffer_borrow(cleat_context *context, cl_mem buffer, size_t bytes) {
+cleat_status ct_buffer_borrow(cleat_context *context, cl_mem buffer, size_t bytes,
+                              bool *read_only) {
     const ct_api *api = &context->api;
+    cl_mem_flags flags = 0;
     cl_mem_object_type type = 0;
     cl_context owner = NULL;
     size_t size = 0;
@@ -57,11 +59,16 @@ cleat_status ct_buffer_borrow(cleat_context *context, cl_mem buffer, size_t byte
         api->GetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &owner, NULL) ||
         api->GetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL) ||
         api->GetMemObjectInfo(buffer, CL_MEM_HOST_PTR, sizeof host, &host, NULL) ||
+        api->GetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL) ||
         type != CL_MEM_OBJECT_BUFFER)
         return CT_INVALID("the cl_mem is not a valid buffer");
     if (owner != context->handle)
         return CT_INVALID("the cl_mem belongs to another cl_context: create it in "
                           "cleat_context_opencl_context(), or let Cleat borrow its context");
+    if (flags & CL_MEM_WRITE_ONLY)
+        return CT_INVALID("the cl_mem is CL_MEM_WRITE_ONLY, but kernels read back what they write: "
+                          "create it CL_MEM_READ_WRITE");
+    *read_only = flags & CL_MEM_READ_ONLY;
     if (size < bytes)
         return CT_INVALID("the cl_mem has %zu bytes, but the tensor needs %zu", size, bytes);
     if ((uintptr_t)host % BUFFER_ALIGNMENT != 0)

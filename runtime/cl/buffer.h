@@ -9,7 +9,7 @@ cleat_status ct_buffer_check_size(uint64_t bytes, uint64_t limit, const char *wh
 
 cleat_status ct_buffer_create(cleat_context *context, size_t bytes, cl_mem *buffer);
 // Takes a reference to an application's buffer, if it can serve as one of at least `bytes`.
-cleat_status ct_buffer_borrow(cleat_context *context, cl_mem buffer, size_t bytes);
+cleat_status ct_buffer_borrow(cleat_context *context, cl_mem buffer, size_t bytes, bool *read_only);
 void ct_buffer_destroy(cleat_context *context, cl_mem buffer);
 
 // Rows that lie `pitch` bytes apart in a buffer, and next to each other on the host.

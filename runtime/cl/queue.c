@@ -16,6 +16,7 @@ static cl_int retire_oldest(cleat_context *context) {
     cl_int state = CL_COMPLETE;
     context->api.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     context->api.ReleaseEvent(event);
+    queue->has_failed |= state < 0 || code != CL_SUCCESS;
     return state < 0 ? state : code;
 }
 
@@ -37,7 +38,8 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
            number - queue->watched[queue->oldest].number >= CT_QUEUE_DEPTH - WATCH_INTERVAL)
         CT_TRY(ct_check(retire_oldest(context), "finish an earlier kernel"));
 
-    watch = watch || quirks->check_every_launch || number % WATCH_INTERVAL == 0;
+    watch =
+        watch || queue->has_failed || quirks->check_every_launch || number % WATCH_INTERVAL == 0;
     cl_event event = NULL;
     cl_int code = context->api.EnqueueNDRangeKernel(
         queue->handle, launch->kernel, 1, launch->first_item ? &launch->first_item : NULL,

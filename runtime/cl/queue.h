@@ -17,6 +17,7 @@ typedef struct ct_queue {
         uint64_t number;
     } watched[CT_QUEUE_DEPTH];
     int oldest, watched_count;
+    bool has_failed; // Once a launch has failed, all are watched.
 } ct_queue;
 
 // Every launch is one-dimensional. A kernel that is split into ranges is launched once for each,

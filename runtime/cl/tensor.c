@@ -22,7 +22,7 @@ static cleat_status set_up(cleat_tensor *tensor, const cleat_tensor_desc *desc, 
     uint64_t bytes = ct_buffer_bytes(&tensor->desc);
     cleat_status status = ct_buffer_check_size(bytes, context->device.max_buffer_size, "it");
     if (status == CLEAT_OK)
-        status = borrowed ? ct_buffer_borrow(context, borrowed, (size_t)bytes)
+        status = borrowed ? ct_buffer_borrow(context, borrowed, (size_t)bytes, &tensor->read_only)
                           : ct_buffer_create(context, (size_t)bytes, &tensor->buffer);
     if (status != CLEAT_OK) {
         ct_blame("tensor", tensor->desc.name);

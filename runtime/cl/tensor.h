@@ -11,6 +11,7 @@ struct cleat_tensor {
     cleat_context *context;
     cleat_tensor_desc desc;
     cl_mem buffer;
+    bool read_only;  // To kernels.
     uint64_t serial; // From 1. Unlike an address, it is never used again in the context.
 };
 

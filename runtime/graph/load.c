@@ -45,11 +45,9 @@ static cleat_status upload(cleat_plan *plan, const ct_block *block) {
 
 cleat_status ct_bind_argument(cleat_plan *plan, const ct_step *step, int argument, cl_mem buffer,
                               int offset) {
-    const int32_t *relative = step->arguments[argument + 1].value.integers;
-    int32_t layout[2] = {relative[0] + offset, relative[1]};
+    int32_t start = offset + step->arguments[argument + 1].value.integers[0];
     CT_TRY(ct_kernel_set_argument(plan->context, &step->kernel, argument, sizeof(cl_mem), &buffer));
-    return ct_kernel_set_argument(plan->context, &step->kernel, argument + 1, sizeof layout,
-                                  layout);
+    return ct_kernel_set_argument(plan->context, &step->kernel, argument + 1, sizeof start, &start);
 }
 
 static cleat_status set_arguments(cleat_plan *plan, int step_index) {
@@ -113,5 +111,8 @@ cleat_status ct_load(cleat_plan *plan) {
         CT_TRY(set_arguments(plan, i));
         CT_TRY(add_launches(plan, &schedule->steps.items[i], &unflushed));
     }
+    // Otherwise a driver that batches would start the end of a run only when the host waits for it.
+    if (plan->launches.count > 0)
+        plan->launches.items[plan->launches.count - 1].flush = true;
     return CLEAT_OK;
 }

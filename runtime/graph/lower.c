@@ -10,10 +10,13 @@ static bool is_called(const ct_candidate *candidate, const char *name) {
     return strcmp(candidate->name, name) == 0 || strcmp(candidate->variant->name, name) == 0;
 }
 
+// As in a struct, where each argument is aligned to its size.
 static int argument_bytes(const ct_step *step, int pointer_bytes) {
     int bytes = 0;
-    for (int i = 0; i < step->argument_count; i++)
-        bytes += step->arguments[i].kind == CT_BUFFER ? pointer_bytes : step->arguments[i].size;
+    for (int i = 0; i < step->argument_count; i++) {
+        int size = step->arguments[i].kind == CT_BUFFER ? pointer_bytes : step->arguments[i].size;
+        bytes = (int)ct_round_up(bytes, size) + size;
+    }
     return bytes;
 }
 

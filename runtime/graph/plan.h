@@ -23,7 +23,7 @@ typedef struct ct_pool {
     cl_mem buffer;
 } ct_pool;
 
-// A kernel's buffer argument that points into an input or output. Its layout is the next argument.
+// A kernel's buffer argument that points into an input or output. Its offset is the next argument.
 typedef struct ct_binding {
     int port, step, argument;
 } ct_binding;
@@ -58,7 +58,7 @@ cleat_status ct_place_blocks(cleat_plan *plan);
 // Allocates the pools, uploads the constants, sets the kernels' arguments and lists the launches.
 cleat_status ct_load(cleat_plan *plan);
 
-// Points a kernel's buffer argument, and the layout after it, at memory whose block starts at
+// Points a kernel's buffer argument, and the offset after it, at memory whose block starts at
 // `offset`.
 cleat_status ct_bind_argument(cleat_plan *plan, const ct_step *step, int argument, cl_mem buffer,
                               int offset);

@@ -43,9 +43,11 @@ static const cleat_tensor *tensor_at(const cleat_plan *plan, const run_tensors *
     return tensors->outputs ? tensors->outputs[port - plan->input_count] : NULL;
 }
 
-// Views may interleave in one buffer, so only tensors that start together are sure to overlap.
-static cleat_status check_overlap(const cleat_plan *plan, const run_tensors *tensors, int port) {
+static cleat_status check_output(const cleat_plan *plan, const run_tensors *tensors, int port) {
     const cleat_tensor *output = tensor_at(plan, tensors, port);
+    if (output->read_only)
+        return CT_INVALID("the tensor's cl_mem is CL_MEM_READ_ONLY: create it CL_MEM_READ_WRITE");
+    // Views may interleave in one buffer, so only tensors that start together are sure to overlap.
     for (int i = 0; i < port && ct_elements(&output->desc.shape) > 0; i++) {
         const cleat_tensor *other = tensor_at(plan, tensors, i);
         if (other->buffer != output->buffer || other->desc.offset != output->desc.offset ||
@@ -66,7 +68,7 @@ cleat_status ct_bind_ports(cleat_plan *plan, cleat_tensor *const *inputs,
         cleat_status status =
             check_tensor(plan, &plan->ports[port].desc, tensor_at(plan, &tensors, port));
         if (status == CLEAT_OK && port >= plan->input_count)
-            status = check_overlap(plan, &tensors, port);
+            status = check_output(plan, &tensors, port);
         if (status != CLEAT_OK)
             return blame_port(plan, port, status);
     }

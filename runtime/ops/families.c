@@ -43,11 +43,11 @@ static const ct_tile no_tiles[] = {{0}};
 
 // A launch is sized to take some tens of milliseconds on the family's slowest part, which leaves
 // room under a two-second watchdog even for the generic kernels.
-#define MOBILE(tiles, pixels, launch_work)                                                         \
+#define MOBILE(tiles, pixels, lanes, launch_work)                                                  \
     {                                                                                              \
         .tuned = true, .group_size = 64, .items_to_fill = 256, .launch_work_log2 = (launch_work),  \
-        .depthwise_pixels = (pixels), .reduction_lanes = 16,                                       \
-        .strided_lanes = {.group_rows = 8, .group_columns = 4}, .local_tiles = no_tiles,           \
+        .depthwise_pixels = (pixels), .reduction_lanes = (lanes),                                  \
+        .strided_lanes = {.group_rows = (lanes) / 4, .group_columns = 4}, .local_tiles = no_tiles, \
         .register_tiles = (tiles)                                                                  \
     }
 #define DESKTOP(tiles, fill, launch_work)                                                          \
@@ -69,9 +69,9 @@ static const ct_defaults families[CT_FAMILY_COUNT] = {
                 .strided_lanes = {.group_rows = 1, .group_columns = 1},
                 .local_tiles = no_tiles,
                 .register_tiles = cpu_tiles},
-    [CT_MIDGARD] = MOBILE(midgard_tiles, 2, 25),
-    [CT_BIFROST] = MOBILE(scalar_tiles, 4, 26),
-    [CT_ADRENO] = MOBILE(scalar_tiles, 4, 26),
+    [CT_MIDGARD] = MOBILE(midgard_tiles, 2, 32, 25),
+    [CT_BIFROST] = MOBILE(scalar_tiles, 4, 32, 26),
+    [CT_ADRENO] = MOBILE(scalar_tiles, 4, 64, 26),
     [CT_FERMI] = DESKTOP(fermi_local_tiles, 512, 28),
     [CT_NVIDIA] = DESKTOP(wide_local_tiles, 384, 30),
     // Intel calls each execution unit a compute unit.

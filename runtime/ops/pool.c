@@ -40,8 +40,16 @@ static void propose_global(const ct_schedule *schedule, const ct_problem *proble
     bool whole_image = ct_product_of_dims(&problem->output.shape, CT_HEIGHT, CT_CHANNELS) == 1 &&
                        window->size[0] == input[CT_HEIGHT] && window->size[1] == input[CT_WIDTH] &&
                        window->pad_before[0] == 0 && window->pad_before[1] == 0;
-    if (whole_image && tile.group_rows > 1 &&
-        input[CT_HEIGHT] * input[CT_WIDTH] >= 2 * tile.group_rows)
+    if (!whole_image || tile.group_rows == 1)
+        return;
+    // A large image has few cells for its work, so a work-group takes one and not several.
+    int pixels = input[CT_HEIGHT] * input[CT_WIDTH],
+        group_size = tile.group_rows * tile.group_columns;
+    if (pixels >= 4 * group_size)
+        ct_offer(list,
+                 &(ct_tile){.vector = tile.vector, .group_rows = group_size, .group_columns = 1}, 0,
+                 "%dx1v%d", group_size, tile.vector);
+    if (pixels >= 2 * tile.group_rows)
         ct_offer(list, &tile, 0, "%dx%dv%d", tile.group_rows, tile.group_columns, tile.vector);
 }
 

@@ -80,10 +80,11 @@ void ct_pass_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *pr
         whole = whole && (vector != 4 || ct_is_aligned(&views[i]));
         ct_pass_view(step, &views[i]);
     }
+    CT_PASS_INTS(step, residual_columns);
     CT_PASS_FLOATS(step, is_gemm ? operation->as.gemm.alpha : 1,
                    is_gemm ? operation->as.gemm.beta : 1, operation->activation.parameters[0],
                    operation->activation.parameters[1]);
-    CT_PASS_INTS(step, residual_columns);
+
     ct_define(step, "WHOLE", whole);
     ct_define(step, "SLOPES", has_slopes);
     ct_define_activation(step, &operation->activation);

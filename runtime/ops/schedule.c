@@ -87,9 +87,8 @@ static void pass(ct_step *step, const ct_argument *argument) {
 
 void ct_pass_view(ct_step *step, const ct_view *view) {
     pass(step, &(ct_argument){.kind = CT_BUFFER, .block = view->block});
-    pass(step,
-         &(ct_argument){
-             CT_LAYOUT, view->block, 2 * sizeof(int32_t), {{view->offset, view->row_stride}}});
+    pass(step, &(ct_argument){CT_OFFSET, view->block, sizeof(int32_t), {{view->offset}}});
+    CT_PASS_INTS(step, view->row_stride);
 }
 
 void ct_pass_numbers(ct_step *step, const void *numbers, size_t size) {

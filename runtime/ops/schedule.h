@@ -47,7 +47,7 @@ typedef struct ct_block {
 typedef enum ct_argument_kind {
     CT_NUMBERS,
     CT_BUFFER, // The buffer that holds `block`.
-    CT_LAYOUT, // An offset within `block` and a row stride.
+    CT_OFFSET, // From the start of `block`. It follows the block's CT_BUFFER.
 } ct_argument_kind;
 
 typedef struct ct_argument {
@@ -60,7 +60,7 @@ typedef struct ct_argument {
     } value;
 } ct_argument;
 
-enum { CT_MAX_ARGUMENTS = 28, CT_OPTIONS_SIZE = 256 };
+enum { CT_MAX_ARGUMENTS = 36, CT_OPTIONS_SIZE = 256 };
 
 // One kernel with its arguments. It becomes one launch, or several if it is heavy.
 typedef struct ct_step {

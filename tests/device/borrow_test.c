@@ -110,6 +110,29 @@ Test(borrow, a_buffer_that_is_too_small_or_foreign_is_refused) {
     end_application();
 }
 
+Test(borrow, a_buffer_that_kernels_may_not_use_is_refused) {
+    cleat_context *context;
+    ASSERT_OK(cleat_context_create(&CLEAT_CONTEXT(.opencl_context = own_context), &context));
+    cleat_tensor_desc desc = CLEAT_TENSOR(.shape = CLEAT_SHAPE(4));
+    cl_mem write_only = api.CreateBuffer(own_context, CL_MEM_WRITE_ONLY, 16, NULL, NULL);
+    cl_mem read_only = api.CreateBuffer(own_context, CL_MEM_READ_ONLY, 16, NULL, NULL);
+
+    cleat_tensor *tensor;
+    ASSERT_FAILS(cleat_tensor_wrap(context, &desc, write_only, &tensor), CLEAT_ERROR_ARGUMENT,
+                 "CL_MEM_WRITE_ONLY");
+    tensor = wrap(context, &desc, read_only);
+    cleat_plan *plan;
+    ASSERT_OK(cleat_activation_create(context, NULL, &desc, &plan));
+    ASSERT_FAILS(cleat_plan_run(plan, &tensor, &tensor), CLEAT_ERROR_ARGUMENT, "CL_MEM_READ_ONLY");
+
+    cleat_plan_destroy(plan);
+    cleat_tensor_destroy(tensor);
+    api.ReleaseMemObject(write_only);
+    api.ReleaseMemObject(read_only);
+    cleat_context_destroy(context);
+    end_application();
+}
+
 static void assert_refused(cleat_context_desc desc, const char *words) {
     cleat_context *context;
     ASSERT_FAILS(cleat_context_create(&desc, &context), CLEAT_ERROR_ARGUMENT, words);

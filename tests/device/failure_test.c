@@ -78,20 +78,46 @@ Test(failure, one_that_shows_only_in_an_events_status_is_an_error) {
     cleat_context_destroy(context);
 }
 
+enum { CHAIN_LENGTH = 50 };
+
+// The calls of `function` in one run of a chain of CHAIN_LENGTH launches that has run before.
+static long calls_in_later_run(cleat_context *context, const char *function) {
+    cleat_graph *graph;
+    cleat_value value;
+    ASSERT_OK(cleat_graph_create(&graph));
+    ASSERT_OK(cleat_graph_input(graph, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(1)), &value));
+    for (int i = 0; i < CHAIN_LENGTH; i++)
+        ASSERT_OK(cleat_graph_activation(graph, NULL, value, &value));
+    ASSERT_OK(cleat_graph_output(graph, value, NULL));
+    cleat_plan *plan;
+    ASSERT_OK(cleat_graph_compile(context, graph, &plan));
+    float number = 1;
+    long before = 0;
+    for (int run = 0; run < 2; run++) {
+        before = rig_count(function);
+        ASSERT_OK(cleat_plan_run_host(plan, (const void *[]){&number}, (void *[]){&number}));
+    }
+    cleat_plan_destroy(plan);
+    cleat_graph_destroy(graph);
+    return rig_count(function) - before;
+}
+
+Test(failure, after_one_every_launch_is_checked) {
+    rig_imitate(NULL);
+    cleat_context *context = rig_context(NULL);
+    cr_assert_lt(calls_in_later_run(context, "clGetEventInfo"), CHAIN_LENGTH);
+    setenv("FAKECL_EVENT_STATUS", "-5", 1);
+    ASSERT_STATUS(workload_attempt(workload_product(), context), CLEAT_ERROR_DRIVER);
+    unsetenv("FAKECL_EVENT_STATUS");
+    cr_assert_eq(calls_in_later_run(context, "clGetEventInfo"), CHAIN_LENGTH);
+    cleat_context_destroy(context);
+}
+
 Test(failure, a_mali_is_flushed_often_and_has_every_launch_checked) {
     rig_imitate(JSON([ {"devices" : [ {"CL_DEVICE_NAME" : "Mali-T628"} ]} ]));
-    workload *work = workload_product();
     cleat_context *context = rig_context(NULL);
-    cleat_plan *plan = workload_plan(work, context);
-    workload_tensors tensors = workload_tensors_create(work, context);
-    for (int run = 0; run < 100; run++) {
-        setenv("FAKECL_EVENT_STATUS", run == 2 ? "-5" : "", 1);
-        ASSERT_OK(cleat_plan_run(plan, &tensors.input, &tensors.output));
-    }
-    cr_assert_geq(rig_count("clFlush"), 100 / 24);
-    ASSERT_STATUS(cleat_context_finish(context), CLEAT_ERROR_DRIVER);
-    workload_tensors_destroy(&tensors);
-    cleat_plan_destroy(plan);
+    cr_assert_eq(calls_in_later_run(context, "clFlush"), CHAIN_LENGTH / 24 + 1);
+    cr_assert_eq(calls_in_later_run(context, "clGetEventInfo"), CHAIN_LENGTH);
     cleat_context_destroy(context);
 }
 

@@ -56,3 +56,12 @@ Test(limits, a_device_that_reports_no_limits_still_computes) {
     ASSERT_OK(workload_attempt(workload_product(), context));
     cleat_context_destroy(context);
 }
+
+// As on Adreno 3xx and VideoCore IV.
+Test(limits, arguments_fit_256_bytes_on_a_32_bit_device) {
+    rig_imitate(JSON([
+        {"devices" : [ {"CL_DEVICE_MAX_PARAMETER_SIZE" : 256, "CL_DEVICE_ADDRESS_BITS" : 32} ]}
+    ]));
+    assert_right_within_limits("adreno", "register_tile");
+    assert_right_within_limits("generic", "generic");
+}

@@ -31,6 +31,12 @@ Test(selection, discrete_comes_before_integrated_before_cpu) {
     cr_assert_eq(selected("[" CPU "]", NULL), 0);
 }
 
+Test(selection, an_amd_apu_counts_as_integrated_whatever_its_driver_says) {
+    cr_assert_eq(
+        selected("[" PLATFORM("Clover", DEVICE("AMD RAVEN", GPU, false, 8)) "," DISCRETE "]", NULL),
+        1);
+}
+
 Test(selection, the_larger_half_of_a_mali_t628_wins) {
     cr_assert_eq(selected("[" PLATFORM("ARM", MALI(4) "," MALI(2)) "]", NULL), 0);
     cr_assert_eq(selected("[" PLATFORM("ARM", MALI(2) "," MALI(4)) "]", NULL), 1);

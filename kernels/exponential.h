@@ -1,0 +1,35 @@
+// exp(x) for x up to 88.
+#ifndef EXPONENTIAL_H
+#define EXPONENTIAL_H
+
+#include "tensor.h"
+
+// A CPU driver's exp is a call, which saves every register round it and covers cases that never
+// arise here. This one is within 2 ulp, keeps a NaN, and gives 0 where the result is not normal.
+HELPER floatv exponential(floatv x) {
+#if CPU
+    // Adding 1.5 * 2^23 leaves n = round(x / log 2) in the low bits, with the exponent's bias.
+    const float rounder = 12582912.0f + 127.0f;
+    floatv shifted = x * 1.44269504f + rounder, n = shifted - rounder;
+    // The first part of log 2 is short, so that its product with n is exact.
+    floatv r = (x - n * 0.693359375f) + n * 2.12194440e-4f;
+    floatv series = 1.0f / 5040;
+    series = series * r + 1.0f / 720;
+    series = series * r + 1.0f / 120;
+    series = series * r + 1.0f / 24;
+    series = series * r + 1.0f / 6;
+    series = series * r + 0.5f;
+    series = series * r + 1.0f;
+    series = series * r + 1.0f;
+#if VEC == 1
+    floatv power = as_float(as_uint(shifted) << 23);
+#else
+    floatv power = JOIN(as_float, VEC)(JOIN(as_uint, VEC)(shifted) << 23);
+#endif
+    return x < -87.3365f ? (floatv)(0.0f) : series * power;
+#else
+    return exp(x);
+#endif
+}
+
+#endif
