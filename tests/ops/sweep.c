@@ -15,6 +15,7 @@ typedef struct sweep_plan {
 
 static void sweep_family(const sweep_plan *plan, const char *family, name_set *seen) {
     static int failures;
+    compile_programs_once();
     cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = family));
     for (int index = 0; index < plan->cases * random_rounds(); index++) {
         network *net = network_draw(plan->name, plan->generate, index, plan->tiny);

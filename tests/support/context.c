@@ -23,6 +23,10 @@ static void listen_to_log(cleat_log_level level, const char *message, void *user
         name_set_add(&programs, message + sizeof prefix - 1);
 }
 
+void compile_programs_once(void) {
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
+}
+
 bool clang_is_installed(void) {
     return system("clang --version >/dev/null 2>&1") == 0;
 }

@@ -14,6 +14,10 @@
 cleat_context *watched_context_create(cleat_context_desc desc);
 void watched_context_destroy(cleat_context *context);
 
+// PoCL compiles a program again for each size of work-group, which doubles the time of a test that
+// builds many. Call this before the first context to stop that, unless the environment asks for it.
+void compile_programs_once(void);
+
 // From now on, closing a watched context also fails the test if clang is installed and rejects a
 // program that the context built.
 void watch_programs_with_clang(void);
