@@ -64,6 +64,9 @@ kernel void depthwise_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(weights), EP
 #pragma unroll
                 for (int i = 0; i < TILE_W; i++)
                     sums[i] = 0.0f;
+#if WINDOW_HEIGHT * SPAN <= 64
+#pragma unroll
+#endif
                 for (int y = 0; y < WINDOW_HEIGHT; y++) {
                     int down = y * w.dilation_y;
                     if ((uint)(c.y + down) >= (uint)w.input_height)

@@ -1,42 +1,41 @@
 // Packs a matrix that is not constant into panels: [batch][panel][padded depth][panel width].
-// Places past the matrix's end become 0. A cell is one vector of the result.
-//   TRANSPOSED  1 if the source is contiguous along the depth; x then runs along the depth
+// Places past the matrix's end become 0. A cell is STEPS steps of the depth of one vector of
+// columns, and x runs along the source's contiguous axis.
+//   TRANSPOSED  1 if the source is contiguous along the depth
+//   STEPS
 #include "grid.h"
 
+HELPER floatv load_columns(const global float *from, int column_stride, int count) {
 #if TRANSPOSED
-#define DEPTH_AXIS x
-#define COLUMN_AXIS y
+    float lanes[VEC];
+#pragma unroll
+    for (int j = 0; j < VEC; j++)
+        lanes[j] = j < count ? from[j * column_stride] : 0.0f;
+    return gather(lanes);
 #else
-#define DEPTH_AXIS y
-#define COLUMN_AXIS x
+    return load_lanes(from, count);
 #endif
+}
 
 // `sizes` holds the depth, the columns, the padded depth and the panel width. `strides` holds the
 // source's along the depth, the columns and the batch, then the result's along the batch.
 kernel void pack_kernel(GRID_PARAMETERS, SOURCE(source), OUTPUT(packed), int4 sizes, int4 strides) {
     ENTER_GRID;
     FOR_CELLS (batch, z) {
-        FOR_CELLS (cell, COLUMN_AXIS) {
-            int column = cell * VEC, panel = column / sizes.w;
-            const global float *from = DATA(source) + batch * strides.z;
-            global float *to = DATA(packed) + (batch * strides.w + panel * sizes.z * sizes.w +
-                                               (column - panel * sizes.w));
-            FOR_CELLS (k, DEPTH_AXIS) {
-                floatv value = 0.0f;
-                if (k < sizes.x && column < sizes.y) {
-#if TRANSPOSED
-                    float lanes[VEC];
-#pragma unroll
-                    for (int j = 0; j < VEC; j++)
-                        lanes[j] = column + j < sizes.y
-                                       ? from[k * strides.x + (column + j) * strides.y]
-                                       : 0.0f;
-                    value = gather(lanes);
-#else
-                    value = load_lanes(from + (k * strides.x + column), sizes.y - column);
-#endif
+        FOR_CELLS (y, y) {
+            FOR_CELLS (x, x) {
+                int first = (TRANSPOSED ? x : y) * STEPS, column = (TRANSPOSED ? y : x) * VEC;
+                int panel = column / sizes.w;
+                const global float *from = DATA(source) + batch * strides.z;
+                global float *to = DATA(packed) + (batch * strides.w + panel * sizes.z * sizes.w +
+                                                   (column - panel * sizes.w));
+                for (int k = first; k < min(first + STEPS, sizes.z); k++) {
+                    floatv value = 0.0f;
+                    if (k < sizes.x && column < sizes.y)
+                        value = load_columns(from + (k * strides.x + column * strides.y), strides.y,
+                                             sizes.y - column);
+                    *(global floatv *)(to + k * sizes.w) = value;
                 }
-                *(global floatv *)(to + k * sizes.w) = value;
             }
         }
     }

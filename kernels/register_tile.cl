@@ -8,6 +8,7 @@
 //   UNROLL  steps along the depth for each pass of the inner loop
 //   LOAD4   1 to load four steps of a row as one vector; UNROLL is then 4
 #define EPILOGUE_ROWS TILE_M
+//   CLEAR_PATH  1 to give tiles that touch no padding a path of their own
 #include "grid.h"
 #include "product.h"
 
@@ -64,35 +65,53 @@ HELPER void add_run(tile sums, const row_pointers a, const global floatv *b, int
 }
 
 #if WINDOWED
-// Taps in the padding read from `zeros`. With `joinable`, the taps of a window's row follow each
-// other in memory, and a tile away from the left and right edges takes them as one run.
-HELPER void add_windows(tile sums, const product *p, const window *w, int row,
-                        const global float *input, int pixel_stride, const global floatv *b,
-                        const global float *zeros, bool joinable) {
-    corner corners[TILE_M];
-    pixel at;
-    find_pixel(&at, w, row);
+// Rows past the end repeat the last.
+HELPER void find_corners(corner corners[TILE_M], const window *w, pixel at, int rows,
+                         int pixel_stride) {
 #pragma unroll
     for (int i = 0; i < TILE_M; i++) {
         find_corner(&corners[i], w, at, pixel_stride);
-        joinable &= (corners[i].x >= 0) & (corners[i].x + w->width <= w->input_width);
-        if (row + i + 1 < p->rows && ++at.x == w->output_width) {
+        if (i + 1 < rows && ++at.x == w->output_width) {
             at.x = 0;
             if (++at.y == w->output_height)
                 at.y = 0, at.image++;
         }
     }
-    int runs = joinable ? 1 : w->width;
-    int length = joinable ? w->width * p->tap_channels : p->tap_channels;
+}
+
+// Taps in the padding read from `zeros`. Most tiles lie in one line and clear of the padding, and
+// need no checks. With `joinable`, the taps of a window's row follow each other in memory, and
+// those tiles take them as one run.
+HELPER void add_windows(tile sums, const product *p, const window *w, int row,
+                        const global float *input, int pixel_stride, const global floatv *b,
+                        const global float *zeros, bool joinable) {
+    pixel at;
+    corner first, corners[TILE_M];
+    find_pixel(&at, w, row);
+    find_corner(&first, w, at, pixel_stride);
+    bool clear = CLEAR_PATH && at.x + TILE_M <= w->output_width && tap_is_inside(w, first, 0, 0) &&
+                 tap_is_inside(w, first, (w->height - 1) * w->dilation_y,
+                               (TILE_M - 1) * w->stride_x + (w->width - 1) * w->dilation_x);
+    if (!clear)
+        find_corners(corners, w, at, p->rows - row, pixel_stride);
+    int runs = clear && joinable ? 1 : w->width;
+    int length = clear && joinable ? w->width * p->tap_channels : p->tap_channels;
     for (int y = 0; y < w->height; y++) {
         for (int x = 0; x < runs; x++) {
             int down = y * w->dilation_y, right = x * w->dilation_x;
             row_pointers a;
+            if (clear) {
+                a[0] = input + tap_offset(w, first, down, right, pixel_stride);
 #pragma unroll
-            for (int i = 0; i < TILE_M; i++)
-                a[i] = tap_is_inside(w, corners[i], down, right)
-                           ? input + tap_offset(w, corners[i], down, right, pixel_stride)
-                           : zeros;
+                for (int i = 1; i < TILE_M; i++)
+                    a[i] = a[i - 1] + w->stride_x * pixel_stride;
+            } else {
+#pragma unroll
+                for (int i = 0; i < TILE_M; i++)
+                    a[i] = tap_is_inside(w, corners[i], down, right)
+                               ? input + tap_offset(w, corners[i], down, right, pixel_stride)
+                               : zeros;
+            }
             add_run(sums, a, b, length);
             b += length * PANEL_VECTORS;
         }

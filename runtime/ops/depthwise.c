@@ -37,7 +37,9 @@ void ct_propose_depthwise(const ct_schedule *schedule, const ct_problem *problem
     if (choice.widths[0] == 0)
         choice.widths[0] = 1;
     for (const int *width = choice.widths; *width; width++)
-        ct_offer(list, &(ct_tile){.rows = pixels, .vector = *width}, 0, "%dv%d", pixels, *width);
+        ct_offer(list, &(ct_tile){.rows = pixels, .vector = *width},
+                 ct_vector_cost(&schedule->target, packing.source.columns, *width), "%dv%d", pixels,
+                 *width);
 }
 
 void ct_emit_depthwise(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {

@@ -46,6 +46,10 @@ ct_widths ct_vector_widths(const ct_target *target, int length) {
     return result;
 }
 
+double ct_vector_cost(const ct_target *target, int length, int width) {
+    return ct_divide_up(length, width) * (ct_divide_up(width, target->vector) + 0.3);
+}
+
 void ct_offer_vectors(ct_candidates *list, const ct_target *target, int length) {
     ct_widths choice = ct_vector_widths(target, length);
     for (const int *width = choice.widths; *width; width++)

@@ -123,7 +123,9 @@ typedef struct ct_widths {
     int widths[3];
 } ct_widths;
 ct_widths ct_vector_widths(const ct_target *target, int length);
-// Offers each of them, for a kernel with no other parameter.
+// The time to cover such a row, in a kernel that has much to set up for each vector.
+double ct_vector_cost(const ct_target *target, int length, int width);
+// Offers each width, for a kernel with no other parameter.
 void ct_offer_vectors(ct_candidates *list, const ct_target *target, int length);
 
 // Turns an axis that may count from the end into an index.

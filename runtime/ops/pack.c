@@ -22,13 +22,17 @@ static void emit_packing(ct_schedule *schedule, const ct_packing *packing, const
     const ct_matrix *source = &packing->source;
     bool transposed = source->column_stride != 1;
     int vectors = (int)ct_round_up(source->columns, packing->width) / vector;
+    // A thread reads as many rows side by side as a first-level cache has ways.
+    int steps = schedule->target.family.cpu ? 8 : 1,
+        runs = ct_divide_up(packing->padded_depth, steps);
     int places = source->view.offset | source->depth_stride | source->batch_stride;
 
     ct_step *step = ct_add_step(schedule, &ct_pack_source, vector);
     ct_define(step, "TRANSPOSED", transposed);
+    ct_define(step, "STEPS", steps);
     ct_define(step, "WHOLE", transposed || (vector == 4 && (places | source->columns) % 4 == 0));
-    ct_pass_grid(schedule, step, transposed ? packing->padded_depth : vectors,
-                 transposed ? vectors : packing->padded_depth, source->batch, 8.0 * vector);
+    ct_pass_grid(schedule, step, transposed ? runs : vectors, transposed ? vectors : runs,
+                 source->batch, 8.0 * vector * steps);
     ct_pass_view(step, &source->view);
     ct_pass_view(step, packed);
     CT_PASS_INTS(step, source->depth, source->columns, packing->padded_depth, packing->width);

@@ -53,11 +53,14 @@ static int tiles_in_block(const ct_target *target, const ct_product *product, co
     return ct_divide_up(tiles, ct_divide_up(tiles, most));
 }
 
-// A GPU's work-items run in step, and joined runs would part them, which pays only for short taps.
-static bool taps_are_joinable(const ct_target *target, const ct_product *product) {
+// A second path costs a GPU registers and parts its work-items, which pays only for short taps.
+static bool has_clear_path(const ct_target *target, const ct_product *product) {
+    return product->window && (target->family.cpu || product->tap_channels < 4);
+}
+
+static bool taps_are_joinable(const ct_product *product) {
     return product->window && product->window->dilation[1] == 1 &&
-           product->input.row_stride == product->tap_channels &&
-           (target->family.cpu || product->tap_channels < 4);
+           product->input.row_stride == product->tap_channels;
 }
 
 void ct_emit_register_tile(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
@@ -76,15 +79,16 @@ void ct_emit_register_tile(ct_schedule *schedule, const ct_problem *problem, con
     ct_define(step, "PANEL_ITEMS", tile->group_columns);
     ct_define(step, "UNROLL", tile->depth);
     ct_define(step, "LOAD4", load4);
+    ct_define(step, "CLEAR_PATH", has_clear_path(target, &product));
     ct_define_aligned(step, tile->vector, load4 && ct_left_is_aligned(&product));
     ct_pass_grid(schedule, step, block_tiles * tile->group_columns,
                  ct_divide_up(product.columns, packing.width), blocks * product.batch,
                  (double)tile->rows * tile->columns * (product.depth + 8.0));
     ct_pass_product(schedule, step, &product, &weights, (int)ct_packed_size(&packing), tile->vector,
                     true);
-    CT_PASS_INTS(step, block_tiles * tile->rows, blocks, taps_are_joinable(target, &product), 0);
+    CT_PASS_INTS(step, block_tiles * tile->rows, blocks, taps_are_joinable(&product), 0);
     if (product.window) {
-        ct_view zeros = ct_zeros(schedule, product.window->size[1] * product.tap_channels);
+        ct_view zeros = ct_zeros(schedule, product.tap_channels);
         ct_pass_view(step, &zeros);
     }
 }
