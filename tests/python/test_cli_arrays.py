@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from test_cli_support import (
+from cli_support import (
     as_the_model_sees,
     echo_model,
     parse,

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from test_cli_support import MODEL, PICTURE, ask, fake_driver, no_driver, parse, refusal
+from cli_support import MODEL, PICTURE, ask, fake_driver, no_driver, parse, refusal
 
 EMPTY_PLATFORM = {"platform": {"CL_PLATFORM_NAME": "Empty"}}
 CPU = {"CL_DEVICE_NAME": "Some CPU", "CL_DEVICE_TYPE": "CL_DEVICE_TYPE_CPU"}

@@ -1,7 +1,7 @@
 """`cleat info`."""
 
 import pytest
-from test_cli_support import (
+from cli_support import (
     MODEL,
     PICTURE,
     ask,

@@ -5,8 +5,8 @@ import struct
 
 import numpy as np
 import pytest
+from cli_support import as_the_model_sees, ask, echo_model, refused_input
 from PIL import ExifTags, Image, ImageOps
-from test_cli_support import as_the_model_sees, ask, echo_model, refused_input
 
 HEIGHT, WIDTH = 12, 18
 SHAPE = [1, HEIGHT, WIDTH, 3]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from test_cli_support import (
+from cli_support import (
     LABELS,
     MODEL,
     PICTURE,

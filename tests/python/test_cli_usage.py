@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from test_cli_support import MODEL, PICTURE, ask, parse, refusal
+from cli_support import MODEL, PICTURE, ask, parse, refusal
 
 COMMANDS = ["devices", "doctor", "info", "run"]
 RUN = ["run", MODEL, "--input", PICTURE]

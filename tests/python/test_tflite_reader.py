@@ -14,8 +14,8 @@ import flatbuffers
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
+from oracle import check_against_litert, cleat_run
 from PIL import Image
-from test_models import check_against_litert, cleat_run
 from tflite_writer import ABSENT, Writer, options, with_fields
 
 SAME, VALID = schema.Padding.SAME, schema.Padding.VALID
