@@ -102,7 +102,7 @@ Test(host, a_decimal_comma_changes_no_result) {
 // ---- Output ----
 
 // Gives Cleat something to say at every level, and returns what reached stdout and stderr.
-static const char *printed_by_a_session(void) {
+static const char *printed_by_a_run(void) {
     const char *path = rig_path("printed");
     int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     int out = dup(STDOUT_FILENO), error = dup(STDERR_FILENO);
@@ -131,10 +131,10 @@ static const char *printed_by_a_session(void) {
 }
 
 Test(host, nothing_is_printed_unless_the_variable_asks) {
-    const char *printed = printed_by_a_session();
+    const char *printed = printed_by_a_run();
     cr_assert_str_empty(printed, "%s", printed);
     setenv("CLEAT_LOG", "info", 1);
-    printed = printed_by_a_session();
+    printed = printed_by_a_run();
     ASSERT_HAS(printed, "cleat warning: ");
     ASSERT_HAS(printed, "cleat info: using ");
     cr_assert_null(strstr(printed, "cleat debug"), "%s", printed);
@@ -143,7 +143,7 @@ Test(host, nothing_is_printed_unless_the_variable_asks) {
 Test(host, a_callback_takes_the_messages_in_place_of_stderr) {
     setenv("CLEAT_LOG", "debug", 1);
     rig_listen(CLEAT_LOG_OFF);
-    const char *printed = printed_by_a_session();
+    const char *printed = printed_by_a_run();
     cr_assert_str_empty(printed, "%s", printed);
     ASSERT_HAS(rig_log(), "warning: ");
     ASSERT_HAS(rig_log(), "compiled ");
