@@ -34,7 +34,14 @@ static tool_status compile(model_trial *state, const bench_settings *settings,
     TOOL_TRY(tool_check(cleat_context_prefer_variant(context, "generic")));
     TOOL_TRY(tool_check(cleat_model_compile(context, model, NULL, &state->generic_plan)));
     TOOL_TRY(tool_check(cleat_context_prefer_variant(context, settings->variant)));
-    return tool_check(cleat_model_compile(context, model, NULL, &state->plan));
+    TOOL_TRY(tool_check(cleat_model_compile(context, model, NULL, &state->plan)));
+    bool followed = !settings->variant;
+    for (int i = 0; !followed && i < cleat_plan_layer_count(state->plan); i++)
+        followed = layer_uses(cleat_plan_layer(state->plan, i), settings->variant);
+    if (!followed)
+        tool_note("no layer uses the variant '%s': 'cleat run --profile' shows their names",
+                  settings->variant);
+    return TOOL_OK;
 }
 
 static tool_status allocate_arrays(model_trial *state, const cleat_model *model) {

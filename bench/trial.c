@@ -114,19 +114,24 @@ static tool_status check_cleat(const trial *state, verdict *check) {
     return TOOL_OK;
 }
 
+bool layer_uses(const cleat_layer_info *layer, const char *variant) {
+    size_t length = strlen(variant);
+    return strncmp(layer->variant, variant, length) == 0 &&
+           (layer->variant[length] == '\0' || layer->variant[length] == '/');
+}
+
 // A request that the layer could not follow is noted, with what it could follow.
 static tool_phrase variant_in_use(const trial *state) {
     const cleat_layer_info *layer =
         cleat_plan_layer(state->plan, cleat_plan_layer_count(state->plan) - 1);
     const char *wanted = state->settings->variant;
-    size_t length = wanted ? strlen(wanted) : 0;
-    if (wanted && (strncmp(layer->variant, wanted, length) != 0 ||
-                   (layer->variant[length] != '\0' && layer->variant[length] != '/'))) {
+    if (wanted && !layer_uses(layer, wanted)) {
         tool_text names = {0};
         for (int i = 0; i < layer->candidate_count; i++)
             tool_append(&names, "%s%s", i ? ", " : "", layer->candidates[i]);
-        tool_note("  this shape does not use the variant '%s'. Its candidates are: %s", wanted,
-                  tool_text_string(&names));
+        tool_note("  this shape does not use the variant '%s'. Its candidates are: %s. "
+                  "CLEAT_FAMILY gives other families' candidates",
+                  wanted, tool_text_string(&names));
         tool_text_free(&names);
     }
     tool_phrase variant;

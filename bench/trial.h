@@ -12,6 +12,9 @@ typedef struct bench_settings {
     bool quick;
 } bench_settings;
 
+// `variant` names a candidate or a whole variant.
+bool layer_uses(const cleat_layer_info *layer, const char *variant);
+
 // A wrong result is no failure here: it shows in `row`.
 tool_status trial_run(const bench_settings *settings, const suite *kind, const workload *work,
                       result *row);

@@ -19,6 +19,22 @@ static void report_tensors(const cleat_model *model, const char *title, tensor_g
     tool_table_print(&table);
 }
 
+// Gives each input that has open sizes a signature, and says whether there was one.
+static bool report_open_sizes(const cleat_model *model, cJSON *inputs) {
+    bool any = false;
+    for (int i = 0; cleat_model_input(model, i); i++) {
+        const cleat_shape *signature = cleat_model_input_signature(model, i);
+        if (cleat_shape_elements(signature) >= 0)
+            continue;
+        any = true;
+        cJSON_AddItemToObject(cJSON_GetArrayItem(inputs, i), "signature",
+                              cJSON_CreateIntArray(signature->dims, signature->rank));
+        tool_print("  Input %d is %s, where -1 takes any size.\n", i,
+                   tool_shape_text(signature).text);
+    }
+    return any;
+}
+
 static void report_operators(const cleat_model *model, cJSON *counts) {
     tool_table table = {.columns = "rl", .indent = 2};
     for (int i = 0; i < cleat_model_describe(model)->operator_count; i++) {
@@ -62,7 +78,7 @@ static void report_memory(const cleat_context *context, const cleat_memory_info 
     if (memory)
         tool_print("\nMemory on %s (family %s):\n", device ? device : "any device", family);
     else
-        tool_print("\nMemory: unknown, since the model cannot run\n");
+        tool_print("\nMemory: unknown, since the model cannot run as it stands\n");
     tool_table_print(&table);
 }
 
@@ -78,9 +94,10 @@ static cleat_status open_any_context(const char *selector, cleat_context **conte
 
 static tool_status plan_memory(const cleat_model *model, const char *selector,
                                cleat_context **context, cleat_memory_info *memory,
-                               tool_text *problem) {
+                               tool_text *problem, bool *shapes_refused) {
     cleat_graph *graph = NULL;
     cleat_status status = cleat_model_create_graph(model, NULL, &graph);
+    *shapes_refused = status == CLEAT_ERROR_ARGUMENT;
     if (status == CLEAT_OK)
         status = open_any_context(selector, context);
     if (status == CLEAT_OK)
@@ -95,7 +112,9 @@ static tool_status report(const cleat_model *model, const char *path, const char
     cJSON *results = cJSON_CreateObject();
     cJSON_AddStringToObject(results, "format", cleat_model_describe(model)->format);
     tool_print("Model: %s (%s)\n", path, cleat_model_describe(model)->format);
-    report_tensors(model, "Inputs", cleat_model_input, cJSON_AddArrayToObject(results, "inputs"));
+    cJSON *inputs = cJSON_AddArrayToObject(results, "inputs");
+    report_tensors(model, "Inputs", cleat_model_input, inputs);
+    bool open_sizes = report_open_sizes(model, inputs);
     report_tensors(model, "Outputs", cleat_model_output,
                    cJSON_AddArrayToObject(results, "outputs"));
     report_operators(model, cJSON_AddObjectToObject(results, "operators"));
@@ -104,13 +123,21 @@ static tool_status report(const cleat_model *model, const char *path, const char
     cleat_context *context = NULL;
     cleat_memory_info memory = CLEAT_MEMORY_INFO();
     tool_status status = model_list_unsupported(model, path, results, &problem);
+    bool placeholders_do_not_fit = false;
     if (status == TOOL_OK) {
-        status = plan_memory(model, selector, &context, &memory, &problem);
+        status =
+            plan_memory(model, selector, &context, &memory, &problem, &placeholders_do_not_fit);
+        placeholders_do_not_fit &= open_sizes;
         if (status == TOOL_UNSUPPORTED)
             cJSON_AddItemToArray(cJSON_GetObjectItem(results, "unsupported"),
                                  cJSON_CreateString(tool_text_string(&problem)));
     }
     report_memory(context, status == TOOL_OK ? &memory : NULL, results);
+    if (placeholders_do_not_fit) {
+        tool_note("the model needs larger inputs than its placeholder sizes, and its memory "
+                  "depends on them");
+        status = TOOL_OK;
+    }
     cleat_context_destroy(context);
     return tool_conclude(results, status, &problem);
 }

@@ -52,7 +52,7 @@ static bool takes_picture(const cleat_tensor_desc *input) {
 }
 
 static tool_status read_picture(file_reader *file, const cleat_tensor_desc *wanted,
-                                run_input *input) {
+                                const cleat_shape *signature, run_input *input) {
     if (!takes_picture(wanted))
         return tool_fail(TOOL_BAD_INPUT,
                          "%s is a picture, but input \"%s\" is %s %s, not float32 [batch, height, "
@@ -65,7 +65,11 @@ static tool_status read_picture(file_reader *file, const cleat_tensor_desc *want
         cleat_shape shape = wanted->shape;
         if (shape.rank == 4)
             shape.dims[0] = 1;
-        const int *size = shape.dims + shape.rank - 3;
+        // A side that the model leaves open, and gives no usual size, is the picture's own.
+        int *size = shape.dims + shape.rank - 3;
+        for (int side = 0; side < 2; side++)
+            if (signature->dims[shape.rank - 3 + side] < 0 && size[side] == 1)
+                size[side] = side == 0 ? image.height : image.width;
         resample_target target = {.height = size[0],
                                   .width = size[1],
                                   .channels = size[2],
@@ -82,13 +86,14 @@ static tool_status read_picture(file_reader *file, const cleat_tensor_desc *want
     return status;
 }
 
-static tool_status read_by_contents(file_reader *file, const cleat_tensor_desc *wanted,
+static tool_status read_by_contents(file_reader *file, const cleat_model *model, int index,
                                     run_input *input) {
+    const cleat_tensor_desc *wanted = cleat_model_input(model, index);
     TOOL_TRY(file_read_to(file, MAGIC_SIZE));
     if (npy_recognise(file))
         return read_array(file, wanted, input);
     if (picture_recognise(file))
-        return read_picture(file, wanted, input);
+        return read_picture(file, wanted, cleat_model_input_signature(model, index), input);
     if (file->contents.length == 0)
         return tool_fail(TOOL_BAD_INPUT, "%s is empty: save or copy it again", file->path);
     if (file_starts_with(file, "PK"))
@@ -108,7 +113,7 @@ tool_status input_read(const cleat_model *model, int index, const char *path,
     file_reader file;
     tool_status status = file_open(&file, path);
     if (status == TOOL_OK)
-        status = read_by_contents(&file, cleat_model_input(model, index), input);
+        status = read_by_contents(&file, model, index, input);
     file_close(&file);
     return status;
 }

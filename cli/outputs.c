@@ -93,6 +93,7 @@ void outputs_report(const cleat_plan *plan, const host_array *arrays, label_list
         labels_match(labels, class_count);
         report_top(arrays[0].data, class_count, labels, cJSON_AddArrayToObject(results, "top"));
     } else if (labels->count) {
-        tool_note("warning: --labels is not used, since the result is not one vector of scores");
+        tool_note("warning: --labels is not used, since the result is not one vector of scores. "
+                  "For a batch, save the scores with --output");
     }
 }

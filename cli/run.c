@@ -95,9 +95,13 @@ static bool same_shape(const cleat_shape *a, const cleat_shape *b) {
 static tool_status create_graph(run_state *run) {
     cleat_shape shapes[TOOL_LIST_SIZE];
     tool_text changes = {0};
+    bool channels_first = false;
     for (int i = 0; i < run->input_count; i++) {
         const cleat_tensor_desc *wanted = cleat_model_input(run->model, i);
         shapes[i] = run->inputs[i].array.shape;
+        channels_first |= shapes[i].rank == 4 && wanted->shape.rank == 4 &&
+                          shapes[i].dims[1] == wanted->shape.dims[3] &&
+                          shapes[i].dims[3] != wanted->shape.dims[3];
         if (!same_shape(&shapes[i], &wanted->shape))
             tool_append(&changes, "%s is %s, but input \"%s\" is %s, ", run->inputs[i].path,
                         tool_shape_text(&shapes[i]).text, wanted->name,
@@ -107,8 +111,12 @@ static tool_status create_graph(run_state *run) {
         cleat_model_create_graph(run->model, changes.length ? shapes : NULL, &run->graph);
     tool_status status = TOOL_OK;
     if (changes.length && created == CLEAT_ERROR_ARGUMENT)
-        status = tool_fail(TOOL_BAD_INPUT, "%sand the model cannot be resized to that: %s",
-                           changes.bytes, cleat_last_error());
+        status = tool_fail(
+            TOOL_BAD_INPUT, "%sand the model cannot be resized to that: %s%s", changes.bytes,
+            cleat_last_error(),
+            channels_first
+                ? ". If the array has its channels first, save array.transpose(0, 2, 3, 1)"
+                : "");
     else if (changes.length && created == CLEAT_OK)
         tool_note("%sso the model is resized", changes.bytes);
     else

@@ -48,7 +48,7 @@ HELPER floatv sigmoid(floatv x, float2 unused) {
 
 HELPER floatv hyperbolic_tangent(floatv x, float2 unused) {
     floatv less = exponential_minus_one(-2.0f * magnitude(x));
-    return (x < 0.0f ? less : -less) / (2.0f + less);
+    return (x < 0.0f ? less : 0.0f - less) / (2.0f + less);
 }
 
 HELPER floatv silu(floatv x, float2 unused) {

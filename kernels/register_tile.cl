@@ -7,8 +7,8 @@
 //   TILE_M, TILE_VECTORS, PANEL_ITEMS
 //   UNROLL  steps along the depth for each pass of the inner loop
 //   LOAD4   1 to load four steps of a row as one vector; UNROLL is then 4
-#define EPILOGUE_ROWS TILE_M
 //   CLEAR_PATH  1 to give tiles that touch no padding a path of their own
+#define EPILOGUE_ROWS TILE_M
 #include "grid.h"
 #include "product.h"
 

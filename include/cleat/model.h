@@ -40,9 +40,12 @@ typedef struct cleat_input_range {
 } cleat_input_range;
 
 CLEAT_API const cleat_model_info *cleat_model_describe(const cleat_model *model);
-// These give NULL for an index out of range.
+// From here on, a pointer is NULL for an index out of range.
 CLEAT_API const cleat_tensor_desc *cleat_model_input(const cleat_model *model, int index);
 CLEAT_API const cleat_tensor_desc *cleat_model_output(const cleat_model *model, int index);
+// An input's shape with -1 on each axis whose size the model leaves open. On those axes
+// cleat_model_input holds a placeholder, usually 1.
+CLEAT_API const cleat_shape *cleat_model_input_signature(const cleat_model *model, int index);
 CLEAT_API const cleat_input_range *cleat_model_input_range(const cleat_model *model, int index);
 CLEAT_API const cleat_model_operator_info *cleat_model_operator(const cleat_model *model,
                                                                 int index);

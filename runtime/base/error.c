@@ -74,8 +74,9 @@ static cleat_log_level level_in_force(const log_sink *sink) {
     for (int level = CLEAT_LOG_OFF; level <= CLEAT_LOG_DEBUG; level++)
         if (ct_equal_ignoring_case(setting, level_names[level]))
             return (cleat_log_level)level;
-    // Any other word, such as "1" or "yes", still asks for a log.
-    return strcmp(setting, "0") == 0 ? CLEAT_LOG_OFF : CLEAT_LOG_INFO;
+    // Any other word, such as "warn" or "error", gets the quietest level that says anything.
+    bool none = strcmp(setting, "0") == 0 || ct_equal_ignoring_case(setting, "none");
+    return none ? CLEAT_LOG_OFF : CLEAT_LOG_WARNING;
 }
 
 void ct_log(cleat_log_level level, const char *format, ...) {

@@ -9,6 +9,7 @@
 typedef struct ct_model_contents {
     int input_count, output_count;
     cleat_tensor_desc *inputs, *outputs;
+    cleat_shape *input_signatures;
     cleat_input_range *input_ranges;
     ct_tally operators;   // Each operator's name.
     ct_tally unsupported; // Each occurrence of something that Cleat lacks.

@@ -116,6 +116,10 @@ const cleat_tensor_desc *cleat_model_output(const cleat_model *model, int index)
                                                             : NULL;
 }
 
+const cleat_shape *cleat_model_input_signature(const cleat_model *model, int index) {
+    return cleat_model_input(model, index) ? &model->contents.input_signatures[index] : NULL;
+}
+
 const cleat_input_range *cleat_model_input_range(const cleat_model *model, int index) {
     return cleat_model_input(model, index) ? &model->contents.input_ranges[index] : NULL;
 }

@@ -45,7 +45,7 @@ static cleat_status fit_side(ct_window *window, int side, cleat_padding padding,
     }
     if (input + before + after < extent)
         return CT_INVALID("the window spans %d pixels of the %s, but the input has only %d with "
-                          "its padding: use a larger input, or CLEAT_PAD_SAME",
+                          "its padding: use a larger input, or more padding",
                           extent, side_names[side], input + before + after);
     window->pad_before[side] = before;
     *output = (input + before + after - extent) / stride + 1;

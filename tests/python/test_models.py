@@ -138,7 +138,8 @@ def test_every_real_model_describes_itself(run, shared):
         assert bool(info["unsupported"]) == (status == 4), entry["name"]
         assert len(info["outputs"]) == len(entry["outputs"]), entry["name"]
         for actual, expected in zip(info["inputs"], entry["inputs"], strict=True):
-            assert actual == {key: expected[key] for key in actual}, entry["name"]
+            for key in ["name", "shape", "dtype"]:
+                assert actual[key] == expected[key], entry["name"]
 
 
 def test_demo_model_matches_litert(run, root, tmp_path):

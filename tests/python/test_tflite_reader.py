@@ -356,6 +356,25 @@ def test_open_sizes_need_not_fit_their_placeholders(model, check):
     check(model, [noise(2, 9, 7, 3)], twin=twin)
 
 
+def test_open_sizes_are_shown_and_a_picture_fills_them(model, run, info, tmp_path):
+    small_network(model, shape_signature=[-1, -1, -1, 3])
+    model.graph.tensors[0].shape = [1, 1, 1, 3]
+    answer = info(model.serialise())
+    assert answer["inputs"][0]["signature"] == [-1, -1, -1, 3]
+    assert answer["device_bytes"] is None
+
+    (tmp_path / "open.tflite").write_bytes(model.serialise())
+    Image.new("RGB", (11, 9), "teal").save(tmp_path / "picture.png")
+    result = run("cleat", "run", tmp_path / "open.tflite", "--input", tmp_path / "picture.png")
+    assert "[1, 9, 11, 3]" in result.stdout
+
+
+def test_an_array_with_channels_first_gets_a_hint(model, run, tmp_path):
+    content = small_network(model).serialise()
+    result = cleat_run(run, tmp_path, content, [noise(1, 3, 8, 8)], status=BAD_FILE)
+    assert "transpose(0, 2, 3, 1)" in result.stdout
+
+
 def test_a_declared_size_that_is_open_contradicts_nothing(model, info):
     result = model.emit("RESHAPE", [model.data(1, 6), model.ints([-1, 2])])
     with_fields(model.graph.tensors[result], shape=[1, 2], shape_signature=[-1, 2])

@@ -23,6 +23,19 @@ static cleat_tensor_desc *describe_all(ct_arena *arena, const ct_tflite_network 
     return descs;
 }
 
+static cleat_shape *find_signatures(ct_arena *arena, const ct_tflite_network *network) {
+    cleat_shape *signatures = CT_NEW(arena, cleat_shape, network->inputs.count);
+    for (int i = 0; signatures && i < network->inputs.count; i++) {
+        const ct_tflite_tensor *tensor = &network->tensors[network->inputs.items[i]];
+        signatures[i] = ct_tflite_describe(tensor).shape;
+        int merged_axes = tensor->shape.count - signatures[i].rank;
+        for (int axis = 0; axis < signatures[i].rank; axis++)
+            if (ct_tflite_size_is_open(tensor, merged_axes + axis))
+                signatures[i].dims[axis] = -1;
+    }
+    return signatures;
+}
+
 static cleat_status read_contents(ct_arena *arena, const void *bytes, size_t size,
                                   ct_model_contents *contents) {
     ct_tflite_file *file = CT_NEW(arena, ct_tflite_file, 1);
@@ -36,7 +49,9 @@ static cleat_status read_contents(ct_arena *arena, const void *bytes, size_t siz
     contents->inputs = describe_all(arena, network, network->inputs);
     contents->outputs = describe_all(arena, network, network->outputs);
     contents->input_ranges = CT_NEW(arena, cleat_input_range, network->inputs.count);
-    if (!contents->inputs || !contents->outputs || !contents->input_ranges)
+    contents->input_signatures = find_signatures(arena, network);
+    if (!contents->inputs || !contents->outputs || !contents->input_signatures ||
+        !contents->input_ranges)
         return CT_NO_MEMORY();
     ct_tflite_input_ranges(file, contents->input_ranges);
     for (int i = 0; i < network->operator_count; i++)
