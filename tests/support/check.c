@@ -111,6 +111,7 @@ bool check_plan(const network *net, cleat_context *context, cleat_plan *plan) {
 }
 
 static bool check_candidate(const network *net, cleat_context *context, const char *name) {
+    int oversized_before = count_oversized_kernels();
     MUST(cleat_context_prefer_variant(context, name));
     cleat_plan *plan = checked_plan_create(net, context);
     MUST(cleat_context_prefer_variant(context, NULL));
@@ -118,6 +119,13 @@ static bool check_candidate(const network *net, cleat_context *context, const ch
     bool used = false;
     for (int i = 0; i < cleat_plan_layer_count(plan); i++)
         used = used || strcmp(cleat_plan_layer(plan, i)->variant, name) == 0;
+    if (!used && count_oversized_kernels() > oversized_before) {
+        static name_set reported;
+        if (name_set_add(&reported, name))
+            cr_log_warn("%s is not tested: this driver allows it too small a work-group", name);
+        cleat_plan_destroy(plan);
+        return true;
+    }
     cr_expect(used, "family %s lists %s, but asking for it gives %s\n%s",
               cleat_context_family(context), name, list_layers(plan, true).text, net->story);
     bool right = used && check_plan(net, context, plan);

@@ -10,7 +10,7 @@
 
 // Each test is a process of its own, so this is the state of one test.
 static name_set programs; // As "NAME.cl: OPTIONS".
-static int programs_checked;
+static int programs_checked, oversized_kernels;
 static bool checking_programs;
 static FILE *reports;
 static int usual_stderr;
@@ -21,6 +21,11 @@ static void listen_to_log(cleat_log_level level, const char *message, void *user
     cr_expect_neq(level, CLEAT_LOG_WARNING, "Cleat warns: %.1000s", message);
     if (level == CLEAT_LOG_DEBUG && strncmp(message, prefix, sizeof prefix - 1) == 0)
         name_set_add(&programs, message + sizeof prefix - 1);
+    oversized_kernels += strstr(message, "needs work-groups of") != NULL;
+}
+
+int count_oversized_kernels(void) {
+    return oversized_kernels;
 }
 
 void compile_programs_once(void) {

@@ -14,6 +14,9 @@
 cleat_context *watched_context_create(cleat_context_desc desc);
 void watched_context_destroy(cleat_context *context);
 
+// How often a candidate has given way because the driver allows its kernel too small a work-group.
+int count_oversized_kernels(void);
+
 // PoCL compiles a program again for each size of work-group, which doubles the time of a test that
 // builds many. Call this before the first context to stop that, unless the environment asks for it.
 void compile_programs_once(void);
