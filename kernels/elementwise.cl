@@ -1,10 +1,15 @@
-// output = activation(a OPERATION b), or activation(a), over up to six axes with any strides.
-// A stride of 0 broadcasts. A cell is VEC elements: x and y are the two fastest axes, z the rest.
-//   OPERATION             one of the functions here or in tensor.h; undefined for one operand
+// output = activation(OPERATION(a, b)), activation(FUNCTION(a)) or activation(a), over up to six
+// axes with any strides. A stride of 0 broadcasts. A cell is VEC elements: x and y are the two
+// fastest axes, z the rest.
+//   OPERATION, FUNCTION   at most one is defined: a function from here, from tensor.h or of OpenCL
 //   A_REPEATS, B_REPEATS  1 if that operand is broadcast along x; vectors are otherwise contiguous
 #include "activation.h"
 #include "grid.h"
 
+#define absolute(a) fabs(a)
+#define negate(a) (-(a))
+#define signum(a) ((a) > 0.0f ? (floatv)(1.0f) : (a) < 0.0f ? (floatv)(-1.0f) : (floatv)(0.0f))
+#define square(a) ((a) * (a))
 #define add(a, b) ((a) + (b))
 #define subtract(a, b) ((a) - (b))
 #define multiply(a, b) ((a) * (b))
@@ -40,6 +45,8 @@ kernel void elementwise_kernel(GRID_PARAMETERS, int4 outer_sizes, int length, fl
 #ifdef OPERATION
                 floatv other = LOAD(b, B_REPEATS);
                 value = OPERATION(value, other);
+#elif defined(FUNCTION)
+                value = FUNCTION(value);
 #endif
                 store_lanes(ACTIVATION(value, parameters), output + AT(output), length - x);
             }

@@ -7,13 +7,25 @@
 #include "tensor.h"
 
 #define GROUP_SIZE (LANES * GROUP_CELLS)
-#define SHARING_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 
+// Work-items that share nothing run in groups of any size, with GROUP_CELLS 1.
 #if LANES > 1
+#define SHARING_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 #define DECLARE_SHARED(name) local floatv name[GROUP_SIZE]
 #else
+#define SHARING_KERNEL kernel
 #define DECLARE_SHARED(name) local floatv *name = 0
 #endif
+
+#define SUM 0
+#define LARGEST 1
+#define SMALLEST 2
+#define PRODUCT 3
+#define COMBINE(how, a, b)                                                                         \
+    ((how) == SUM        ? (a) + (b)                                                               \
+     : (how) == LARGEST  ? maximum(a, b)                                                           \
+     : (how) == SMALLEST ? minimum(a, b)                                                           \
+                         : (a) * (b))
 
 HELPER int lane_index(void) {
     return (uint)get_global_id(0) % GROUP_SIZE / GROUP_CELLS;
@@ -24,8 +36,8 @@ HELPER int cell_index(void) {
     return item / GROUP_SIZE * GROUP_CELLS + item % GROUP_CELLS;
 }
 
-// Gives each lane the sum, or the largest, of all the lanes' values. The whole group must call it.
-HELPER floatv combine_lanes(local floatv *shared, floatv value, bool largest) {
+// Gives each lane the combination of all the lanes' values. The whole group must call it.
+HELPER floatv combine_lanes(local floatv *shared, floatv value, int how) {
 #if LANES > 1
     int item = get_local_id(0);
     shared[item] = value;
@@ -33,7 +45,7 @@ HELPER floatv combine_lanes(local floatv *shared, floatv value, bool largest) {
     for (int step = GROUP_SIZE / 2; step >= GROUP_CELLS; step /= 2) {
         if (item < step) {
             floatv mine = shared[item], other = shared[item + step];
-            shared[item] = largest ? maximum(mine, other) : mine + other;
+            shared[item] = COMBINE(how, mine, other);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
@@ -43,23 +55,23 @@ HELPER floatv combine_lanes(local floatv *shared, floatv value, bool largest) {
     return value;
 }
 
-// The sum, or the largest, of one vector's floats.
-HELPER float combine_floats(floatv value, bool largest) {
+// The combination of one vector's floats.
+HELPER float combine_floats(floatv value, int how) {
 #if VEC == 1
     return value;
 #else
 #if VEC == 16
-    float8 eight = largest ? LARGER(value.lo, value.hi) : value.lo + value.hi;
+    float8 eight = COMBINE(how, value.lo, value.hi);
 #elif VEC == 8
     float8 eight = value;
 #endif
 #if VEC == 4
     float4 four = value;
 #else
-    float4 four = largest ? LARGER(eight.lo, eight.hi) : eight.lo + eight.hi;
+    float4 four = COMBINE(how, eight.lo, eight.hi);
 #endif
-    float2 two = largest ? LARGER(four.lo, four.hi) : four.lo + four.hi;
-    return largest ? LARGER(two.x, two.y) : two.x + two.y;
+    float2 two = COMBINE(how, four.lo, four.hi);
+    return COMBINE(how, two.x, two.y);
 #endif
 }
 

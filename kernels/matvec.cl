@@ -28,7 +28,7 @@ HELPER floatv add_products(const product *p, const global float *a, const global
     float totals[VEC];
 #pragma unroll
     for (int j = 0; j < VEC; j++)
-        totals[j] = combine_floats(sums[j], false);
+        totals[j] = combine_floats(sums[j], SUM);
     for (int k = whole + lane_index(); k < p->depth; k += LANES)
 #pragma unroll
         for (int j = 0; j < VEC; j++)
@@ -68,7 +68,7 @@ SHARING_KERNEL void matvec_kernel(PRODUCT_PARAMETERS, int2 cells) {
 #endif
 #pragma unroll
     for (int j = 0; j < TILE_VECTORS; j++) {
-        floatv sum = combine_lanes(shared, sums[j], false);
+        floatv sum = combine_lanes(shared, sums[j], SUM);
         int first = column + j * VEC;
         if (lane_index() == 0 && cell_index() < cells.y && first < p.columns)
             store_results(&e, &sum, batch * p.row_step + row, 1, batch * p.column_step + first,

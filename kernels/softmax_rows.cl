@@ -3,8 +3,12 @@
 #include "lanes.h"
 
 // `scale` is the factor's sign and its magnitude.
-SHARING_KERNEL void softmax_rows_kernel(SOURCE(input), OUTPUT(output), int length, float2 scale) {
+SHARING_KERNEL void softmax_rows_kernel(SOURCE(input), OUTPUT(output), int rows, int length,
+                                        float2 scale) {
     DECLARE_SHARED(shared);
+    // Only groups without barriers have spare cells.
+    if (LANES == 1 && cell_index() >= rows)
+        return;
     const global float *from = DATA(input) + cell_index() * STRIDE(input);
     global float *to = DATA(output) + cell_index() * STRIDE(output);
     int first = lane_index() * VEC, whole = length / VEC * VEC;
@@ -17,7 +21,7 @@ SHARING_KERNEL void softmax_rows_kernel(SOURCE(input), OUTPUT(output), int lengt
     }
     for (int i = first_left_over; i < length; i += LANES)
         largests = LARGER(largests, (floatv)(scale.x * from[i]));
-    float largest = combine_floats(combine_lanes(shared, largests, true), true);
+    float largest = combine_floats(combine_lanes(shared, largests, LARGEST), LARGEST);
 
     // Each work-item reads back only what it wrote.
     floatv totals = 0.0f;
@@ -26,14 +30,14 @@ SHARING_KERNEL void softmax_rows_kernel(SOURCE(input), OUTPUT(output), int lengt
         store_vector(value, to + i);
         totals += value;
     }
-    float total = combine_floats(totals, false);
+    float total = combine_floats(totals, SUM);
     for (int i = first_left_over; i < length; i += LANES)
         total += to[i] = exp((scale.x * from[i] - largest) * scale.y);
     // Every float of the combined vector is the row's total.
-    floatv factor = 1.0f / combine_lanes(shared, (floatv)(total), false);
+    floatv factor = 1.0f / combine_lanes(shared, (floatv)(total), SUM);
 
     for (int i = first; i < whole; i += LANES * VEC)
         store_vector(load_vector(to + i) * factor, to + i);
     for (int i = first_left_over; i < length; i += LANES)
-        to[i] *= combine_floats(factor, true);
+        to[i] *= combine_floats(factor, LARGEST);
 }

@@ -58,6 +58,16 @@ CLEAT_API cleat_status cleat_graph_reshape(cleat_graph *graph, const cleat_resha
                                            cleat_value input, cleat_value *output);
 CLEAT_API cleat_status cleat_graph_resize(cleat_graph *graph, const cleat_resize_desc *desc,
                                           cleat_value input, cleat_value *output);
+CLEAT_API cleat_status cleat_graph_unary(cleat_graph *graph, const cleat_unary_desc *desc,
+                                         cleat_value input, cleat_value *output);
+CLEAT_API cleat_status cleat_graph_reduce(cleat_graph *graph, const cleat_reduce_desc *desc,
+                                          cleat_value input, cleat_value *output);
+CLEAT_API cleat_status cleat_graph_transpose(cleat_graph *graph, const cleat_transpose_desc *desc,
+                                             cleat_value input, cleat_value *output);
+CLEAT_API cleat_status cleat_graph_slice(cleat_graph *graph, const cleat_slice_desc *desc,
+                                         cleat_value input, cleat_value *output);
+CLEAT_API cleat_status cleat_graph_broadcast(cleat_graph *graph, const cleat_broadcast_desc *desc,
+                                             cleat_value input, cleat_value *output);
 
 // Drops what no output needs, folds constants, fuses operators, picks kernels and plans memory.
 // The graph is not changed, and may be compiled again or destroyed.

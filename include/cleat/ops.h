@@ -152,6 +152,33 @@ CLEAT_API cleat_status cleat_pool2d_create(cleat_context *context, const cleat_p
 
 // ---- Elementwise arithmetic ----
 
+typedef enum cleat_unary_op {
+    CLEAT_ABS = 0,
+    CLEAT_NEGATE = 1,
+    CLEAT_SIGN = 2, // -1, 0 or 1; a NaN gives 0.
+    CLEAT_FLOOR = 3,
+    CLEAT_CEIL = 4,
+    CLEAT_ROUND = 5, // Halves go to the even neighbour.
+    CLEAT_SQUARE = 6,
+    CLEAT_SQRT = 7,
+    CLEAT_RSQRT = 8,
+    CLEAT_EXP = 9,
+    CLEAT_LOG = 10,
+    CLEAT_SIN = 11,
+    CLEAT_COS = 12,
+} cleat_unary_op;
+
+typedef struct cleat_unary_desc {
+    size_t struct_size;
+    const char *name;
+    cleat_unary_op op;
+} cleat_unary_desc;
+#define CLEAT_UNARY(...) CLEAT_DESCRIPTOR(cleat_unary_desc, __VA_ARGS__)
+
+// The output may be the input's tensor, if that is dense.
+CLEAT_API cleat_status cleat_unary_create(cleat_context *context, const cleat_unary_desc *desc,
+                                          const cleat_tensor_desc *input, cleat_plan **plan);
+
 typedef enum cleat_binary_op {
     CLEAT_ADD = 0,
     CLEAT_SUBTRACT = 1,
@@ -177,6 +204,29 @@ typedef struct cleat_binary_desc {
 CLEAT_API cleat_status cleat_binary_create(cleat_context *context, const cleat_binary_desc *desc,
                                            const cleat_tensor_desc *a, const cleat_tensor_desc *b,
                                            cleat_plan **plan);
+
+// ---- Reductions ----
+
+typedef enum cleat_reduction {
+    CLEAT_REDUCE_SUM = 0,
+    CLEAT_REDUCE_MEAN = 1,
+    CLEAT_REDUCE_MAX = 2,
+    CLEAT_REDUCE_MIN = 3,
+    CLEAT_REDUCE_PRODUCT = 4,
+} cleat_reduction;
+
+typedef struct cleat_reduce_desc {
+    size_t struct_size;
+    const char *name;
+    cleat_reduction reduction;
+    bool axes[CLEAT_MAX_RANK]; // True for each axis to reduce. With none, the input is copied.
+    bool keep_dims;            // Reduced axes stay in the shape, with size 1.
+} cleat_reduce_desc;
+#define CLEAT_REDUCE(...) CLEAT_DESCRIPTOR(cleat_reduce_desc, __VA_ARGS__)
+
+// Over no elements the results are 0, NaN, minus infinity, infinity and 1.
+CLEAT_API cleat_status cleat_reduce_create(cleat_context *context, const cleat_reduce_desc *desc,
+                                           const cleat_tensor_desc *input, cleat_plan **plan);
 
 // ---- Moving data ----
 
@@ -213,6 +263,41 @@ typedef struct cleat_reshape_desc {
 // The primitive copies. Inside a graph a reshape is free, and so is cleat_tensor_wrap.
 CLEAT_API cleat_status cleat_reshape_create(cleat_context *context, const cleat_reshape_desc *desc,
                                             const cleat_tensor_desc *input, cleat_plan **plan);
+
+typedef struct cleat_transpose_desc {
+    size_t struct_size;
+    const char *name;
+    int order[CLEAT_MAX_RANK]; // Axis i of the output is axis order[i] of the input.
+} cleat_transpose_desc;
+#define CLEAT_TRANSPOSE(...) CLEAT_DESCRIPTOR(cleat_transpose_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_transpose_create(cleat_context *context,
+                                              const cleat_transpose_desc *desc,
+                                              const cleat_tensor_desc *input, cleat_plan **plan);
+
+// Along each axis, element i of the output is element start + i * step of the input.
+typedef struct cleat_slice_desc {
+    size_t struct_size;
+    const char *name;
+    int start[CLEAT_MAX_RANK];
+    int step[CLEAT_MAX_RANK]; // Default: 1. It may be negative.
+    cleat_shape shape;        // Of the output, with the input's rank.
+} cleat_slice_desc;
+#define CLEAT_SLICE(...) CLEAT_DESCRIPTOR(cleat_slice_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_slice_create(cleat_context *context, const cleat_slice_desc *desc,
+                                          const cleat_tensor_desc *input, cleat_plan **plan);
+
+typedef struct cleat_broadcast_desc {
+    size_t struct_size;
+    const char *name;
+    cleat_shape shape; // Of the output. The input repeats to fill it, as in NumPy.
+} cleat_broadcast_desc;
+#define CLEAT_BROADCAST(...) CLEAT_DESCRIPTOR(cleat_broadcast_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_broadcast_create(cleat_context *context,
+                                              const cleat_broadcast_desc *desc,
+                                              const cleat_tensor_desc *input, cleat_plan **plan);
 
 typedef enum cleat_interpolation {
     CLEAT_BILINEAR = 0,

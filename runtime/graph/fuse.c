@@ -1,6 +1,7 @@
 // Fusion. A node that absorbs a later one takes that one's place in the order, where every operand
 // of both is ready.
 #include "graph/passes.h"
+#include "ops/elementwise.h"
 #include "ops/window.h"
 
 #include <math.h>
@@ -21,7 +22,8 @@ static ct_node *open_producer(const fusion *f, cleat_value value) {
     ct_node *node = f->readers[value] == 1 ? f->producers[value] : NULL;
     if (!node || node->operation.activation.kind != CLEAT_IDENTITY)
         return NULL;
-    bool open = is_product(node) ? !node->inputs[CT_SLOPES] : node->operation.op == &ct_binary_op;
+    bool open = is_product(node) ? !node->inputs[CT_SLOPES]
+                                 : ct_elementwise_function(&node->operation) != NULL;
     return open ? node : NULL;
 }
 

@@ -5,6 +5,8 @@
 #include "ops/activation.h"
 #include "ops/elementwise.h"
 
+#include <string.h>
+
 cleat_status cleat_graph_create(cleat_graph **graph) {
     CT_REQUIRE(graph);
     *graph = ct_allocate_owner(sizeof **graph);
@@ -139,14 +141,15 @@ static const char *label_of(ct_arena *arena, const ct_operation *operation) {
     const char *activation = cleat_activation_name(operation->activation.kind);
     if (operation->op == &ct_activation_op)
         return activation;
-    const char *base =
-        operation->op == &ct_binary_op ? ct_binary_name(operation->as.binary) : operation->op->name;
+    const char *function = ct_elementwise_function(operation);
+    const char *base = function ? function : operation->op->name;
     return operation->activation.kind ? ct_format(arena, "%s+%s", base, activation) : base;
 }
 
 static cleat_status prepare_node(const cleat_graph *graph, ct_arena *scratch, const void *desc,
                                  ct_node *node, cleat_shape *shape) {
     const ct_operator *op = node->operation.op;
+    memset(&node->operation.as, 0, sizeof node->operation.as);
     const cleat_shape **shapes = CT_NEW(scratch, const cleat_shape *, node->input_count);
     if (!shapes)
         return CT_NO_MEMORY();

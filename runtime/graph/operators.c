@@ -64,3 +64,28 @@ cleat_status cleat_graph_resize(cleat_graph *graph, const cleat_resize_desc *des
                                 cleat_value input, cleat_value *output) {
     return ct_graph_add(graph, &ct_resize_op, desc, &input, 1, output);
 }
+
+cleat_status cleat_graph_unary(cleat_graph *graph, const cleat_unary_desc *desc, cleat_value input,
+                               cleat_value *output) {
+    return ct_graph_add(graph, &ct_unary_op, desc, &input, 1, output);
+}
+
+cleat_status cleat_graph_reduce(cleat_graph *graph, const cleat_reduce_desc *desc,
+                                cleat_value input, cleat_value *output) {
+    return ct_graph_add(graph, &ct_reduce_op, desc, &input, 1, output);
+}
+
+cleat_status cleat_graph_transpose(cleat_graph *graph, const cleat_transpose_desc *desc,
+                                   cleat_value input, cleat_value *output) {
+    return ct_graph_add(graph, &ct_transpose_op, desc, &input, 1, output);
+}
+
+cleat_status cleat_graph_slice(cleat_graph *graph, const cleat_slice_desc *desc, cleat_value input,
+                               cleat_value *output) {
+    return ct_graph_add(graph, &ct_slice_op, desc, &input, 1, output);
+}
+
+cleat_status cleat_graph_broadcast(cleat_graph *graph, const cleat_broadcast_desc *desc,
+                                   cleat_value input, cleat_value *output) {
+    return ct_graph_add(graph, &ct_broadcast_op, desc, &input, 1, output);
+}

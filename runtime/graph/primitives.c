@@ -59,7 +59,7 @@ static cleat_status create_unary(cleat_context *context, const ct_operator *op, 
     cleat_value value = operand(&b, input);
     if (b.status == CLEAT_OK)
         b.status = ct_graph_add(b.graph, op, desc, &value, 1, &b.output);
-    if (op == &ct_activation_op)
+    if (op == &ct_activation_op || op == &ct_unary_op)
         b.in_place[0] = value;
     return finish(&b, context, plan);
 }
@@ -92,6 +92,31 @@ cleat_status cleat_reshape_create(cleat_context *context, const cleat_reshape_de
 cleat_status cleat_resize_create(cleat_context *context, const cleat_resize_desc *desc,
                                  const cleat_tensor_desc *input, cleat_plan **plan) {
     return create_unary(context, &ct_resize_op, desc, input, plan);
+}
+
+cleat_status cleat_unary_create(cleat_context *context, const cleat_unary_desc *desc,
+                                const cleat_tensor_desc *input, cleat_plan **plan) {
+    return create_unary(context, &ct_unary_op, desc, input, plan);
+}
+
+cleat_status cleat_reduce_create(cleat_context *context, const cleat_reduce_desc *desc,
+                                 const cleat_tensor_desc *input, cleat_plan **plan) {
+    return create_unary(context, &ct_reduce_op, desc, input, plan);
+}
+
+cleat_status cleat_transpose_create(cleat_context *context, const cleat_transpose_desc *desc,
+                                    const cleat_tensor_desc *input, cleat_plan **plan) {
+    return create_unary(context, &ct_transpose_op, desc, input, plan);
+}
+
+cleat_status cleat_slice_create(cleat_context *context, const cleat_slice_desc *desc,
+                                const cleat_tensor_desc *input, cleat_plan **plan) {
+    return create_unary(context, &ct_slice_op, desc, input, plan);
+}
+
+cleat_status cleat_broadcast_create(cleat_context *context, const cleat_broadcast_desc *desc,
+                                    const cleat_tensor_desc *input, cleat_plan **plan) {
+    return create_unary(context, &ct_broadcast_op, desc, input, plan);
 }
 
 cleat_status cleat_gemm_create(cleat_context *context, const cleat_gemm_desc *desc,

@@ -1,4 +1,4 @@
-// Activations and broadcasting binary operators.
+// Activations, unary functions and broadcasting binary operators.
 #include "ops/elementwise.h"
 
 #include "base/descriptor.h"
@@ -15,8 +15,18 @@ static const char *const binary_names[] = {
     [CLEAT_PRELU] = "prelu",
 };
 
-const char *ct_binary_name(cleat_binary_op op) {
-    return (unsigned)op < CT_COUNT(binary_names) ? binary_names[op] : NULL;
+static const char *const unary_names[] = {
+    [CLEAT_ABS] = "absolute",  [CLEAT_NEGATE] = "negate", [CLEAT_SIGN] = "signum",
+    [CLEAT_FLOOR] = "floor",   [CLEAT_CEIL] = "ceil",     [CLEAT_ROUND] = "rint",
+    [CLEAT_SQUARE] = "square", [CLEAT_SQRT] = "sqrt",     [CLEAT_RSQRT] = "rsqrt",
+    [CLEAT_EXP] = "exp",       [CLEAT_LOG] = "log",       [CLEAT_SIN] = "sin",
+    [CLEAT_COS] = "cos",
+};
+
+const char *ct_elementwise_function(const ct_operation *operation) {
+    if (operation->op == &ct_binary_op)
+        return binary_names[operation->as.binary];
+    return operation->op == &ct_unary_op ? unary_names[operation->as.unary] : NULL;
 }
 
 enum { MOST_OPERANDS = 3 };
@@ -30,14 +40,15 @@ typedef struct walk {
     int strides[MOST_OPERANDS][CLEAT_MAX_RANK];
 } walk;
 
-// `output_strides` may be NULL for the output view's own.
+// The strides of the output and of the first input may be given, or be NULL for their views' own.
 static walk plan_walk(const ct_view *output, const int *output_strides, const ct_view *inputs,
-                      int input_count) {
+                      const int *input_strides, int input_count) {
     walk w = {
         {output, inputs, inputs + input_count - 1}, input_count + 1, {1, 1, 1, 1, 1, 1}, {{0}}};
     int own[MOST_OPERANDS][CLEAT_MAX_RANK], rank = 0;
     for (int i = 0; i < w.operand_count; i++)
         ct_axis_strides(w.views[i], own[i]);
+    const int *given[MOST_OPERANDS] = {output_strides, input_strides, NULL};
     for (int back = 1; back <= output->shape.rank; back++) {
         int size = output->shape.dims[output->shape.rank - back], strides[MOST_OPERANDS];
         if (size == 1)
@@ -46,7 +57,7 @@ static walk plan_walk(const ct_view *output, const int *output_strides, const ct
         for (int i = 0; i < w.operand_count; i++) {
             int axis = w.views[i]->shape.rank - back;
             bool repeats = axis < 0 || w.views[i]->shape.dims[axis] == 1;
-            strides[i] = repeats ? 0 : (i == 0 && output_strides ? output_strides : own[i])[axis];
+            strides[i] = repeats ? 0 : (given[i] ? given[i] : own[i])[axis];
             merges = merges && strides[i] == (int64_t)w.strides[i][rank - 1] * w.sizes[rank - 1];
         }
         for (int i = 0; i < w.operand_count && !merges; i++)
@@ -60,7 +71,7 @@ static walk plan_walk(const ct_view *output, const int *output_strides, const ct
 // The length of the runs that vectors can cover.
 static int contiguous_length(const walk *w) {
     for (int i = 0; i < w->operand_count; i++)
-        if (w->strides[i][0] > 1)
+        if (w->strides[i][0] != 0 && w->strides[i][0] != 1)
             return 1;
     return w->sizes[0];
 }
@@ -78,10 +89,11 @@ static void emit_walk(ct_schedule *schedule, const walk *w, int vector, const ch
     ct_step *step = ct_add_step(schedule, &ct_elementwise_source, vector);
     ct_define(step, "WHOLE", has_whole_vectors(w, vector));
     ct_define(step, "A_REPEATS", vector > 1 && w->strides[1][0] == 0);
-    if (operation) {
+    if (w->operand_count == MOST_OPERANDS)
         ct_define(step, "B_REPEATS", vector > 1 && w->strides[2][0] == 0);
-        ct_define_word(step, "OPERATION", operation);
-    }
+    if (operation)
+        ct_define_word(step, w->operand_count == MOST_OPERANDS ? "OPERATION" : "FUNCTION",
+                       operation);
     ct_define_activation(step, activation);
 
     const int *sizes = w->sizes;
@@ -97,18 +109,23 @@ static void emit_walk(ct_schedule *schedule, const walk *w, int vector, const ch
     }
 }
 
-void ct_emit_strided_copy(ct_schedule *schedule, const ct_view *from, const ct_view *to,
-                          const int to_strides[CLEAT_MAX_RANK], int vector) {
+int ct_copy_run(const ct_view *from, const int *from_strides, const ct_view *to) {
+    walk w = plan_walk(to, NULL, from, from_strides, 1);
+    return contiguous_length(&w);
+}
+
+void ct_emit_strided_copy(ct_schedule *schedule, const ct_view *from, const int *from_strides,
+                          const ct_view *to, const int *to_strides, int vector) {
     if (ct_elements(&from->shape) == 0)
         return;
-    walk w = plan_walk(to, to_strides, from, 1);
+    walk w = plan_walk(to, to_strides, from, from_strides, 1);
     int fitting = ct_power_of_two_below(CT_MIN(contiguous_length(&w), vector));
     ct_activation none = ct_no_activation();
     emit_walk(schedule, &w, fitting < 4 ? 1 : fitting, NULL, &none);
 }
 
 void ct_emit_copy(ct_schedule *schedule, const ct_view *from, const ct_view *to, int vector) {
-    ct_emit_strided_copy(schedule, from, to, NULL, vector);
+    ct_emit_strided_copy(schedule, from, NULL, to, NULL, vector);
 }
 
 ct_view ct_make_dense(ct_schedule *schedule, const ct_view *view, int vector) {
@@ -122,15 +139,14 @@ ct_view ct_make_dense(ct_schedule *schedule, const ct_view *view, int vector) {
 }
 
 static void propose(const ct_schedule *schedule, const ct_problem *problem, ct_candidates *list) {
-    walk w = plan_walk(&problem->output, NULL, problem->inputs, problem->input_count);
+    walk w = plan_walk(&problem->output, NULL, problem->inputs, NULL, problem->input_count);
     ct_offer_vectors(list, &schedule->target, contiguous_length(&w));
 }
 
 static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
     const ct_operation *operation = problem->operation;
-    walk w = plan_walk(&problem->output, NULL, problem->inputs, problem->input_count);
-    emit_walk(schedule, &w, tile->vector,
-              problem->input_count == 2 ? ct_binary_name(operation->as.binary) : NULL,
+    walk w = plan_walk(&problem->output, NULL, problem->inputs, NULL, problem->input_count);
+    emit_walk(schedule, &w, tile->vector, ct_elementwise_function(operation),
               &operation->activation);
 }
 
@@ -146,12 +162,24 @@ static cleat_status prepare_activation(const void *given, const cleat_shape *con
     return ct_read_activation(desc.activation, &desc.activation_params, &operation->activation);
 }
 
+static cleat_status prepare_unary(const void *given, const cleat_shape *const *inputs,
+                                  int input_count, ct_operation *operation, cleat_shape *output) {
+    (void)input_count;
+    cleat_unary_desc desc;
+    CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
+    if ((unsigned)desc.op >= CT_COUNT(unary_names))
+        return CT_INVALID("%d is not a cleat_unary_op", (int)desc.op);
+    operation->as.unary = desc.op;
+    *output = *inputs[0];
+    return CLEAT_OK;
+}
+
 static cleat_status prepare_binary(const void *given, const cleat_shape *const *inputs,
                                    int input_count, ct_operation *operation, cleat_shape *output) {
     (void)input_count;
     cleat_binary_desc desc;
     CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
-    if (!ct_binary_name(desc.op))
+    if ((unsigned)desc.op >= CT_COUNT(binary_names))
         return CT_INVALID("%d is not a cleat_binary_op", (int)desc.op);
     operation->as.binary = desc.op;
     const cleat_shape *a = inputs[0], *b = inputs[1];
@@ -169,4 +197,5 @@ static cleat_status prepare_binary(const void *given, const cleat_shape *const *
 }
 
 const ct_operator ct_activation_op = {"activation", NULL, prepare_activation, variants, NULL};
+const ct_operator ct_unary_op = {"unary", NULL, prepare_unary, variants, NULL};
 const ct_operator ct_binary_op = {"binary", NULL, prepare_binary, variants, NULL};

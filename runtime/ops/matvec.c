@@ -33,8 +33,7 @@ void ct_propose_matvec(const ct_schedule *schedule, const ct_problem *problem,
         offer(list, &product, shared, 4, 1);
 
     // A thread takes a few cache lines of each row, because the rows lie far apart.
-    int group_size = CT_MIN(family->group_size, ct_power_of_two_below(target->max_group_size));
-    ct_tile alone = {.group_rows = 1, .group_columns = CT_MIN(group_size, 32)};
+    ct_tile alone = {.group_rows = 1};
     ct_widths choice = ct_vector_widths(target, 16);
     for (const int *width = choice.widths; *width; width++)
         offer(list, &product, alone, *width, family->cpu && !dots ? 64 / *width : 1);
@@ -55,7 +54,7 @@ void ct_emit_matvec(ct_schedule *schedule, const ct_problem *problem, const ct_t
     ct_define(step, "DOTS", dots);
     ct_define(step, "TILE_VECTORS", tile->columns / tile->vector);
     ct_define_aligned(step, tile->vector, dots && aligned && ct_left_is_aligned(&product));
-    ct_share_cells(step, tile, cells, 8.0 * tile->columns * product.depth);
+    ct_share_cells(schedule, step, tile, cells, 8.0 * tile->columns * product.depth);
     ct_pass_product(schedule, step, &product, &weights, matrix->batch_stride, tile->vector,
                     dots || aligned || tile->vector != 4);
     CT_PASS_INTS(step, row_cells, cells);

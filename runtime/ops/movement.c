@@ -40,7 +40,7 @@ static void emit_concat(ct_schedule *schedule, const ct_problem *problem, const 
         ct_view part;
         if (!ct_view_of_part(&problem->output, &input->shape, axis, start, &part) ||
             !same_place(&part, input))
-            ct_emit_strided_copy(schedule, input, &part, strides, tile->vector);
+            ct_emit_strided_copy(schedule, input, NULL, &part, strides, tile->vector);
         start += input->shape.dims[axis];
     }
 }

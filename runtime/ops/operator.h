@@ -17,6 +17,11 @@ typedef struct ct_window {
     int size[2], stride[2], dilation[2], pad_before[2];
 } ct_window;
 
+// Along one axis of a copy, element i is element start + i * step along the input's `axis`.
+typedef struct ct_axis_source {
+    int axis, start, step;
+} ct_axis_source;
+
 // The operands of a GEMM or a convolution. The last two come from fusion, or for a GEMM from `c`.
 enum { CT_INPUT, CT_WEIGHTS, CT_BIAS, CT_RESIDUAL, CT_SLOPES, CT_PRODUCT_OPERANDS };
 
@@ -54,6 +59,12 @@ typedef struct ct_operation {
         struct {
             int vector, rounds;
         } peak;
+        struct {
+            cleat_reduction kind;
+            bool axes[CLEAT_MAX_RANK];
+        } reduce;
+        ct_axis_source rearrange[CLEAT_MAX_RANK];
+        cleat_unary_op unary;
         cleat_binary_op binary;
         int concat_axis;
     } as;
@@ -107,8 +118,9 @@ struct ct_operator {
     double (*flops)(const ct_problem *problem);
 };
 
-extern const ct_operator ct_activation_op, ct_binary_op, ct_concat_op, ct_conv2d_op, ct_gemm_op,
-    ct_pad_op, ct_pool2d_op, ct_reshape_op, ct_resize_op, ct_softmax_op;
+extern const ct_operator ct_activation_op, ct_binary_op, ct_broadcast_op, ct_concat_op,
+    ct_conv2d_op, ct_gemm_op, ct_pad_op, ct_pool2d_op, ct_reduce_op, ct_reshape_op, ct_resize_op,
+    ct_slice_op, ct_softmax_op, ct_transpose_op, ct_unary_op;
 
 // Every candidate for the problem, best first.
 void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,

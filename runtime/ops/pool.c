@@ -2,6 +2,7 @@
 #include "base/descriptor.h"
 #include "base/numbers.h"
 #include "kernel_sources.h"
+#include "ops/reduce.h"
 #include "ops/window.h"
 
 static double flops(const ct_problem *problem) {
@@ -9,18 +10,12 @@ static double flops(const ct_problem *problem) {
     return (double)ct_elements(&problem->output.shape) * size[0] * size[1];
 }
 
-static ct_step *add_pool_step(ct_schedule *schedule, const ct_source *source,
-                              const ct_problem *problem, int vector) {
-    ct_step *step = ct_add_step(schedule, source, vector);
-    ct_define_aligned(step, vector, ct_channels_aligned(problem));
-    ct_define(step, "LARGEST", problem->operation->as.pool.largest);
-    return step;
-}
-
 static void emit_windows(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
     const ct_window *window = &problem->operation->as.pool.window;
     const int *output = problem->output.shape.dims;
-    ct_step *step = add_pool_step(schedule, &ct_pool_source, problem, tile->vector);
+    ct_step *step = ct_add_step(schedule, &ct_pool_source, tile->vector);
+    ct_define_aligned(step, tile->vector, ct_channels_aligned(problem));
+    ct_define(step, "LARGEST", problem->operation->as.pool.largest);
     ct_pass_grid(schedule, step, ct_divide_up(output[CT_CHANNELS], tile->vector), output[CT_WIDTH],
                  output[CT_BATCH] * output[CT_HEIGHT],
                  4.0 * tile->vector * window->size[0] * window->size[1]);
@@ -31,37 +26,31 @@ static void emit_windows(ct_schedule *schedule, const ct_problem *problem, const
     CT_PASS_INTS(step, problem->operation->as.pool.count_padding);
 }
 
+// A pool over the whole image has too few outputs to fill a GPU, and runs as a reduction.
+static ct_problem as_reduction(const ct_problem *problem, ct_operation *reduction) {
+    *reduction = (ct_operation){
+        .op = &ct_reduce_op,
+        .as.reduce = {problem->operation->as.pool.largest ? CLEAT_REDUCE_MAX : CLEAT_REDUCE_MEAN,
+                      {[CT_HEIGHT] = true, [CT_WIDTH] = true}}};
+    return (ct_problem){reduction, problem->inputs, 1, problem->output};
+}
+
 static void propose_global(const ct_schedule *schedule, const ct_problem *problem,
                            ct_candidates *list) {
     const ct_window *window = &problem->operation->as.pool.window;
     const int *input = problem->inputs->shape.dims;
-    ct_tile tile = schedule->target.family.strided_lanes;
-    tile.vector = input[CT_CHANNELS] >= 4 ? 4 : 1;
-    bool whole_image = ct_product_of_dims(&problem->output.shape, CT_HEIGHT, CT_CHANNELS) == 1 &&
-                       window->size[0] == input[CT_HEIGHT] && window->size[1] == input[CT_WIDTH] &&
-                       window->pad_before[0] == 0 && window->pad_before[1] == 0;
-    if (!whole_image || tile.group_rows == 1)
-        return;
-    // A large image has few cells for its work, so a work-group takes one and not several.
-    int pixels = input[CT_HEIGHT] * input[CT_WIDTH],
-        group_size = tile.group_rows * tile.group_columns;
-    if (pixels >= 4 * group_size)
-        ct_offer(list,
-                 &(ct_tile){.vector = tile.vector, .group_rows = group_size, .group_columns = 1}, 0,
-                 "%dx1v%d", group_size, tile.vector);
-    if (pixels >= 2 * tile.group_rows)
-        ct_offer(list, &tile, 0, "%dx%dv%d", tile.group_rows, tile.group_columns, tile.vector);
+    ct_operation operation;
+    ct_problem reduction = as_reduction(problem, &operation);
+    if (ct_product_of_dims(&problem->output.shape, CT_HEIGHT, CT_CHANNELS) == 1 &&
+        window->size[0] == input[CT_HEIGHT] && window->size[1] == input[CT_WIDTH] &&
+        window->pad_before[0] == 0 && window->pad_before[1] == 0)
+        ct_propose_shared_reduction(schedule, &reduction, list);
 }
 
 static void emit_global(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
-    const int *input = problem->inputs->shape.dims;
-    int pixels = input[CT_HEIGHT] * input[CT_WIDTH];
-    int image_cells = ct_divide_up(input[CT_CHANNELS], tile->vector);
-    ct_step *step = add_pool_step(schedule, &ct_global_pool_source, problem, tile->vector);
-    ct_share_cells(step, tile, image_cells * input[CT_BATCH], 4.0 * tile->vector * pixels);
-    ct_pass_view(step, problem->inputs);
-    ct_pass_view(step, &problem->output);
-    CT_PASS_INTS(step, input[CT_CHANNELS], pixels, image_cells, image_cells * input[CT_BATCH]);
+    ct_operation operation;
+    ct_problem reduction = as_reduction(problem, &operation);
+    ct_emit_reduction(schedule, &reduction, tile);
 }
 
 static cleat_status prepare(const void *given, const cleat_shape *const *inputs, int input_count,

@@ -140,11 +140,15 @@ void ct_pass_grid(const ct_schedule *schedule, ct_step *step, int x, int y, int 
     step->work = cell_work * x * y * z;
 }
 
-void ct_share_cells(ct_step *step, const ct_tile *lanes, int cells, double cell_work) {
-    ct_define(step, "LANES", lanes->group_rows);
-    ct_define(step, "GROUP_CELLS", lanes->group_columns);
-    step->group_size = lanes->group_rows * lanes->group_columns;
-    step->fixed_group = true;
-    step->item_count = (int64_t)ct_divide_up(cells, lanes->group_columns) * step->group_size;
+void ct_share_cells(const ct_schedule *schedule, ct_step *step, const ct_tile *lanes, int cells,
+                    double cell_work) {
+    step->fixed_group = lanes->group_rows > 1;
+    int sharers = step->fixed_group ? lanes->group_rows : 1;
+    int group_cells = step->fixed_group ? lanes->group_columns : 1;
+    ct_define(step, "LANES", sharers);
+    ct_define(step, "GROUP_CELLS", group_cells);
+    step->group_size =
+        step->fixed_group ? sharers * group_cells : schedule->target.family.group_size;
+    step->item_count = ct_round_up(cells, group_cells) * sharers;
     step->work = cell_work * cells;
 }

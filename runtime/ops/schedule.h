@@ -120,7 +120,9 @@ void ct_pass_numbers(ct_step *step, const void *numbers, size_t size);
 // For a kernel built on kernels/grid.h: covers x * y * z cells, and passes GRID_PARAMETERS.
 void ct_pass_grid(const ct_schedule *schedule, ct_step *step, int x, int y, int z,
                   double cell_work);
-// For a kernel built on kernels/lanes.h: gives each cell `lanes->group_rows` work-items.
-void ct_share_cells(ct_step *step, const ct_tile *lanes, int cells, double cell_work);
+// For a kernel built on kernels/lanes.h: gives each cell `lanes->group_rows` work-items, or one.
+// There may be spare cells at the end.
+void ct_share_cells(const ct_schedule *schedule, ct_step *step, const ct_tile *lanes, int cells,
+                    double cell_work);
 
 #endif

@@ -35,9 +35,11 @@ static void emit_rows(ct_schedule *schedule, const ct_problem *problem, const ct
     ct_step *step = ct_add_step(schedule, &ct_softmax_rows_source, tile->vector);
     ct_define_aligned(step, tile->vector,
                       ct_is_aligned(problem->inputs) && ct_is_aligned(&problem->output));
-    ct_share_cells(step, tile, ct_row_count(&problem->output.shape), (double)ELEMENT_WORK * length);
+    ct_share_cells(schedule, step, tile, ct_row_count(&problem->output.shape),
+                   (double)ELEMENT_WORK * length);
     ct_pass_view(step, problem->inputs);
     ct_pass_view(step, &problem->output);
+    CT_PASS_INTS(step, ct_row_count(&problem->output.shape));
     CT_PASS_INTS(step, length);
     pass_scale(step, problem);
 }
