@@ -125,6 +125,30 @@ Test(errors, moving_operators_name_what_does_not_fit) {
     check_graph_still_works();
 }
 
+Test(errors, rearranging_and_reducing_name_what_does_not_fit) {
+    operand_list input = OPERANDS(image);
+    REFUSED(try_node(&transpose_operator, &CLEAT_TRANSPOSE(.order = {0, 2, 2, 1}), input),
+            "transpose", "each axis");
+    REFUSED(try_node(&transpose_operator, &CLEAT_TRANSPOSE(.order = {0, 1, 2, 4}), input), "4",
+            "[1,5,5,24]");
+    cleat_shape part = CLEAT_SHAPE(1, 3, 5, 24);
+    REFUSED(try_node(&slice_operator, &CLEAT_SLICE(.start = {0, 3}, .shape = part), input), "slice",
+            "axis 1", "from 3 to 5");
+    REFUSED(try_node(&slice_operator, &CLEAT_SLICE(.step = {1, -1}, .shape = part), input),
+            "from 0 to -2");
+    REFUSED(try_node(&slice_operator, &CLEAT_SLICE(.step = {1, INT_MAX}, .shape = part), input),
+            "outside");
+    REFUSED(try_node(&slice_operator, &CLEAT_SLICE(.shape = CLEAT_SHAPE(5)), input), "rank");
+    REFUSED(try_node(&broadcast_operator, &CLEAT_BROADCAST(.shape = part), input), "[1,5,5,24]",
+            "[1,3,5,24]");
+    REFUSED(try_node(&broadcast_operator, &CLEAT_BROADCAST(.shape = CLEAT_SHAPE(24)), input),
+            "does not broadcast");
+    REFUSED(try_node(&reduce_operator, &CLEAT_REDUCE(.axes = {[4] = true}), input), "reduce",
+            "axis 4");
+    REFUSED(try_node(&unary_operator, &CLEAT_UNARY(.op = (cleat_unary_op)99), input), "99");
+    check_graph_still_works();
+}
+
 Test(errors, result_too_large_to_index_is_refused) {
     operand_list input = OPERANDS(image);
     const cleat_status statuses[] = {

@@ -1,4 +1,4 @@
-// Cases of activations, softmax and broadcasting arithmetic.
+// Cases of activations, unary functions, softmax and broadcasting arithmetic.
 #include "ops/cases.h"
 
 #include <math.h>
@@ -49,6 +49,19 @@ void generate_activation(network *net, int index) {
         kind == EXTREME ? extreme_input(net, desc.activation) : network_operand(net, spec);
     net->overwritten = kind == IN_PLACE ? input : CLEAT_NO_VALUE;
     case_end(net, &activation_operator, &desc, OPERANDS(input));
+}
+
+void generate_unary(network *net, int index) {
+    static const float edges[] = {-2.5f, -1.5f, -1, -0.5f, 0, 0.25f, 0.5f, 1, 1.5f, 2.5f, 3.5f, 80};
+    case_begin(net);
+    cleat_unary_desc desc = CLEAT_UNARY(.op = (cleat_unary_op)(index / 2 % (CLEAT_COS + 1)));
+    network_note(net, "function %d", desc.op);
+    operand_spec spec = {.shape = CLEAT_SHAPE(CT_COUNT(edges)), .values = edges};
+    if (index % 2 == 0)
+        spec = (operand_spec){.shape = case_shape(net, case_int(net, 1, CLEAT_MAX_RANK)),
+                              .scale = 3,
+                              .layout = network_any_layout(net)};
+    case_end(net, &unary_operator, &desc, OPERANDS(network_operand(net, spec)));
 }
 
 void generate_softmax(network *net, int index) {

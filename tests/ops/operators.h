@@ -15,6 +15,11 @@
     ROW(activation, ONE, 56, 3, "vector", "generic")                                               \
     ROW(softmax, ONE, 36, 4, "rows", "vector", "generic")                                          \
     ROW(binary, TWO, 72, 6, "vector", "generic")                                                   \
+    ROW(unary, ONE, 26, 2, "vector", "generic")                                                    \
+    ROW(reduce, ONE, 45, 4, "shared", "vector", "generic")                                         \
+    ROW(transpose, ONE, 30, 3, "vector", "generic")                                                \
+    ROW(slice, ONE, 36, 3, "vector", "generic")                                                    \
+    ROW(broadcast, ONE, 24, 3, "vector", "generic")                                                \
     ROW(gemm, FOUR, 64, 5, "matvec", "local_tile", "register_tile", "generic")                     \
     ROW(conv2d, THREE, 70, 6, "depthwise", "matvec", "local_tile", "register_tile", "generic")     \
     ROW(pool2d, ONE, 48, 4, "global", "vector", "generic")                                         \

@@ -1,4 +1,4 @@
-// Activations, softmax and broadcasting arithmetic.
+// Activations, unary functions, softmax and broadcasting arithmetic.
 #include "reference/reference.h"
 
 #include "base/numbers.h"
@@ -85,6 +85,51 @@ reference_tensor reference_activation(ct_arena *arena, const void *descriptor,
     for (int i = 0; i < output.count; i++)
         output.cells[i] =
             reference_activate(desc->activation, desc->activation_params, operands[0]->cells[i]);
+    return output;
+}
+
+static double apply(cleat_unary_op op, double x) {
+    switch (op) {
+    case CLEAT_ABS:
+        return fabs(x);
+    case CLEAT_NEGATE:
+        return -x;
+    case CLEAT_SIGN:
+        return (x > 0) - (x < 0);
+    case CLEAT_FLOOR:
+        return floor(x);
+    case CLEAT_CEIL:
+        return ceil(x);
+    case CLEAT_ROUND:
+        return rint(x);
+    case CLEAT_SQUARE:
+        return x * x;
+    case CLEAT_SQRT:
+        return sqrt(x);
+    case CLEAT_RSQRT:
+        return 1 / sqrt(x);
+    case CLEAT_EXP:
+        return exp(x);
+    case CLEAT_LOG:
+        return log(x);
+    case CLEAT_SIN:
+        return sin(x);
+    case CLEAT_COS:
+        return cos(x);
+    }
+    return NAN;
+}
+
+// The operand must be exact. OpenCL allows the functions that round at most 4 ulp.
+reference_tensor reference_unary(ct_arena *arena, const void *descriptor,
+                                 const reference_tensor *const *operands) {
+    const cleat_unary_desc *desc = descriptor;
+    reference_tensor output = reference_zeros(arena, operands[0]->shape);
+    for (int i = 0; i < output.count; i++) {
+        double value = apply(desc->op, operands[0]->cells[i].value);
+        bool rounds = desc->op >= CLEAT_SQUARE && isfinite(value);
+        output.cells[i] = (reference_cell){value, rounds ? 4 * FLT_EPSILON * fabs(value) : 0};
+    }
     return output;
 }
 
