@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 SCHEMA_VERSION = 3
 ABSENT = -1  # An optional operand that is left out.
+LOWEST_VERSIONS = {"BROADCAST_TO": 2}  # That LiteRT runs, where it is not 1.
 
 
 def with_fields(table: Any, **fields: Any) -> Any:
@@ -148,6 +149,7 @@ class Writer:
             builtin_code=builtin,
             deprecated_builtin_code=min(builtin, builtins.PLACEHOLDER_FOR_GREATER_OP_CODES),
             custom_code=custom,
+            version=LOWEST_VERSIONS.get(kind, 1),
         )
         codes.append(code)
         return len(codes) - 1

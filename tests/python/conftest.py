@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("cli_support", "oracle")
+pytest_plugins = ["tflite_support"]
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -1,8 +1,4 @@
-"""The .tflite reader and its lowering, on small models written here.
-
-Compiling a kernel takes far longer than running it, so each model holds many operators, and each
-operator's result is an output named after its settings.
-"""
+"""The .tflite reader and its lowering, on small models written here."""
 
 import io
 import itertools
@@ -16,88 +12,12 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 from oracle import check_against_litert, cleat_run
 from PIL import Image
-from tflite_writer import ABSENT, Writer, options, with_fields
+from tflite_support import BAD_FILE, TOLERANCE, UNSUPPORTED, Model
+from tflite_writer import ABSENT, options, with_fields
 
 SAME, VALID = schema.Padding.SAME, schema.Padding.VALID
 FUSED = schema.ActivationFunctionType
 CLAMPS = [FUSED.RELU, FUSED.RELU_N1_TO_1, FUSED.RELU6]
-TOLERANCE = 2e-5  # These results pass through an operator or two, not a whole network.
-BAD_FILE, UNSUPPORTED = 2, 4
-
-
-class Model(Writer):
-    """A writer that keeps random data for its inputs."""
-
-    def __init__(self):
-        super().__init__()
-        self.random = np.random.default_rng(0)
-        self.arrays = []
-
-    def data(self, *shape, low=-3, high=3, **fields):
-        self.arrays.append(np.asarray(self.random.uniform(low, high, shape), np.float32))
-        return self.input(shape, **fields)
-
-    def weights(self, *shape, **fields):
-        return self.constant(self.random.normal(0, 0.5, shape), **fields)
-
-    def ints(self, values, dtype=np.int32):
-        return self.constant(values, dtype=dtype)
-
-    def emit(self, kind, inputs, table=None, **fields):
-        """Adds an operator whose result is an output."""
-        name = f"{len(self.graph.outputs)} {kind} {fields}"
-        result = self.operator(kind, inputs, table and options(table, **fields), name)
-        self.output(result)
-        return result
-
-    def conv(self, inputs, stride=(1, 1), dilation=(1, 1), depthwise=False, **fields):
-        kind = ("DEPTHWISE_CONV_2D", "DepthwiseConv2D") if depthwise else ("CONV_2D", "Conv2D")
-        fields |= {"stride_h": stride[0], "stride_w": stride[1]}
-        fields |= {"dilation_h_factor": dilation[0], "dilation_w_factor": dilation[1]}
-        return self.emit(kind[0], inputs, kind[1], **fields)
-
-    def pool(self, kind, x, window, stride, **fields):
-        fields |= {"filter_height": window[0], "filter_width": window[1]}
-        return self.emit(kind, [x], "Pool2D", stride_h=stride[0], stride_w=stride[1], **fields)
-
-
-@pytest.fixture
-def model():
-    return Model()
-
-
-@pytest.fixture
-def check(run, tmp_path):
-    """Declares a model's shapes as LiteRT infers them, and compares every output with LiteRT's."""
-
-    def check_model(model, arrays=None, twin=None):
-        if twin is None:
-            model.infer_shapes()
-        return check_against_litert(
-            run,
-            tmp_path,
-            model.serialise(),
-            arrays or model.arrays,
-            twin=twin and twin.serialise(),
-            tolerance=TOLERANCE,
-        )
-
-    return check_model
-
-
-@pytest.fixture
-def info(run, tmp_path):
-    """The JSON of `cleat info` on a model's bytes."""
-
-    def describe(content, status=0):
-        path = tmp_path / "model.tflite"
-        path.write_bytes(content)
-        report = json.loads(run("cleat", "info", path, "--json", status=status).stdout)
-        if status == BAD_FILE:
-            assert str(path) in report["error"]
-        return report
-
-    return describe
 
 
 # ---- Operators ----
@@ -509,8 +429,8 @@ def quantised(dtype):
 def test_everything_unsupported_is_listed_at_once(model, run, tmp_path, info):
     x = model.data(1, 4, 4, 2)
     for _ in range(3):
-        moved = model.operator("TRANSPOSE", [x, model.ints([0, 2, 1, 3])], shape=[1, 4, 4, 2])
-    model.emit("MEAN", [moved, model.ints([3])], "Reducer")  # Found behind another obstacle.
+        moved = model.operator("MATRIX_SET_DIAG", [x, model.weights(1, 4, 2)], shape=[1, 4, 4, 2])
+    model.emit("MEAN", [moved, model.ints([3] * 13)], "Reducer")  # Found behind another obstacle.
     model.emit("MyLayer", [x])
     model.emit("STABLEHLO_CBRT", [x])
     model.emit("SIN", [x])
@@ -541,7 +461,8 @@ def test_everything_unsupported_is_listed_at_once(model, run, tmp_path, info):
         "DEQUANTIZE: float16 tensors that are not constant",
         "FULLY_CONNECTED: shuffled weights",
         "LOGISTIC: tensors of about 2^31 elements or more",
-        "MEAN: axes other than the height and width of a rank-4 tensor",
+        "MATRIX_SET_DIAG: not implemented (3 times)",
+        "MEAN: lists of more than 12 sizes or axes",
         "MUL: float64 tensors",
         "MyLayer: a custom operator",
         "PADV2: a fill value that is not constant",
@@ -550,7 +471,6 @@ def test_everything_unsupported_is_listed_at_once(model, run, tmp_path, info):
         "RESHAPE: tensors of rank above 6",
         "STABLEHLO_CBRT: not implemented",
         "TANH: unknown options",
-        "TRANSPOSE: not implemented (3 times)",
         "model input: float16 tensors",
         "model input: int32 tensors",
         "model output: tensors of about 2^31 elements or more",
@@ -558,7 +478,7 @@ def test_everything_unsupported_is_listed_at_once(model, run, tmp_path, info):
     report = info(model.serialise(), UNSUPPORTED)
     assert report["unsupported"] == expected
     assert report["inputs"][0]["shape"] == [1, 4, 4, 2]
-    assert (report["operators"]["ADD"], report["operators"]["TRANSPOSE"]) == (4, 3)
+    assert (report["operators"]["ADD"], report["operators"]["MATRIX_SET_DIAG"]) == (4, 3)
     result = cleat_run(run, tmp_path, model.serialise(), model.arrays, status=UNSUPPORTED)
     assert all(line in json.loads(result.stdout)["error"] for line in expected)
 

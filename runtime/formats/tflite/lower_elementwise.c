@@ -34,11 +34,27 @@ cleat_status ct_tflite_softmax(const ct_tflite_step *step) {
     return cleat_graph_softmax(step->graph, &desc, step->inputs[0], step->outputs);
 }
 
+// The variant is a cleat_unary_op.
+cleat_status ct_tflite_unary(const ct_tflite_step *step) {
+    cleat_unary_desc desc = CLEAT_UNARY(.name = step->name, .op = (cleat_unary_op)step->variant);
+    return cleat_graph_unary(step->graph, &desc, step->inputs[0], step->outputs);
+}
+
 // The variant is a cleat_binary_op.
 cleat_status ct_tflite_binary(const ct_tflite_step *step) {
     cleat_binary_desc desc = CLEAT_BINARY(.name = step->name, .op = (cleat_binary_op)step->variant);
     CT_TRY(ct_tflite_fused_activation(step, &desc.activation, &desc.activation_params));
     return cleat_graph_binary(step->graph, &desc, step->inputs[0], step->inputs[1], step->outputs);
+}
+
+cleat_status ct_tflite_add_n(const ct_tflite_step *step) {
+    CT_TRY(ct_tflite_require_same_shapes(step));
+    cleat_binary_desc desc = CLEAT_BINARY(.name = step->name, .op = CLEAT_ADD);
+    step->outputs[0] = step->inputs[0];
+    for (int i = 1; i < step->input_count; i++)
+        CT_TRY(cleat_graph_binary(step->graph, &desc, step->outputs[0], step->inputs[i],
+                                  step->outputs));
+    return CLEAT_OK;
 }
 
 // A float16 constant has become float32 on entering the graph.

@@ -15,27 +15,6 @@ cleat_status ct_tflite_pool(const ct_tflite_step *step) {
     return ct_tflite_append_activation(step);
 }
 
-cleat_status ct_tflite_mean(const ct_tflite_step *step) {
-    enum { HEIGHT_AND_WIDTH = 1 << 1 | 1 << 2 };
-    cleat_shape shape = ct_tflite_input_shape(step, 0);
-    ct_tflite_list axes;
-    CT_TRY(ct_tflite_input_list(step, 1, &axes));
-    unsigned reduced = 0;
-    for (int i = 0; i < axes.count; i++) {
-        CT_TRY(ct_tflite_resolve_axis(shape.rank, &axes.items[i]));
-        reduced |= 1U << axes.items[i];
-    }
-    if (shape.rank != 4 || reduced != HEIGHT_AND_WIDTH)
-        return CT_TFLITE_LACKING("axes other than the height and width of a rank-4 tensor");
-    cleat_pool2d_desc desc =
-        CLEAT_POOL2D(.name = step->name, .pooling = CLEAT_POOL_AVERAGE, .global = true);
-    CT_TRY(cleat_graph_pool2d(step->graph, &desc, step->inputs[0], step->outputs));
-    if (step->options->keep_dims)
-        return CLEAT_OK;
-    return ct_tflite_reshaped(step, step->outputs[0], CLEAT_SHAPE(shape.dims[0], shape.dims[3]),
-                              step->outputs);
-}
-
 // The variant is a cleat_interpolation.
 cleat_status ct_tflite_resize(const ct_tflite_step *step) {
     ct_tflite_list size;

@@ -1,4 +1,5 @@
-// Operators whose inputs are data, weights and an optional bias.
+// Convolutions and matrix products, whose inputs are data, weights and perhaps a bias.
+#include "base/numbers.h"
 #include "base/shape.h"
 #include "formats/tflite/step.h"
 
@@ -88,4 +89,54 @@ cleat_status ct_tflite_fully_connected(const ct_tflite_step *step) {
         return CLEAT_OK;
     shape.dims[shape.rank - 1] = weights.dims[0];
     return ct_tflite_reshaped(step, step->outputs[0], shape, step->outputs);
+}
+
+// The size of a factor's batch axis, where axes count among the `batch_rank` of the result.
+static int batch_size(const cleat_shape *factor, int batch_rank, int axis) {
+    int own = axis - (batch_rank - (factor->rank - 2));
+    return own < 0 ? 1 : factor->dims[own];
+}
+
+// Makes a factor a single matrix, or gives it the result's batch axes. Only one that varies along
+// some of them and not others is copied.
+static cleat_status fit_batch(const ct_tflite_step *step, int input, cleat_shape result,
+                              cleat_value *factor) {
+    cleat_shape given = ct_tflite_input_shape(step, input);
+    int matrices = ct_product_of_dims(&given, 0, given.rank - 2);
+    int rows = given.dims[given.rank - 2], columns = given.dims[given.rank - 1];
+    if (matrices == 1)
+        return ct_tflite_reshaped(step, step->inputs[input], CLEAT_SHAPE(rows, columns), factor);
+    cleat_broadcast_desc desc = CLEAT_BROADCAST(.name = step->name, .shape = result);
+    desc.shape.dims[result.rank - 2] = rows;
+    desc.shape.dims[result.rank - 1] = columns;
+    if (matrices == ct_product_of_dims(&result, 0, result.rank - 2))
+        return ct_tflite_reshaped(step, step->inputs[input], desc.shape, factor);
+    return cleat_graph_broadcast(step->graph, &desc, step->inputs[input], factor);
+}
+
+cleat_status ct_tflite_batch_matmul(const ct_tflite_step *step) {
+    cleat_gemm_desc desc = CLEAT_GEMM(.name = step->name, .transpose_a = step->options->adjoint[0],
+                                      .transpose_b = step->options->adjoint[1]);
+    cleat_shape a = ct_tflite_input_shape(step, 0), b = ct_tflite_input_shape(step, 1);
+    if (a.rank < 2 || b.rank < 2)
+        return CT_INVALID("its inputs are %s and %s, but each needs two axes or more",
+                          CT_SHAPE_TEXT(&a), CT_SHAPE_TEXT(&b));
+    cleat_shape result = {.rank = CT_MAX(a.rank, b.rank)};
+    int batch_rank = result.rank - 2;
+    for (int axis = 0; axis < batch_rank; axis++) {
+        int of_a = batch_size(&a, batch_rank, axis), of_b = batch_size(&b, batch_rank, axis);
+        if (of_a != of_b && of_a != 1 && of_b != 1)
+            return CT_INVALID("the batch axes of %s and %s do not broadcast", CT_SHAPE_TEXT(&a),
+                              CT_SHAPE_TEXT(&b));
+        result.dims[axis] = of_a == 1 ? of_b : of_a;
+    }
+    result.dims[batch_rank] = a.dims[a.rank - (desc.transpose_a ? 1 : 2)];
+    result.dims[batch_rank + 1] = b.dims[b.rank - (desc.transpose_b ? 2 : 1)];
+    CT_TRY(ct_check_shape(&result));
+    cleat_value left, right;
+    CT_TRY(fit_batch(step, 0, result, &left));
+    CT_TRY(fit_batch(step, 1, result, &right));
+    CT_TRY(cleat_graph_gemm(step->graph, &desc, left, right, CLEAT_NO_VALUE, CLEAT_NO_VALUE,
+                            step->outputs));
+    return ct_tflite_reshaped(step, step->outputs[0], result, step->outputs);
 }

@@ -65,9 +65,12 @@ static cleat_status check_operand_counts(const ct_tflite_operator *op,
                                          const ct_tflite_signature *signature) {
     if (op->inputs.count < signature->required_inputs || op->inputs.count > signature->most_inputs)
         return CT_TFLITE_WRONG("it cannot have %d inputs", op->inputs.count);
-    if (op->outputs.count != signature->outputs)
+    if (signature->outputs == CT_TFLITE_MANY ? op->outputs.count == 0
+                                             : op->outputs.count != signature->outputs)
         return CT_TFLITE_WRONG("it cannot have %d outputs", op->outputs.count);
-    for (int i = 0; i < signature->required_inputs; i++)
+    int required =
+        signature->most_inputs == CT_TFLITE_MANY ? op->inputs.count : signature->required_inputs;
+    for (int i = 0; i < required; i++)
         if (op->inputs.items[i] == CT_TFLITE_ABSENT)
             return CT_TFLITE_WRONG("its input %d is missing", i);
     for (int i = 0; i < op->outputs.count; i++)
@@ -89,6 +92,7 @@ static cleat_status lower_operator(network_walk *walk, const ct_tflite_operator 
         .inputs = CT_NEW(&walk->scratch, cleat_value, slots),
         .input_count = op->inputs.count,
         .outputs = CT_NEW(&walk->scratch, cleat_value, op->outputs.count),
+        .output_count = op->outputs.count,
     };
     if (!step.tensors || !step.inputs || !step.outputs)
         return CT_NO_MEMORY();

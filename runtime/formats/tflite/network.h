@@ -9,6 +9,8 @@
 
 enum { CT_TFLITE_PADDING_SAME, CT_TFLITE_PADDING_VALID };
 
+enum { CT_TFLITE_MIRROR_REFLECT, CT_TFLITE_MIRROR_SYMMETRIC };
+
 enum {
     CT_TFLITE_FUSED_NONE,
     CT_TFLITE_FUSED_RELU,
@@ -52,6 +54,12 @@ typedef struct ct_tflite_options {
     int padding;    // CT_TFLITE_PADDING_*
     int stride[2], dilation[2], window[2];
     int axis;
+    int parts; // How many tensors are packed, or come of a split.
+    int block_size;
+    int mirror_mode; // CT_TFLITE_MIRROR_*
+    int begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask;
+    bool offset;     // A slice's ends count from its beginnings.
+    bool adjoint[2]; // Each factor of a product is stored transposed.
     int weights_format;
     float alpha, beta;
     bool keep_dims;

@@ -5,22 +5,70 @@
 
 #include <limits.h>
 
+cleat_shape ct_tflite_value_shape(const ct_tflite_step *step, cleat_value value) {
+    return cleat_graph_value(step->graph, value)->shape;
+}
+
 cleat_shape ct_tflite_input_shape(const ct_tflite_step *step, int input) {
-    return cleat_graph_value(step->graph, step->inputs[input])->shape;
+    return ct_tflite_value_shape(step, step->inputs[input]);
+}
+
+cleat_status ct_tflite_input_item(const ct_tflite_step *step, int input, int index, int *item) {
+    const ct_tflite_tensor *tensor = step->tensors[input];
+    int64_t wide = tensor->dtype == CLEAT_INT64 ? ((const int64_t *)tensor->data)[index]
+                                                : ((const int32_t *)tensor->data)[index];
+    if (wide < INT_MIN || wide > INT_MAX)
+        return CT_TFLITE_LACKING("sizes or axes beyond 32 bits");
+    *item = (int)wide;
+    return CLEAT_OK;
 }
 
 cleat_status ct_tflite_input_list(const ct_tflite_step *step, int input, ct_tflite_list *list) {
-    const ct_tflite_tensor *tensor = step->tensors[input];
-    int64_t count = ct_tflite_elements(tensor);
+    int64_t count = ct_tflite_elements(step->tensors[input]);
     if (count > CT_COUNT(list->items))
         return CT_TFLITE_LACKING("lists of more than %d sizes or axes", CT_COUNT(list->items));
     *list = (ct_tflite_list){.count = (int)count};
-    for (int i = 0; i < list->count; i++) {
-        int64_t item = tensor->dtype == CLEAT_INT64 ? ((const int64_t *)tensor->data)[i]
-                                                    : ((const int32_t *)tensor->data)[i];
-        if (item < INT_MIN || item > INT_MAX)
-            return CT_TFLITE_LACKING("sizes or axes beyond 32 bits");
-        list->items[i] = (int)item;
+    for (int i = 0; i < list->count; i++)
+        CT_TRY(ct_tflite_input_item(step, input, i, &list->items[i]));
+    return CLEAT_OK;
+}
+
+cleat_status ct_tflite_counted_list(const ct_tflite_step *step, int input, const char *what,
+                                    int count, ct_tflite_list *list) {
+    CT_TRY(ct_tflite_input_list(step, input, list));
+    if (list->count != count)
+        return CT_INVALID("it has %d %s, but needs %d", list->count, what, count);
+    return CLEAT_OK;
+}
+
+cleat_status ct_tflite_input_margins(const ct_tflite_step *step, int input, int axes, int *before,
+                                     int *after) {
+    ct_tflite_list amounts;
+    CT_TRY(ct_tflite_counted_list(step, input, "margins", 2 * axes, &amounts));
+    for (int i = 0; i < amounts.count; i++) {
+        if (amounts.items[i] < 0)
+            return CT_TFLITE_WRONG("it has the negative margin %d", amounts.items[i]);
+        (i % 2 == 0 ? before : after)[i / 2] = amounts.items[i];
+    }
+    return CLEAT_OK;
+}
+
+cleat_status ct_tflite_input_axis(const ct_tflite_step *step, int input, int rank, int *axis) {
+    ct_tflite_list axes;
+    CT_TRY(ct_tflite_input_list(step, input, &axes));
+    if (axes.count != 1)
+        return CT_TFLITE_WRONG("it names %d axes, not one", axes.count);
+    *axis = axes.items[0];
+    return ct_tflite_resolve_axis(rank, axis);
+}
+
+cleat_status ct_tflite_input_axes(const ct_tflite_step *step, int input, int rank,
+                                  bool named[CLEAT_MAX_RANK]) {
+    ct_tflite_list axes;
+    CT_TRY(ct_tflite_input_list(step, input, &axes));
+    for (int i = 0; i < axes.count; i++) {
+        CT_TRY(ct_tflite_resolve_axis(rank, &axes.items[i]));
+        named[axes.items[i]] = true;
     }
     return CLEAT_OK;
 }
@@ -30,6 +78,38 @@ cleat_status ct_tflite_resolve_axis(int rank, int *axis) {
         return CT_INVALID("there is no axis %d in a tensor of rank %d", *axis, rank);
     if (*axis < 0)
         *axis += rank;
+    return CLEAT_OK;
+}
+
+cleat_status ct_tflite_scale_size(int *size, int factor) {
+    int64_t scaled = (int64_t)*size * factor;
+    if (scaled > INT_MAX)
+        return CT_TFLITE_LACKING("sizes or axes beyond 32 bits");
+    *size = (int)scaled;
+    return CLEAT_OK;
+}
+
+cleat_status ct_tflite_require_rank_fits(int rank) {
+    if (rank > CLEAT_MAX_RANK)
+        return CT_TFLITE_LACKING("tensors of rank above %d", CLEAT_MAX_RANK);
+    return CLEAT_OK;
+}
+
+cleat_status ct_tflite_require_parts(const ct_tflite_step *step, int tensors) {
+    if (step->options->parts != tensors)
+        return CT_TFLITE_WRONG("its options say %d parts, but it has %d", step->options->parts,
+                               tensors);
+    return CLEAT_OK;
+}
+
+cleat_status ct_tflite_require_same_shapes(const ct_tflite_step *step) {
+    cleat_shape first = ct_tflite_input_shape(step, 0);
+    for (int i = 1; i < step->input_count; i++) {
+        cleat_shape other = ct_tflite_input_shape(step, i);
+        if (!ct_same_shape(&first, &other))
+            return CT_INVALID("its inputs must have one shape, but are %s and %s",
+                              CT_SHAPE_TEXT(&first), CT_SHAPE_TEXT(&other));
+    }
     return CLEAT_OK;
 }
 

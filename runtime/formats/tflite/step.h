@@ -13,12 +13,32 @@ typedef struct ct_tflite_list {
     int count;
 } ct_tflite_list;
 
+cleat_shape ct_tflite_value_shape(const ct_tflite_step *step, cleat_value value);
 // The shape that the graph has inferred, which follows the sizes of the model's inputs.
 cleat_shape ct_tflite_input_shape(const ct_tflite_step *step, int input);
+// `index` is less than the constant's number of elements.
+cleat_status ct_tflite_input_item(const ct_tflite_step *step, int input, int index, int *item);
 cleat_status ct_tflite_input_list(const ct_tflite_step *step, int input, ct_tflite_list *list);
+// A list that must have `count` items. `what` names them, in the plural.
+cleat_status ct_tflite_counted_list(const ct_tflite_step *step, int input, const char *what,
+                                    int count, ct_tflite_list *list);
+// A pair of amounts, none negative, for each of `axes` axes.
+cleat_status ct_tflite_input_margins(const ct_tflite_step *step, int input, int axes, int *before,
+                                     int *after);
+// One axis of a tensor of that rank, counted from the start.
+cleat_status ct_tflite_input_axis(const ct_tflite_step *step, int input, int rank, int *axis);
+// Sets `named` for each axis in a list.
+cleat_status ct_tflite_input_axes(const ct_tflite_step *step, int input, int rank,
+                                  bool named[CLEAT_MAX_RANK]);
 // Makes an axis that may count from the end count from the start.
 cleat_status ct_tflite_resolve_axis(int rank, int *axis);
 
+// Multiplies a size by a factor. Neither is negative.
+cleat_status ct_tflite_scale_size(int *size, int factor);
+cleat_status ct_tflite_require_rank_fits(int rank);
+// Checks the `parts` option against the number of tensors that the operator has.
+cleat_status ct_tflite_require_parts(const ct_tflite_step *step, int tensors);
+cleat_status ct_tflite_require_same_shapes(const ct_tflite_step *step);
 cleat_status ct_tflite_require_positive(const char *what, const int pair[2]);
 cleat_status ct_tflite_padding(const ct_tflite_step *step, cleat_padding *padding);
 cleat_status ct_tflite_fused_activation(const ct_tflite_step *step, cleat_activation *activation,
