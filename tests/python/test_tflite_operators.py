@@ -20,6 +20,7 @@ TABLES = {
     "SPLIT": "Split",
     "SPLIT_V": "SplitV",
     "STRIDED_SLICE": "StridedSlice",
+    "TRANSPOSE_CONV": "TransposeConv",
     "UNPACK": "Unpack",
 } | dict.fromkeys(["SUM", "MEAN", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"], "Reducer")
 
@@ -291,3 +292,35 @@ def test_other_types_and_operands_known_only_at_run_time_are_unsupported(model, 
         "TRANSPOSE: float32 tensors",
         "model input: int32 tensors (2 times)",
     ]
+
+
+def add_transposed(model, x, size, weights, bias, stride, **fields):
+    steps = {"stride_h": stride[0], "stride_w": stride[1]}
+    add(model, "TRANSPOSE_CONV", [2, *size, 6], weights, x, bias, **steps, **fields)
+
+
+@pytest.mark.parametrize("padding", ["SAME", "VALID"])
+def test_transposed_convolution_is_right_to_its_edges(model, check, padding):
+    x = model.data(2, 5, 4, 16)
+    windows = [(1, 1), (2, 2), (3, 3), (4, 4), (5, 2)]
+    strides = [(1, 1), (2, 2), (3, 1), (1, 4)]
+    cases = itertools.product(windows, strides, [False, True])
+    for index, (window, stride, largest) in enumerate(cases):
+        # As many output sizes as the stride lead back to the same input.
+        size = [
+            (pixels - 1) * step + (taps if padding == "VALID" else 1) + largest * (step - 1)
+            for pixels, taps, step in zip((5, 4), window, stride, strict=True)
+        ]
+        shape = (6, *window, 16)
+        weights = model.data(*shape) if index % 7 == 3 else model.weights(*shape)
+        bias = model.weights(6) if index % 3 else ABSENT
+        fields = {"padding": getattr(schema.Padding, padding)}
+        fields["fused_activation_function"] = schema.ActivationFunctionType.RELU * (index % 5 < 2)
+        add_transposed(model, x, size, weights, bias, stride, **fields)
+    check(model)
+
+
+@pytest.mark.parametrize("size", [(11, 8), (8, 8), (0, 8), (LOWEST, 8), (HIGHEST, 8)], ids=str)
+def test_transposed_convolution_refuses_a_size_that_its_input_cannot_give(model, info, size):
+    add_transposed(model, model.data(2, 5, 4, 3), size, model.weights(6, 3, 3, 3), ABSENT, (2, 2))
+    assert "cannot give" in info(model.serialise(), BAD_FILE)["error"]

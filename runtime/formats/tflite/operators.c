@@ -10,6 +10,7 @@ static const ct_tflite_signature unary = {1, 1, 1, {FLOATS}};
 static const ct_tflite_signature binary = {2, 2, 1, {FLOATS, FLOATS}};
 static const ct_tflite_signature variadic = {1, CT_TFLITE_MANY, 1, {FLOATS}};
 static const ct_tflite_signature weighted = {2, 3, 1, {FLOATS, FLOATS, FLOATS}};
+static const ct_tflite_signature transposed = {3, 4, 1, {INTEGERS, FLOATS, FLOATS, FLOATS}};
 static const ct_tflite_signature with_integers = {2, 2, 1, {FLOATS, INTEGERS}};
 static const ct_tflite_signature with_optional_integers = {1, 2, 1, {FLOATS, INTEGERS}};
 static const ct_tflite_signature padded = {2, 3, 1, {FLOATS, INTEGERS, FLOATS}};
@@ -89,6 +90,7 @@ static const ct_tflite_rule rules[CT_TFLITE_BUILTIN_COUNT] = {
     [CT_TFLITE_TANH] = {ct_tflite_activation, &unary, CLEAT_TANH},
     [CT_TFLITE_TILE] = {ct_tflite_tile, &with_integers, 0},
     [CT_TFLITE_TRANSPOSE] = {ct_tflite_transpose, &with_integers, 0},
+    [CT_TFLITE_TRANSPOSE_CONV] = {ct_tflite_transpose_conv, &transposed, 0},
     [CT_TFLITE_UNPACK] = {ct_tflite_unpack, &unpacking, 0},
 };
 

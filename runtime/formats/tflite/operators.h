@@ -63,6 +63,8 @@ ct_tflite_lowering ct_tflite_activation, ct_tflite_clamp_to_one, ct_tflite_leaky
 // lower_weighted.c
 ct_tflite_lowering ct_tflite_conv, ct_tflite_depthwise_conv, ct_tflite_fully_connected,
     ct_tflite_batch_matmul;
+// lower_transposed.c
+ct_tflite_lowering ct_tflite_transpose_conv;
 // lower_reduction.c
 ct_tflite_lowering ct_tflite_reduce;
 // lower_sampling.c

@@ -70,6 +70,7 @@ static const option_layout layouts[] = {
                                    FIELD(INT, shrink_axis_mask), FIELD(BOOL, offset)}},
     {CT_TFLITE_SUB, 28, {ACTIVATION, SKIP(pot_scale_int16)}},
     {CT_TFLITE_SUM, 27, {FIELD(BOOL, keep_dims)}},
+    {CT_TFLITE_TRANSPOSE_CONV, 49, {STEPPING, ACTIVATION, SKIP(quantized_bias_type)}},
     {CT_TFLITE_UNPACK, 64, {FIELD(INT, parts), FIELD(INT, axis)}},
 };
 // clang-format on

@@ -1,0 +1,120 @@
+// Transposed convolution, as an ordinary one. With a stride s, the outputs fall into s phases along
+// each side, and each phase uses every s-th tap. One convolution makes all the phases as channels,
+// with no products of inserted zeros, and a transpose interleaves them.
+#include "base/numbers.h"
+#include "base/shape.h"
+#include "formats/tflite/step.h"
+
+enum { OUTPUT_SHAPE, WEIGHTS, DATA, BIAS };
+
+typedef struct side_plan {
+    int stride, size;  // The size is the output's.
+    int taps;          // In each phase.
+    int before, after; // The convolution's padding.
+    int skipped;       // Interleaved outputs that come before the first one wanted.
+} side_plan;
+
+// The padding is that of the convolution which would take the output to the input.
+static cleat_status plan_side(cleat_padding padding, int input, int window, side_plan *side) {
+    int64_t stride = side->stride, reach = (int64_t)(input - 1) * stride + window;
+    int64_t span = padding == CLEAT_PAD_SAME ? side->size : (int64_t)side->size - window + 1;
+    if (window < 1 || span < 1 || (span + stride - 1) / stride != input)
+        return CT_INVALID("an input of %d pixels cannot give an output of %d, with a window of %d "
+                          "and a stride of %d",
+                          input, side->size, window, side->stride);
+    int64_t cropped = CT_MAX(reach - side->size, 0) / 2;
+    side->taps = ct_divide_up(window, side->stride);
+    side->skipped = (int)(cropped % stride);
+    side->before = side->taps - 1 - (int)(cropped / stride);
+    side->after = (int)CT_MAX((cropped + side->size - 1) / stride + 1 - input, 0);
+    return CLEAT_OK;
+}
+
+// From [O, H, W, I] to [phases * O, taps, taps, I]. For constant weights this folds away.
+static cleat_status phase_filter(const ct_tflite_step *step, const side_plan sides[2], int channels,
+                                 cleat_value *filter) {
+    cleat_graph *graph = step->graph;
+    cleat_shape given = ct_tflite_input_shape(step, WEIGHTS);
+    cleat_pad_desc pad = CLEAT_PAD(.name = step->name);
+    for (int i = 0; i < 2; i++)
+        pad.after[1 + i] =
+            (sides[i].stride - given.dims[1 + i] % sides[i].stride) % sides[i].stride;
+    cleat_slice_desc reverse =
+        CLEAT_SLICE(.name = step->name, .start = {0, sides[0].taps - 1, 0, sides[1].taps - 1},
+                    .step = {1, -1, 1, -1},
+                    .shape = CLEAT_SHAPE(given.dims[0], sides[0].taps, sides[0].stride,
+                                         sides[1].taps, sides[1].stride, given.dims[3]));
+    cleat_transpose_desc phases_first =
+        CLEAT_TRANSPOSE(.name = step->name, .order = {2, 4, 0, 1, 3, 5});
+    CT_TRY(cleat_graph_pad(graph, &pad, step->inputs[WEIGHTS], filter));
+    CT_TRY(ct_tflite_reshaped(step, *filter, reverse.shape, filter));
+    CT_TRY(cleat_graph_slice(graph, &reverse, *filter, filter));
+    CT_TRY(cleat_graph_transpose(graph, &phases_first, *filter, filter));
+    return ct_tflite_reshaped(
+        step, *filter, CLEAT_SHAPE(channels, sides[0].taps, sides[1].taps, given.dims[3]), filter);
+}
+
+static cleat_status phase_bias(const ct_tflite_step *step, int filters, int channels,
+                               cleat_value *bias) {
+    *bias = step->inputs[BIAS];
+    if (*bias == CLEAT_NO_VALUE)
+        return CLEAT_OK;
+    cleat_broadcast_desc repeat =
+        CLEAT_BROADCAST(.name = step->name, .shape = CLEAT_SHAPE(channels / filters, filters));
+    CT_TRY(ct_tflite_reshaped(step, *bias, CLEAT_SHAPE(filters), bias));
+    CT_TRY(cleat_graph_broadcast(step->graph, &repeat, *bias, bias));
+    return ct_tflite_reshaped(step, *bias, CLEAT_SHAPE(channels), bias);
+}
+
+static cleat_status interleave(const ct_tflite_step *step, const side_plan sides[2], int filters) {
+    cleat_value *value = step->outputs;
+    cleat_shape made = ct_tflite_value_shape(step, *value);
+    const int *dims = made.dims;
+    cleat_transpose_desc order = CLEAT_TRANSPOSE(.name = step->name, .order = {0, 1, 3, 2, 4, 5});
+    cleat_shape whole =
+        CLEAT_SHAPE(dims[0], dims[1] * sides[0].stride, dims[2] * sides[1].stride, filters);
+    CT_TRY(ct_tflite_reshaped(
+        step, *value,
+        CLEAT_SHAPE(dims[0], dims[1], dims[2], sides[0].stride, sides[1].stride, filters), value));
+    if (sides[0].stride > 1)
+        CT_TRY(cleat_graph_transpose(step->graph, &order, *value, value));
+    CT_TRY(ct_tflite_reshaped(step, *value, whole, value));
+    cleat_slice_desc crop =
+        CLEAT_SLICE(.name = step->name, .start = {0, sides[0].skipped, sides[1].skipped},
+                    .shape = CLEAT_SHAPE(dims[0], sides[0].size, sides[1].size, filters));
+    return ct_same_shape(&crop.shape, &whole)
+               ? CLEAT_OK
+               : cleat_graph_slice(step->graph, &crop, *value, value);
+}
+
+cleat_status ct_tflite_transpose_conv(const ct_tflite_step *step) {
+    cleat_shape input = ct_tflite_input_shape(step, DATA),
+                weights = ct_tflite_input_shape(step, WEIGHTS);
+    ct_tflite_list wanted;
+    cleat_padding padding;
+    CT_TRY(ct_tflite_counted_list(step, OUTPUT_SHAPE, "output sizes", 4, &wanted));
+    CT_TRY(ct_tflite_padding(step, &padding));
+    CT_TRY(ct_tflite_require_positive("stride", step->options->stride));
+    int filters = weights.dims[0], channels = filters;
+    if (input.rank != 4 || weights.rank != 4 || filters < 1 || wanted.items[0] != input.dims[0] ||
+        wanted.items[3] != filters)
+        return CT_INVALID(
+            "its input %s and its filter %s cannot give a batch of %d with %d channels",
+            CT_SHAPE_TEXT(&input), CT_SHAPE_TEXT(&weights), wanted.items[0], wanted.items[3]);
+
+    cleat_conv2d_desc desc = CLEAT_CONV2D(.name = step->name, .padding = CLEAT_PAD_EXPLICIT);
+    side_plan sides[2];
+    for (int i = 0; i < 2; i++) {
+        sides[i] = (side_plan){.stride = step->options->stride[i], .size = wanted.items[1 + i]};
+        CT_TRY(plan_side(padding, input.dims[1 + i], weights.dims[1 + i], &sides[i]));
+        CT_TRY(ct_tflite_scale_size(&channels, sides[i].stride));
+        desc.pad_before[i] = sides[i].before;
+        desc.pad_after[i] = sides[i].after;
+    }
+    cleat_value filter, bias;
+    CT_TRY(ct_tflite_fused_activation(step, &desc.activation, &desc.activation_params));
+    CT_TRY(phase_filter(step, sides, channels, &filter));
+    CT_TRY(phase_bias(step, filters, channels, &bias));
+    CT_TRY(cleat_graph_conv2d(step->graph, &desc, step->inputs[DATA], filter, bias, step->outputs));
+    return interleave(step, sides, filters);
+}
