@@ -80,10 +80,11 @@ static cleat_status count_unnamed_axes(const indexing *index, int *unnamed) {
     return CLEAT_OK;
 }
 
-cleat_status ct_tflite_strided_slice(const ct_tflite_step *step) {
+cleat_status ct_tflite_resolve_indices(const ct_tflite_step *step, cleat_shape input,
+                                       cleat_slice_desc *slice, cleat_shape *result) {
     indexing index = {
         .options = step->options,
-        .slice = CLEAT_SLICE(.name = step->name, .shape = ct_tflite_input_shape(step, 0)),
+        .slice = CLEAT_SLICE(.name = step->name, .shape = input),
     };
     CT_TRY(ct_tflite_input_list(step, 1, &index.begins));
     CT_TRY(ct_tflite_counted_list(step, 2, "ends", index.begins.count, &index.ends));
@@ -99,6 +100,15 @@ cleat_status ct_tflite_strided_slice(const ct_tflite_step *step) {
             CT_TRY(take_from_axis(&index, entry));
     }
     CT_TRY(keep_axes(&index, index.slice.shape.rank - index.axis));
-    CT_TRY(cleat_graph_slice(step->graph, &index.slice, step->inputs[0], step->outputs));
-    return ct_tflite_reshaped(step, step->outputs[0], index.result, step->outputs);
+    *slice = index.slice;
+    *result = index.result;
+    return CLEAT_OK;
+}
+
+cleat_status ct_tflite_strided_slice(const ct_tflite_step *step) {
+    cleat_slice_desc slice;
+    cleat_shape result;
+    CT_TRY(ct_tflite_resolve_indices(step, ct_tflite_input_shape(step, 0), &slice, &result));
+    CT_TRY(cleat_graph_slice(step->graph, &slice, step->inputs[0], step->outputs));
+    return ct_tflite_reshaped(step, step->outputs[0], result, step->outputs);
 }

@@ -9,6 +9,7 @@
 #include "base/shape.h"
 #include "formats/tflite/constants.h"
 #include "formats/tflite/obstacles.h"
+#include "formats/tflite/shape_arithmetic.h"
 #include "formats/tflite/step.h"
 
 typedef struct tensor_state {
@@ -18,6 +19,9 @@ typedef struct tensor_state {
 
 typedef struct network_walk {
     const ct_tflite_network *network;
+    // Once the walk has begun, `network` is this copy, in which shape arithmetic leaves constants.
+    ct_tflite_network own_network;
+    ct_tflite_tensor *own_tensors;
     cleat_graph *graph;
     ct_arena scratch;
     tensor_state *states;
@@ -110,6 +114,28 @@ static cleat_status lower_operator(network_walk *walk, const ct_tflite_operator 
     return CLEAT_OK;
 }
 
+static cleat_status work_out(network_walk *walk, const ct_tflite_operator *op) {
+    cleat_value measured = CLEAT_NO_VALUE;
+    ct_tflite_step step = {.graph = walk->graph,
+                           .options = &op->options,
+                           .tensors =
+                               CT_NEW(&walk->scratch, const ct_tflite_tensor *, op->inputs.count),
+                           .inputs = &measured,
+                           .input_count = op->inputs.count};
+    if (!step.tensors)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < op->inputs.count; i++)
+        step.tensors[i] = &walk->own_tensors[op->inputs.items[i]];
+    if (op->code == CT_TFLITE_SHAPE)
+        CT_TRY(find_value(walk, op->inputs.items[0], &measured));
+    int index = op->outputs.items[0];
+    ct_tflite_tensor result = walk->own_tensors[index];
+    CT_TRY(ct_tflite_work_out(&walk->scratch, op->code, &step, &result));
+    CT_TRY(supply(walk, index, CLEAT_NO_VALUE));
+    walk->own_tensors[index] = result;
+    return CLEAT_OK;
+}
+
 static cleat_status blame_operator(const network_walk *walk, int index, cleat_status status) {
     if (status == CLEAT_OK || status == CLEAT_ERROR_HOST_MEMORY)
         return status;
@@ -119,7 +145,12 @@ static cleat_status blame_operator(const network_walk *walk, int index, cleat_st
 
 static cleat_status begin(network_walk *walk) {
     walk->states = CT_NEW(&walk->scratch, tensor_state, walk->network->tensor_count);
-    return walk->states ? CLEAT_OK : CT_NO_MEMORY();
+    walk->own_network = *walk->network;
+    walk->own_network.tensors = walk->own_tensors =
+        ct_duplicate(&walk->scratch, walk->network->tensors, (size_t)walk->network->tensor_count,
+                     sizeof(ct_tflite_tensor));
+    walk->network = &walk->own_network;
+    return walk->states && walk->own_tensors ? CLEAT_OK : CT_NO_MEMORY();
 }
 
 // ---- The survey ----
@@ -159,20 +190,23 @@ static cleat_status pass_over(network_walk *walk, const ct_tflite_operator *op) 
 }
 
 static cleat_status survey_operator(network_walk *walk, const ct_tflite_operator *op) {
-    ct_tflite_obstacles obstacles;
-    ct_tflite_operator_obstacles(walk->network, op, &obstacles);
+    bool arithmetic = ct_tflite_is_shape_arithmetic(walk->network, op);
+    ct_tflite_obstacles obstacles = {.count = 0};
+    if (!arithmetic)
+        ct_tflite_operator_obstacles(walk->network, op, &obstacles);
     if (obstacles.count > 0) {
         CT_TRY(report_all(walk, op->name, &obstacles));
         return pass_over(walk, op);
     }
-    cleat_status status = lower_operator(walk, op);
+    cleat_status status = arithmetic ? work_out(walk, op) : lower_operator(walk, op);
     if (status == CLEAT_ERROR_UNSUPPORTED) {
         CT_TRY(report(walk, op->name, cleat_last_error()));
         return pass_over(walk, op);
     }
     if (status == CLEAT_ERROR_ARGUMENT)
         return walk->guessing || walk->open_sizes ? pass_over(walk, op) : CLEAT_ERROR_FILE;
-    for (int i = 0; status == CLEAT_OK && !walk->guessing && i < op->outputs.count; i++)
+    for (int i = 0; status == CLEAT_OK && !walk->guessing && !arithmetic && i < op->outputs.count;
+         i++)
         status = check_declared_shape(walk, op->outputs.items[i]);
     return status;
 }
@@ -224,6 +258,16 @@ cleat_status ct_tflite_survey(const ct_tflite_network *network, ct_arena *arena,
 
 // ---- The real lowering ----
 
+// The survey found no obstacle, but other input sizes can change what shape arithmetic gives.
+static cleat_status lower_or_work_out(network_walk *walk, const ct_tflite_operator *op) {
+    if (ct_tflite_is_shape_arithmetic(walk->network, op))
+        return work_out(walk, op);
+    ct_tflite_obstacles obstacles;
+    ct_tflite_operator_obstacles(walk->network, op, &obstacles);
+    return obstacles.count > 0 ? CT_TFLITE_LACKING("%s", obstacles.phrases[0])
+                               : lower_operator(walk, op);
+}
+
 static cleat_status lower(network_walk *walk, const cleat_shape *input_shapes) {
     const ct_tflite_network *network = walk->network;
     CT_TRY(begin(walk));
@@ -236,7 +280,7 @@ static cleat_status lower(network_walk *walk, const cleat_shape *input_shapes) {
         CT_TRY(supply(walk, network->inputs.items[i], value));
     }
     for (int i = 0; i < network->operator_count; i++)
-        CT_TRY(blame_operator(walk, i, lower_operator(walk, &network->operators[i])));
+        CT_TRY(blame_operator(walk, i, lower_or_work_out(walk, &network->operators[i])));
     for (int i = 0; i < network->outputs.count; i++) {
         int index = network->outputs.items[i];
         cleat_value value;

@@ -39,6 +39,8 @@ static const option_layout layouts[] = {
     {CT_TFLITE_AVERAGE_POOL_2D, 5, {POOLING}},
     {CT_TFLITE_BATCH_MATMUL, 101, {FIELD(BOOL, adjoint[0]), FIELD(BOOL, adjoint[1]),
                                    SKIP(asymmetric_quantize_inputs)}},
+    // The tensors' own types decide, here and for SHAPE.
+    {CT_TFLITE_CAST, 37, {SKIP(in_data_type), SKIP(out_data_type)}},
     {CT_TFLITE_CONCATENATION, 10, {FIELD(INT, axis), ACTIVATION}},
     {CT_TFLITE_CONV_2D, 1, {STEPPING, ACTIVATION, DILATION, SKIP(quantized_bias_type)}},
     // The multiplier follows from the shapes, and some converters wrote it wrongly.
@@ -47,6 +49,7 @@ static const option_layout layouts[] = {
     {CT_TFLITE_DIV, 29, {ACTIVATION}},
     {CT_TFLITE_FULLY_CONNECTED, 8, {ACTIVATION, FIELD(ENUM, weights_format), FIELD(BOOL, keep_dims),
                                     SKIP(asymmetric_quantize_inputs), SKIP(quantized_bias_type)}},
+    {CT_TFLITE_GATHER, 23, {FIELD(INT, axis)}},
     {CT_TFLITE_GELU, 116, {FIELD(BOOL, approximate)}},
     {CT_TFLITE_LEAKY_RELU, 75, {FIELD(FLOAT, alpha)}},
     {CT_TFLITE_MAX_POOL_2D, 5, {POOLING}},
@@ -60,6 +63,7 @@ static const option_layout layouts[] = {
     {CT_TFLITE_RESHAPE, 17, {FIELD(INTS, dims)}},
     {CT_TFLITE_RESIZE_BILINEAR, 15, {SKIP(new_height), SKIP(new_width), SAMPLING}},
     {CT_TFLITE_RESIZE_NEAREST_NEIGHBOR, 74, {SAMPLING}},
+    {CT_TFLITE_SHAPE, 55, {SKIP(out_type)}},
     {CT_TFLITE_SOFTMAX, 9, {FIELD(FLOAT, beta)}},
     {CT_TFLITE_SPACE_TO_DEPTH, 19, {FIELD(INT, block_size)}},
     {CT_TFLITE_SPLIT, 35, {FIELD(INT, parts)}},

@@ -33,6 +33,10 @@ cleat_status ct_tflite_input_axes(const ct_tflite_step *step, int input, int ran
 // Makes an axis that may count from the end count from the start.
 cleat_status ct_tflite_resolve_axis(int rank, int *axis);
 
+// What a STRIDED_SLICE takes from an input of that shape, and the shape that it gives the result.
+cleat_status ct_tflite_resolve_indices(const ct_tflite_step *step, cleat_shape input,
+                                       cleat_slice_desc *slice, cleat_shape *result);
+
 // Multiplies a size by a factor. Neither is negative.
 cleat_status ct_tflite_scale_size(int *size, int factor);
 cleat_status ct_tflite_require_rank_fits(int rank);

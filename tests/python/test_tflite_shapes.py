@@ -1,0 +1,87 @@
+"""Sizes that a model computes from its tensors' shapes, as converters write for an open batch."""
+
+import numpy as np
+import pytest
+from ai_edge_litert import schema_py_generated as schema
+from tflite_support import BAD_FILE, UNSUPPORTED
+from tflite_writer import options
+
+
+def integers(model, kind, operands, shape=(), table=None, dtype=np.int32, **fields):
+    """Adds an integer operator. An operand is a tensor, or a list for a constant."""
+    inputs = [model.ints(item) if isinstance(item, list) else item for item in operands]
+    settings = table and options(table, **fields)
+    return model.operator(kind, inputs, settings, shape=list(shape), dtype=dtype)
+
+
+def shape_of(model, x, rank):
+    return integers(model, "SHAPE", [x], [rank], "Shape", out_type=schema.TensorType.INT32)
+
+
+def size_at(model, shape, axis):
+    operands = [shape, [axis], [axis + 1], [1]]
+    return integers(model, "STRIDED_SLICE", operands, [], "StridedSlice", shrink_axis_mask=1)
+
+
+def reshape_by_arithmetic(model):
+    x = model.data(1, 4, 6, 2, shape_signature=[-1, -1, 6, 2])
+    shape = shape_of(model, x, 4)
+    batch, height = size_at(model, shape, 0), size_at(model, shape, 1)
+
+    def pack(*sizes):
+        return integers(model, "PACK", sizes, [len(sizes)], "Pack", values_count=len(sizes))
+
+    def scalar(kind, a, b):
+        return integers(model, kind, [a, model.ints(b)])
+
+    inner = integers(model, "GATHER", [shape, [3, 1, 2]], [3], "Gather")
+    product = integers(model, "REDUCE_PROD", [inner, [0]], [], "Reducer")
+    backward = [shape, [0], [0], [-1]]
+    masks = {"begin_mask": 1, "end_mask": 1}
+    rows = integers(model, "EXPAND_DIMS", [batch, [0]], [1])
+    wide = integers(model, "CAST", [shape], [4], dtype=np.int64)
+    targets = [
+        pack(batch, product),
+        pack(batch, scalar("MUL", height, 3), model.ints(4)),
+        pack(scalar("FLOOR_DIV", product, 6), model.ints(-1)),
+        integers(model, "STRIDED_SLICE", backward, [4], "StridedSlice", **masks),
+        integers(model, "CONCATENATION", [rows, inner], [4], "Concatenation"),
+        integers(model, "CAST", [wide], [4]),
+    ]
+    for target in targets:
+        model.emit("RESHAPE", [x, target])
+
+    # Padding up to a multiple of 5, which floors a negative number.
+    missing = scalar("FLOOR_MOD", integers(model, "SUB", [model.ints(0), height]), 5)
+    bounded = scalar("MINIMUM", scalar("MAXIMUM", scalar("ADD", batch, 1), 3), 4)
+    margins = [[0, 0], pack(bounded, missing), [0, 0], [0, 0]]
+    model.emit("PAD", [x, integers(model, "PACK", margins, [4, 2], "Pack", values_count=4)])
+    return model
+
+
+@pytest.mark.parametrize("shape", [(1, 4, 6, 2), (5, 7, 6, 2)], ids=str)
+def test_computed_sizes_follow_the_input(model, check, shape):
+    reshape_by_arithmetic(model)
+    check(model, [np.random.default_rng(1).normal(0, 1, shape).astype(np.float32)], twin=model)
+
+
+@pytest.mark.parametrize(
+    ("kind", "operand", "table", "cause"),
+    [
+        ("GATHER", [2, 0], "Gather", "element 2 of 2"),
+        ("GATHER", [-1, 0], "Gather", "element -1 of 2"),
+        ("FLOOR_DIV", [0], None, "divides by 0"),
+    ],
+)
+def test_impossible_arithmetic_is_refused(model, info, kind, operand, table, cause):
+    x = model.data(4, 6)
+    model.emit("RESHAPE", [x, integers(model, kind, [shape_of(model, x, 2), operand], [2], table)])
+    assert cause in info(model.serialise(), BAD_FILE)["error"]
+
+
+def test_a_size_that_overflows_is_not_wrapped(model, info):
+    x = model.data(4, 6)
+    model.emit("RESHAPE", [x, integers(model, "MUL", [shape_of(model, x, 2), [1 << 30]], [2])])
+    assert (
+        "MUL: sizes or axes beyond 32 bits" in info(model.serialise(), UNSUPPORTED)["unsupported"]
+    )
