@@ -113,8 +113,10 @@ static int64_t combine(int code, int64_t a, int64_t b) {
         return CT_MAX(a, b);
     case CT_TFLITE_FLOOR_DIV:
         return floor_quotient(a, b);
-    default:
+    case CT_TFLITE_FLOOR_MOD:
         return a - b * floor_quotient(a, b);
+    default:
+        return 0;
     }
 }
 
