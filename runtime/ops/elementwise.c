@@ -46,9 +46,10 @@ static walk plan_walk(const ct_view *output, const int *output_strides, const ct
     walk w = {
         {output, inputs, inputs + input_count - 1}, input_count + 1, {1, 1, 1, 1, 1, 1}, {{0}}};
     int own[MOST_OPERANDS][CLEAT_MAX_RANK], rank = 0;
-    for (int i = 0; i < w.operand_count; i++)
-        ct_axis_strides(w.views[i], own[i]);
     const int *given[MOST_OPERANDS] = {output_strides, input_strides, NULL};
+    for (int i = 0; i < w.operand_count; i++)
+        if (!given[i])
+            ct_axis_strides(w.views[i], own[i]);
     for (int back = 1; back <= output->shape.rank; back++) {
         int size = output->shape.dims[output->shape.rank - back], strides[MOST_OPERANDS];
         if (size == 1)

@@ -142,3 +142,17 @@ Test(pitfalls, softmax_takes_the_last_axis_and_large_values) {
     operand_spec large = {.shape = CLEAT_SHAPE(1, 3), .values = (const float[]){1000, 1001, 1002}};
     check_output(net, add_softmax(net, network_operand(net, large)), NULL);
 }
+
+// The input's row stride times the output's rows overflows an int, which the sanitizers would see.
+Test(small, transposing_long_rows_overflows_no_stride) {
+    cleat_graph *graph;
+    cleat_value value;
+    cleat_memory_info memory = CLEAT_MEMORY_INFO();
+    MUST(cleat_graph_create(&graph));
+    MUST(cleat_graph_input(graph, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(2, 3, 50176)), &value));
+    MUST(cleat_graph_transpose(graph, &CLEAT_TRANSPOSE(.order = {0, 2, 1}), value, &value));
+    MUST(cleat_graph_output(graph, value, NULL));
+    MUST(cleat_graph_memory(NULL, graph, &memory));
+    cr_assert_eq(memory.scratch, 0);
+    cleat_graph_destroy(graph);
+}

@@ -279,12 +279,14 @@ def test_other_types_and_operands_known_only_at_run_time_are_unsupported(model, 
     add(model, "TILE", x, [HIGHEST, 1])
     add(model, "STRIDED_SLICE", x, [0] * 5, [0] * 5, [1] * 5, new_axis_mask=-1)
     add(model, "SPACE_TO_BATCH_ND", x, [2], [[0, 0]])
+    add(model, "STRIDED_SLICE", x, [2], [-3], [-1], offset=True)
     assert info(model.serialise(), UNSUPPORTED)["unsupported"] == [
         "ABS: int32 tensors",
         "PACK: int32 tensors",
         "SLICE: int32 tensors",
         "SPACE_TO_BATCH_ND: tensors of a rank other than 3 or 4",
         "SPLIT: sizes or axes that are not constant",
+        "STRIDED_SLICE: an offset that leads before the first element",
         "STRIDED_SLICE: sizes or axes that are not constant",
         "STRIDED_SLICE: tensors of rank above 6",
         "SUM: sizes or axes that are not constant",

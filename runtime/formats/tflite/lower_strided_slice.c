@@ -53,6 +53,9 @@ static cleat_status take_from_axis(indexing *index, int entry) {
         return CLEAT_OK;
     }
     int64_t origin = options->offset ? start : 0;
+    // TFLite's shape rule and its kernel disagree on whether such an end counts from the back.
+    if (options->offset && origin + index->ends.items[entry] < 0)
+        return CT_TFLITE_LACKING("an offset that leads before the first element");
     int end = clamp_position(origin + index->ends.items[entry], size, backward);
     if (has_bit(options->end_mask, entry))
         end = backward ? -1 : size;

@@ -1,6 +1,6 @@
 // Transposed convolution, as an ordinary one. With a stride s, the outputs fall into s phases along
 // each side, and each phase uses every s-th tap. One convolution makes all the phases as channels,
-// with no products of inserted zeros, and a transpose interleaves them.
+// with no zeros inserted into the input, and a transpose interleaves them.
 #include "base/numbers.h"
 #include "base/shape.h"
 #include "formats/tflite/step.h"
