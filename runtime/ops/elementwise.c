@@ -43,8 +43,10 @@ typedef struct walk {
 // The strides of the output and of the first input may be given, or be NULL for their views' own.
 static walk plan_walk(const ct_view *output, const int *output_strides, const ct_view *inputs,
                       const int *input_strides, int input_count) {
-    walk w = {
-        {output, inputs, inputs + input_count - 1}, input_count + 1, {1, 1, 1, 1, 1, 1}, {{0}}};
+    walk w = {{output, inputs, inputs + input_count - 1},
+              input_count > 1 ? MOST_OPERANDS : 2,
+              {1, 1, 1, 1, 1, 1},
+              {{0}}};
     int own[MOST_OPERANDS][CLEAT_MAX_RANK], rank = 0;
     const int *given[MOST_OPERANDS] = {output_strides, input_strides, NULL};
     for (int i = 0; i < w.operand_count; i++)
