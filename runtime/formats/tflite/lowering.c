@@ -32,10 +32,6 @@ typedef struct network_walk {
     bool guessing;   // Stand-ins are in use, so inferred shapes prove nothing.
 } network_walk;
 
-static bool is_constant(const ct_tflite_tensor *tensor) {
-    return tensor->data || ct_tflite_elements(tensor) == 0;
-}
-
 static cleat_status find_value(network_walk *walk, int index, cleat_value *value) {
     const ct_tflite_tensor *tensor = &walk->network->tensors[index];
     tensor_state *state = &walk->states[index];
@@ -43,7 +39,7 @@ static cleat_status find_value(network_walk *walk, int index, cleat_value *value
         cleat_tensor_desc stand_in = ct_tflite_describe(tensor);
         if (state->supplied)
             CT_TRY(cleat_graph_input(walk->graph, &stand_in, &state->value));
-        else if (is_constant(tensor))
+        else if (ct_tflite_is_constant(tensor))
             CT_TRY(ct_tflite_add_constant(walk->graph, tensor, &state->value));
         else
             return CT_TFLITE_WRONG("tensor %d \"%s\" has no data, and no earlier operator makes it",

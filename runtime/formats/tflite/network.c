@@ -21,6 +21,10 @@ int64_t ct_tflite_elements(const ct_tflite_tensor *tensor) {
     return product(tensor->shape.items, tensor->shape.count);
 }
 
+bool ct_tflite_is_constant(const ct_tflite_tensor *tensor) {
+    return tensor->data || ct_tflite_elements(tensor) == 0;
+}
+
 bool ct_tflite_size_is_open(const ct_tflite_tensor *tensor, int axis) {
     return axis < tensor->signature.count && tensor->signature.items[axis] < 0;
 }

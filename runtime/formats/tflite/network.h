@@ -90,6 +90,8 @@ const char *ct_tflite_builtin_name(int code);
 
 // The product of the dimensions, or INT64_MAX if it is that large.
 int64_t ct_tflite_elements(const ct_tflite_tensor *tensor);
+// An empty tensor is one, although it has no data.
+bool ct_tflite_is_constant(const ct_tflite_tensor *tensor);
 bool ct_tflite_size_is_open(const ct_tflite_tensor *tensor, int axis);
 // The name, type and shape, without the data. Axes beyond CLEAT_MAX_RANK merge into the first.
 cleat_tensor_desc ct_tflite_describe(const ct_tflite_tensor *tensor);

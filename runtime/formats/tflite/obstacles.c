@@ -49,7 +49,7 @@ static void check_kind(const ct_tflite_tensor *tensor, ct_tflite_operand kind,
         return;
     if (!has_type(tensor, kind))
         add(obstacles, "%s%s tensors", tensor->quantised ? "quantised " : "", tensor->type_name);
-    else if (kind != CT_TFLITE_FLOATS && !tensor->data && ct_tflite_elements(tensor) > 0)
+    else if (kind != CT_TFLITE_FLOATS && !ct_tflite_is_constant(tensor))
         add(obstacles, "%s that are not constant",
             kind == CT_TFLITE_CONSTANT_HALVES ? "float16 tensors" : "sizes or axes");
 }

@@ -166,7 +166,7 @@ static bool is_plain_integer(const ct_tflite_tensor *tensor) {
 
 static bool suits(int code, const ct_tflite_tensor *input) {
     if (code != CT_TFLITE_SHAPE)
-        return is_plain_integer(input) && (input->data || ct_tflite_elements(input) == 0);
+        return is_plain_integer(input) && ct_tflite_is_constant(input);
     ct_tflite_obstacles obstacles;
     ct_tflite_boundary_obstacles(input, &obstacles);
     return obstacles.count == 0;
