@@ -63,8 +63,4 @@ cleat_status ct_load(cleat_plan *plan);
 cleat_status ct_bind_argument(cleat_plan *plan, const ct_step *step, int argument, cl_mem buffer,
                               int offset);
 
-// Checks a run's tensors and binds those that changed.
-cleat_status ct_bind_ports(cleat_plan *plan, cleat_tensor *const *inputs,
-                           cleat_tensor *const *outputs);
-
 #endif

@@ -61,8 +61,9 @@ static cleat_status check_output(const cleat_plan *plan, const run_tensors *tens
     return CLEAT_OK;
 }
 
-cleat_status ct_bind_ports(cleat_plan *plan, cleat_tensor *const *inputs,
-                           cleat_tensor *const *outputs) {
+// Checks a run's tensors and binds those that changed.
+static cleat_status bind_ports(cleat_plan *plan, cleat_tensor *const *inputs,
+                               cleat_tensor *const *outputs) {
     run_tensors tensors = {inputs, outputs};
     for (int port = 0; port < plan->port_count; port++) {
         cleat_status status =
@@ -90,7 +91,7 @@ cleat_status ct_bind_ports(cleat_plan *plan, cleat_tensor *const *inputs,
 cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
                             cleat_tensor *const *outputs) {
     CT_REQUIRE(plan);
-    CT_TRY(ct_bind_ports(plan, inputs, outputs));
+    CT_TRY(bind_ports(plan, inputs, outputs));
     // A launch that cannot work fails the first time, so later runs watch only their last.
     for (int i = 0; i < plan->launches.count; i++)
         CT_TRY(ct_queue_launch(plan->context, &plan->launches.items[i],

@@ -3,10 +3,6 @@
 #include "base/numbers.h"
 #include "kernel_sources.h"
 
-bool ct_is_constant(const ct_schedule *schedule, const ct_view *view) {
-    return schedule->blocks.items[view->block].kind == CT_CONSTANT;
-}
-
 int64_t ct_packed_size(const ct_packing *packing) {
     return ct_round_up(packing->source.columns, packing->width) * packing->padded_depth;
 }
@@ -44,8 +40,8 @@ ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector) {
     const ct_view *source = &packing->source.view;
     int rows = (int)(ct_packed_size(packing) / packing->width) * packing->source.batch;
     cleat_shape shape = CLEAT_SHAPE(rows, packing->width);
-    if (ct_is_constant(schedule, source)) {
-        ct_block block = schedule->blocks.items[source->block];
+    ct_block block = schedule->blocks.items[source->block];
+    if (block.kind == CT_CONSTANT) {
         block.packing = *packing;
         block.elements = 0;
         return ct_add_block(schedule, &block, &shape);

@@ -4,8 +4,6 @@
 
 #include "ops/schedule.h"
 
-bool ct_is_constant(const ct_schedule *schedule, const ct_view *view);
-
 // The floats that one member of the batch takes when packed.
 int64_t ct_packed_size(const ct_packing *packing);
 
