@@ -91,6 +91,14 @@ CLEAT_API const char *cleat_family_name(int index);
 
 // ---- Contexts ----
 
+typedef enum cleat_precision {
+    CLEAT_PRECISION_F32 = 0,
+    // Plans keep float32 weights and intermediate results as float16, and multiply in float16 where
+    // the device can. Their inputs and outputs keep their types. A value beyond 65504 makes the run
+    // fail with CLEAT_ERROR_RANGE.
+    CLEAT_PRECISION_F16 = 1,
+} cleat_precision;
+
 typedef struct cleat_context_desc {
     size_t struct_size;
     const char *device; // A selector, as for cleat_device_list_select.
@@ -116,6 +124,7 @@ typedef struct cleat_context_desc {
     // For debugging: fill new tensors and scratch memory with NaN, so that a read of anything
     // unwritten shows in the result.
     bool poison_memory;
+    cleat_precision precision;
 } cleat_context_desc;
 #define CLEAT_CONTEXT(...) CLEAT_DESCRIPTOR(cleat_context_desc, __VA_ARGS__)
 
@@ -136,7 +145,7 @@ CLEAT_API const char *cleat_context_cache_dir(const cleat_context *context);
 CLEAT_API void *cleat_context_opencl_context(const cleat_context *context);
 CLEAT_API void *cleat_context_opencl_queue(const cleat_context *context);
 
-// Waits for everything enqueued so far, and reports a launch that failed.
+// Waits for everything enqueued so far, and reports a launch that failed or a number out of range.
 CLEAT_API cleat_status cleat_context_finish(cleat_context *context);
 
 // Plans made from now on try first the candidates (see cleat_layer_info) called `name`, as

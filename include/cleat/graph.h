@@ -26,6 +26,12 @@ CLEAT_API cleat_status cleat_graph_constant(cleat_graph *graph, const cleat_tens
 CLEAT_API cleat_status cleat_graph_borrow_constant(cleat_graph *graph,
                                                    const cleat_tensor_desc *desc,
                                                    cleat_value *value);
+// Adds a value that the plan keeps from one run to the next, such as a recurrent layer's memory. At
+// first it is a copy of `desc->data`, or without that all zeros, as real numbers.
+CLEAT_API cleat_status cleat_graph_state(cleat_graph *graph, const cleat_tensor_desc *desc,
+                                         cleat_value *state);
+// Makes `next`, of the same shape and type, what `state` holds in the following run.
+CLEAT_API cleat_status cleat_graph_update(cleat_graph *graph, cleat_value state, cleat_value next);
 // Makes `value` the next output of the plan. `layout` may be NULL; only its name, row stride and
 // offset are read.
 CLEAT_API cleat_status cleat_graph_output(cleat_graph *graph, cleat_value value,
@@ -68,6 +74,19 @@ CLEAT_API cleat_status cleat_graph_slice(cleat_graph *graph, const cleat_slice_d
                                          cleat_value input, cleat_value *output);
 CLEAT_API cleat_status cleat_graph_broadcast(cleat_graph *graph, const cleat_broadcast_desc *desc,
                                              cleat_value input, cleat_value *output);
+
+CLEAT_API cleat_status cleat_graph_convert(cleat_graph *graph, const cleat_convert_desc *desc,
+                                           cleat_value input, cleat_value *output);
+CLEAT_API cleat_status cleat_graph_select(cleat_graph *graph, const cleat_select_desc *desc,
+                                          cleat_value condition, cleat_value a, cleat_value b,
+                                          cleat_value *output);
+CLEAT_API cleat_status cleat_graph_gather(cleat_graph *graph, const cleat_gather_desc *desc,
+                                          cleat_value input, cleat_value indices,
+                                          cleat_value *output);
+CLEAT_API cleat_status cleat_graph_arg_reduce(cleat_graph *graph, const cleat_arg_reduce_desc *desc,
+                                              cleat_value input, cleat_value *output);
+CLEAT_API cleat_status cleat_graph_cumsum(cleat_graph *graph, const cleat_cumsum_desc *desc,
+                                          cleat_value input, cleat_value *output);
 
 // Drops what no output needs, folds constants, fuses operators, picks kernels and plans memory.
 // The graph is not changed, and may be compiled again or destroyed.

@@ -5,10 +5,39 @@
 // it is a GEMM's; for another layout, use a graph of one node and cleat_graph_output. A NULL
 // descriptor means all defaults. Images are [batch, height, width, channels], and pairs are
 // {height, width}.
+//
+// Operands may be of any type, and count as the real numbers that they stand for. The result is
+// float32, with these exceptions:
+// - An operator that only moves or picks elements keeps the type and quantisation of its data, if
+//   all its data operands share them. That is everything under "Moving data" but a bilinear resize,
+//   and select, max pooling, and the minimum and maximum of pairs and along axes.
+// - Unary and binary arithmetic, sums, products and cumsum keep the type of plain integers, if all
+//   operands have it. They are exact and wrap round. Division rounds towards 0.
+// - Comparisons and logic give CLEAT_BOOL.
+// For a result of another type, follow the operator with cleat_graph_convert, which fuses into it.
 #ifndef CLEAT_OPS_H
 #define CLEAT_OPS_H
 
 #include <cleat/plan.h>
+
+// ---- Conversion ----
+
+// To a quantised type, values round to the nearest, with halves away from 0, and saturate. To plain
+// integers, fractions round towards 0 and saturate, and other integers wrap round. To CLEAT_BOOL,
+// all but 0 is 1.
+typedef struct cleat_convert_desc {
+    size_t struct_size;
+    const char *name; // Here and below: for messages and profiles.
+    cleat_quantisation quantisation;
+    cleat_dtype dtype;
+    // The elements stay as they are, and only what they stand for changes. `dtype` must be the
+    // input's own.
+    bool reinterpret;
+} cleat_convert_desc;
+#define CLEAT_CONVERT(...) CLEAT_DESCRIPTOR(cleat_convert_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_convert_create(cleat_context *context, const cleat_convert_desc *desc,
+                                            const cleat_tensor_desc *input, cleat_plan **plan);
 
 // ---- Activations ----
 
@@ -40,7 +69,7 @@ CLEAT_API const char *cleat_activation_name(cleat_activation activation);
 
 typedef struct cleat_activation_desc {
     size_t struct_size;
-    const char *name; // Here and below: for messages and profiles.
+    const char *name;
     cleat_activation activation;
     cleat_activation_params activation_params;
 } cleat_activation_desc;
@@ -57,6 +86,7 @@ typedef struct cleat_softmax_desc {
     // Points to the axis, which counts from the end if negative. Default: the last.
     const int *axis;
     const float *scale; // Points to a factor for the input. Default: 1.
+    bool logarithm;     // Gives the logarithm of the softmax.
 } cleat_softmax_desc;
 #define CLEAT_SOFTMAX(...) CLEAT_DESCRIPTOR(cleat_softmax_desc, __VA_ARGS__)
 
@@ -166,6 +196,7 @@ typedef enum cleat_unary_op {
     CLEAT_LOG = 10,
     CLEAT_SIN = 11,
     CLEAT_COS = 12,
+    CLEAT_NOT = 13, // True where the input is 0.
 } cleat_unary_op;
 
 typedef struct cleat_unary_desc {
@@ -175,7 +206,8 @@ typedef struct cleat_unary_desc {
 } cleat_unary_desc;
 #define CLEAT_UNARY(...) CLEAT_DESCRIPTOR(cleat_unary_desc, __VA_ARGS__)
 
-// The output may be the input's tensor, if that is dense.
+// Of plain integers, the functions from CLEAT_SQRT to CLEAT_COS give float32. The output may be the
+// input's tensor, if that is dense.
 CLEAT_API cleat_status cleat_unary_create(cleat_context *context, const cleat_unary_desc *desc,
                                           const cleat_tensor_desc *input, cleat_plan **plan);
 
@@ -189,6 +221,17 @@ typedef enum cleat_binary_op {
     CLEAT_POWER = 6,
     CLEAT_SQUARED_DIFFERENCE = 7,
     CLEAT_PRELU = 8, // a < 0 ? a * b : a
+    CLEAT_FLOOR_DIVIDE = 9,
+    CLEAT_FLOOR_MODULO = 10, // The remainder of that, which has the sign of b.
+    CLEAT_ATAN2 = 11,        // The angle of the point (b, a). It always gives float32.
+    CLEAT_EQUAL = 12,
+    CLEAT_NOT_EQUAL = 13,
+    CLEAT_LESS = 14,
+    CLEAT_LESS_EQUAL = 15,
+    CLEAT_GREATER = 16,
+    CLEAT_GREATER_EQUAL = 17,
+    CLEAT_AND = 18, // These two take all but 0 as true.
+    CLEAT_OR = 19,
 } cleat_binary_op;
 
 typedef struct cleat_binary_desc {
@@ -202,6 +245,18 @@ typedef struct cleat_binary_desc {
 
 // Shapes broadcast as in NumPy. The output may be the tensor of a dense input of its shape.
 CLEAT_API cleat_status cleat_binary_create(cleat_context *context, const cleat_binary_desc *desc,
+                                           const cleat_tensor_desc *a, const cleat_tensor_desc *b,
+                                           cleat_plan **plan);
+
+typedef struct cleat_select_desc {
+    size_t struct_size;
+    const char *name;
+} cleat_select_desc;
+#define CLEAT_SELECT(...) CLEAT_DESCRIPTOR(cleat_select_desc, __VA_ARGS__)
+
+// condition ? a : b, where `condition` is CLEAT_BOOL and all three shapes broadcast.
+CLEAT_API cleat_status cleat_select_create(cleat_context *context, const cleat_select_desc *desc,
+                                           const cleat_tensor_desc *condition,
                                            const cleat_tensor_desc *a, const cleat_tensor_desc *b,
                                            cleat_plan **plan);
 
@@ -224,8 +279,36 @@ typedef struct cleat_reduce_desc {
 } cleat_reduce_desc;
 #define CLEAT_REDUCE(...) CLEAT_DESCRIPTOR(cleat_reduce_desc, __VA_ARGS__)
 
-// Over no elements the results are 0, NaN, minus infinity, infinity and 1.
+// Over no elements the results are 0, NaN, the type's least and greatest values, and 1. A mean is
+// always float32. Of CLEAT_BOOL, the maximum is "any" and the minimum "all".
 CLEAT_API cleat_status cleat_reduce_create(cleat_context *context, const cleat_reduce_desc *desc,
+                                           const cleat_tensor_desc *input, cleat_plan **plan);
+
+// The index of the largest or the smallest element along an axis, which leaves the shape. Of equal
+// elements the first wins. The result is CLEAT_INT32.
+typedef struct cleat_arg_reduce_desc {
+    size_t struct_size;
+    const char *name;
+    int axis; // Counts from the end if negative. It must not be empty.
+    bool smallest;
+} cleat_arg_reduce_desc;
+#define CLEAT_ARG_REDUCE(...) CLEAT_DESCRIPTOR(cleat_arg_reduce_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_arg_reduce_create(cleat_context *context,
+                                               const cleat_arg_reduce_desc *desc,
+                                               const cleat_tensor_desc *input, cleat_plan **plan);
+
+// Running sums along an axis.
+typedef struct cleat_cumsum_desc {
+    size_t struct_size;
+    const char *name;
+    int axis;       // Counts from the end if negative.
+    bool exclusive; // A sum leaves out the element at its own place.
+    bool reverse;   // The sums start from the end.
+} cleat_cumsum_desc;
+#define CLEAT_CUMSUM(...) CLEAT_DESCRIPTOR(cleat_cumsum_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_cumsum_create(cleat_context *context, const cleat_cumsum_desc *desc,
                                            const cleat_tensor_desc *input, cleat_plan **plan);
 
 // ---- Moving data ----
@@ -235,7 +318,7 @@ typedef struct cleat_pad_desc {
     const char *name;
     int before[CLEAT_MAX_RANK]; // Cells to add on each axis.
     int after[CLEAT_MAX_RANK];
-    float value;
+    double value; // A real number, which is converted to the input's type.
 } cleat_pad_desc;
 #define CLEAT_PAD(...) CLEAT_DESCRIPTOR(cleat_pad_desc, __VA_ARGS__)
 
@@ -298,6 +381,25 @@ typedef struct cleat_broadcast_desc {
 CLEAT_API cleat_status cleat_broadcast_create(cleat_context *context,
                                               const cleat_broadcast_desc *desc,
                                               const cleat_tensor_desc *input, cleat_plan **plan);
+
+// Picks slices of the input by plain integer indices. The output's axes are the input's before
+// `axis`, then those of the indices after their batch axes, then the input's that are left. An
+// index outside its axis, or a negative one, reads nothing and makes the run fail with
+// CLEAT_ERROR_RANGE.
+typedef struct cleat_gather_desc {
+    size_t struct_size;
+    const char *name;
+    int axis;       // Counts from the end if negative.
+    int batch_dims; // The first axes, which the input and the indices share. At most `axis`.
+    // The last axis of the indices holds coordinates along as many of the input's axes, from `axis`
+    // on, and is not among the output's.
+    bool coordinates;
+} cleat_gather_desc;
+#define CLEAT_GATHER(...) CLEAT_DESCRIPTOR(cleat_gather_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_gather_create(cleat_context *context, const cleat_gather_desc *desc,
+                                           const cleat_tensor_desc *input,
+                                           const cleat_tensor_desc *indices, cleat_plan **plan);
 
 typedef enum cleat_interpolation {
     CLEAT_BILINEAR = 0,

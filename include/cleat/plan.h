@@ -2,6 +2,9 @@
 //
 // Making a plan checks the operands, picks kernels, compiles them, packs the constants and
 // allocates all memory. Running it only enqueues a list of launches.
+//
+// The plans of a context share their kernels, and the constants that they pack in the same way. So
+// to change an input's shape cheaply, make the new plan before destroying the old one.
 #ifndef CLEAT_PLAN_H
 #define CLEAT_PLAN_H
 
@@ -29,6 +32,9 @@ CLEAT_API cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inp
 // tensors that all later calls use.
 CLEAT_API cleat_status cleat_plan_run_host(cleat_plan *plan, const void *const *inputs,
                                            void *const *outputs);
+
+// Gives each of the plan's states (see cleat_graph_state) its first value again.
+CLEAT_API cleat_status cleat_plan_reset(cleat_plan *plan);
 
 // A layer is an operator with all that was fused into it. Operators that cost nothing at run time,
 // such as a reshape, make no layer.

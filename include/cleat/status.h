@@ -43,6 +43,9 @@ typedef enum cleat_status {
     CLEAT_ERROR_COMPILER = 7,
     // An OpenCL call or a launch failed.
     CLEAT_ERROR_DRIVER = 8,
+    // A run met a number that it cannot work with: one too large for float16, an index outside its
+    // tensor, or an integer divisor of 0. The call that waits for the run reports it.
+    CLEAT_ERROR_RANGE = 9,
 } cleat_status;
 
 // A few words for a status, such as "unsupported".

@@ -6,7 +6,6 @@
 
 #define CLEAT_MAX_RANK 6
 
-// Tensors hold any of these. Operators compute on CLEAT_FLOAT32 and call the rest unsupported.
 typedef enum cleat_dtype {
     CLEAT_FLOAT32 = 0,
     CLEAT_FLOAT16 = 1,
@@ -15,7 +14,7 @@ typedef enum cleat_dtype {
     CLEAT_INT8 = 4,
     CLEAT_INT16 = 5,
     CLEAT_INT64 = 6,
-    CLEAT_BOOL = 7,
+    CLEAT_BOOL = 7,          // One byte: 0 or 1.
     CLEAT_OTHER_DTYPE = 255, // Describes a model's tensor of a type that Cleat cannot hold.
 } cleat_dtype;
 
@@ -23,6 +22,16 @@ typedef enum cleat_dtype {
 CLEAT_API const char *cleat_dtype_name(cleat_dtype dtype);
 // The bytes in one element, or 0 for a type that Cleat cannot hold.
 CLEAT_API size_t cleat_dtype_size(cleat_dtype dtype);
+
+// An element q of an integer tensor stands for the real number (q - zero_point) * scale. All zeros
+// mean plain integers. CLEAT_BOOL and the floating-point types are never quantised.
+typedef struct cleat_quantisation {
+    float scale;
+    int zero_point;
+    // For a constant only: a scale for each index along `channel_axis`, in place of `scale`.
+    const float *channel_scales;
+    int channel_axis;
+} cleat_quantisation;
 
 // Rank 0 is a scalar. A dimension may be 0. A tensor spans fewer than 2^31 - 2^16 elements.
 typedef struct cleat_shape {
@@ -51,6 +60,8 @@ typedef struct cleat_tensor_desc {
     // A new tensor's contents. For an operand, NULL means that it is supplied with each run, and
     // anything else makes it a constant, which is packed once for the kernel that reads it.
     const void *data;
+    // Plans read it from their operands, and ignore it in the tensors that a run is given.
+    cleat_quantisation quantisation;
 } cleat_tensor_desc;
 #define CLEAT_TENSOR(...) CLEAT_DESCRIPTOR(cleat_tensor_desc, __VA_ARGS__)
 

@@ -31,6 +31,7 @@ const char *cleat_status_name(cleat_status status) {
         [CLEAT_ERROR_DEVICE_MEMORY] = "out of device memory",
         [CLEAT_ERROR_COMPILER] = "kernel compiler failure",
         [CLEAT_ERROR_DRIVER] = "driver failure",
+        [CLEAT_ERROR_RANGE] = "number out of range",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

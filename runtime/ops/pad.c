@@ -76,7 +76,7 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
         output->dims[axis] = (int)CT_MIN(size, INT32_MAX);
         operation->as.pad.before[axis] = before;
     }
-    operation->as.pad.value = desc.value;
+    operation->as.pad.value = (float)desc.value;
     return CLEAT_OK;
 }
 

@@ -42,6 +42,10 @@ typedef struct ct_tflite_tensor {
     bool quantised;
     float scale; // This and the zero point are the first channel's.
     int64_t zero_point;
+    // With more than one channel: each one's scale and zero point, along an axis of that size.
+    int channel_count, channel_axis;
+    const float *scales;
+    const int *zero_points;
     bool sparse;
     bool variable;
     bool external; // Its data is in another file.
@@ -65,6 +69,16 @@ typedef struct ct_tflite_options {
     bool keep_dims;
     bool approximate;
     bool align_corners, half_pixel_centers;
+    int batch_dims;
+    bool exclusive, reverse; // CUMSUM
+    int radius;              // LOCAL_RESPONSE_NORMALIZATION, with `bias`, `alpha` and `beta`.
+    float bias;
+    bool asymmetric_inputs;           // How a dynamic-range operator quantises its float input.
+    float cell_clip, projection_clip; // The LSTMs'.
+    bool time_major, diagonal_recurrence;
+    int lstm_kernel;    // 0 for the full kernel, 1 for the basic one.
+    const void *custom; // A custom operator's bytes, which need not be aligned.
+    size_t custom_size;
     ct_tflite_ints dims; // RESHAPE's new shape, or SQUEEZE's axes.
     bool unknown;        // An option is set that has no field here.
 } ct_tflite_options;
@@ -73,6 +87,7 @@ typedef struct ct_tflite_operator {
     int code;         // Not negative, but perhaps newer than CT_TFLITE_BUILTIN_COUNT.
     const char *name; // The builtin's, or the custom operator's own.
     ct_tflite_ints inputs, outputs;
+    ct_tflite_ints intermediates; // Tensors that only carry an integer LSTM's inner scales.
     ct_tflite_options options;
 } ct_tflite_operator;
 
