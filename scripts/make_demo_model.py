@@ -8,6 +8,7 @@ of the weights still depend on the BLAS that NumPy uses.
 import argparse
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
@@ -42,7 +43,7 @@ def cross(x: Array, y: Array) -> Array:
 
 
 # For each shape, of radius 1, the distance from its edge: negative inside.
-SHAPES: dict[str, Callable[[Array, Array], NDArray[np.floating]]] = {
+SHAPES: dict[str, Callable[[Array, Array], NDArray[np.floating[Any]]]] = {
     "circle": lambda x, y: np.hypot(x, y) - 0.9,
     "square": lambda x, y: polygon(x, y, 4, 0.72),
     "triangle": lambda x, y: polygon(x, y, 3, 0.52),
