@@ -144,8 +144,8 @@ static cleat_status refuse_unsupported(const cleat_model *model) {
     if (listed < count)
         ct_append(list, sizeof list, "\n  and %d more", count - listed);
     return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
-                   "it needs what Cleat %s lacks; export it as float32 without these:%s",
-                   cleat_version(), list);
+                   "it needs what Cleat %s lacks; export it without these:%s", cleat_version(),
+                   list);
 }
 
 static cleat_status build(const cleat_model *model, const cleat_shape *input_shapes,

@@ -57,7 +57,7 @@ cleat_status ct_tflite_add_n(const ct_tflite_step *step) {
     return CLEAT_OK;
 }
 
-// A float16 constant has become float32 on entering the graph.
+// The walk does the converting.
 cleat_status ct_tflite_dequantize(const ct_tflite_step *step) {
     step->outputs[0] = step->inputs[0];
     return CLEAT_OK;

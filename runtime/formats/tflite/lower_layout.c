@@ -19,6 +19,13 @@ static cleat_status insert_axis(cleat_shape *shape, int added) {
     return CLEAT_OK;
 }
 
+// Gives the first input another shape, which does not count a complex tensor's added axis.
+static cleat_status give_shape(const ct_tflite_step *step, cleat_shape shape) {
+    cleat_tensor_desc result;
+    CT_TRY(ct_tflite_describe_value(step->results[0], &shape, &result));
+    return ct_tflite_reshaped(step, step->inputs[0], result.shape, step->outputs);
+}
+
 cleat_status ct_tflite_concatenation(const ct_tflite_step *step) {
     cleat_concat_desc desc = CLEAT_CONCAT(.name = step->name, .axis = step->options->axis);
     CT_TRY(cleat_graph_concat(step->graph, &desc, step->inputs, step->input_count, step->outputs));
@@ -52,7 +59,7 @@ cleat_status ct_tflite_reshape(const ct_tflite_step *step) {
     }
     cleat_shape shape;
     CT_TRY(list_as_shape(dims, &shape));
-    return ct_tflite_reshaped(step, step->inputs[0], shape, step->outputs);
+    return give_shape(step, shape);
 }
 
 // With no axes named, every axis of size 1 goes.
@@ -72,7 +79,7 @@ cleat_status ct_tflite_squeeze(const ct_tflite_step *step) {
     for (int axis = 0; axis < given.rank; axis++)
         if (axes.count > 0 ? !named[axis] : given.dims[axis] != 1)
             shape.dims[shape.rank++] = given.dims[axis];
-    return ct_tflite_reshaped(step, step->inputs[0], shape, step->outputs);
+    return give_shape(step, shape);
 }
 
 cleat_status ct_tflite_expand_dims(const ct_tflite_step *step) {
@@ -80,7 +87,7 @@ cleat_status ct_tflite_expand_dims(const ct_tflite_step *step) {
     int axis;
     CT_TRY(ct_tflite_input_axis(step, 1, shape.rank + 1, &axis));
     CT_TRY(insert_axis(&shape, axis));
-    return ct_tflite_reshaped(step, step->inputs[0], shape, step->outputs);
+    return give_shape(step, shape);
 }
 
 cleat_status ct_tflite_pack(const ct_tflite_step *step) {

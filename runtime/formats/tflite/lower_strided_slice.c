@@ -83,8 +83,9 @@ static cleat_status count_unnamed_axes(const indexing *index, int *unnamed) {
     return CLEAT_OK;
 }
 
-cleat_status ct_tflite_resolve_indices(const ct_tflite_step *step, cleat_shape input,
-                                       cleat_slice_desc *slice, cleat_shape *result) {
+// What it takes from an input of that shape, and the shape that it gives the result.
+static cleat_status resolve_indices(const ct_tflite_step *step, cleat_shape input,
+                                    cleat_slice_desc *slice, cleat_shape *result) {
     indexing index = {
         .options = step->options,
         .slice = CLEAT_SLICE(.name = step->name, .shape = input),
@@ -111,7 +112,7 @@ cleat_status ct_tflite_resolve_indices(const ct_tflite_step *step, cleat_shape i
 cleat_status ct_tflite_strided_slice(const ct_tflite_step *step) {
     cleat_slice_desc slice;
     cleat_shape result;
-    CT_TRY(ct_tflite_resolve_indices(step, ct_tflite_input_shape(step, 0), &slice, &result));
+    CT_TRY(resolve_indices(step, ct_tflite_input_shape(step, 0), &slice, &result));
     CT_TRY(cleat_graph_slice(step->graph, &slice, step->inputs[0], step->outputs));
     return ct_tflite_reshaped(step, step->outputs[0], result, step->outputs);
 }

@@ -34,7 +34,7 @@ static cleat_status plan_side(cleat_padding padding, int input, int window, side
 static cleat_status phase_filter(const ct_tflite_step *step, const side_plan sides[2], int channels,
                                  cleat_value *filter) {
     cleat_graph *graph = step->graph;
-    cleat_shape given = ct_tflite_input_shape(step, WEIGHTS);
+    cleat_shape given = ct_tflite_value_shape(step, *filter);
     cleat_pad_desc pad = CLEAT_PAD(.name = step->name);
     for (int i = 0; i < 2; i++)
         pad.after[1 + i] =
@@ -46,7 +46,7 @@ static cleat_status phase_filter(const ct_tflite_step *step, const side_plan sid
                                          sides[1].taps, sides[1].stride, given.dims[3]));
     cleat_transpose_desc phases_first =
         CLEAT_TRANSPOSE(.name = step->name, .order = {2, 4, 0, 1, 3, 5});
-    CT_TRY(cleat_graph_pad(graph, &pad, step->inputs[WEIGHTS], filter));
+    CT_TRY(cleat_graph_pad(graph, &pad, *filter, filter));
     CT_TRY(ct_tflite_reshaped(step, *filter, reverse.shape, filter));
     CT_TRY(cleat_graph_slice(graph, &reverse, *filter, filter));
     CT_TRY(cleat_graph_transpose(graph, &phases_first, *filter, filter));
@@ -56,7 +56,6 @@ static cleat_status phase_filter(const ct_tflite_step *step, const side_plan sid
 
 static cleat_status phase_bias(const ct_tflite_step *step, int filters, int channels,
                                cleat_value *bias) {
-    *bias = step->inputs[BIAS];
     if (*bias == CLEAT_NO_VALUE)
         return CLEAT_OK;
     cleat_broadcast_desc repeat =
@@ -87,34 +86,43 @@ static cleat_status interleave(const ct_tflite_step *step, const side_plan sides
                : cleat_graph_slice(step->graph, &crop, *value, value);
 }
 
-cleat_status ct_tflite_transpose_conv(const ct_tflite_step *step) {
-    cleat_shape input = ct_tflite_input_shape(step, DATA),
-                weights = ct_tflite_input_shape(step, WEIGHTS);
-    ct_tflite_list wanted;
+cleat_status ct_tflite_transposed(const ct_tflite_step *step, cleat_value data, cleat_value filter,
+                                  cleat_value bias, const int size[2]) {
+    cleat_shape input = ct_tflite_value_shape(step, data),
+                weights = ct_tflite_value_shape(step, filter);
     cleat_padding padding;
-    CT_TRY(ct_tflite_counted_list(step, OUTPUT_SHAPE, "output sizes", 4, &wanted));
     CT_TRY(ct_tflite_padding(step, &padding));
     CT_TRY(ct_tflite_require_positive("stride", step->options->stride));
     int filters = weights.dims[0], channels = filters;
-    if (input.rank != 4 || weights.rank != 4 || filters < 1 || wanted.items[0] != input.dims[0] ||
-        wanted.items[3] != filters)
-        return CT_INVALID(
-            "its input %s and its filter %s cannot give a batch of %d with %d channels",
-            CT_SHAPE_TEXT(&input), CT_SHAPE_TEXT(&weights), wanted.items[0], wanted.items[3]);
+    if (input.rank != 4 || weights.rank != 4 || filters < 1)
+        return CT_INVALID("its input %s and its filter %s need four axes, and an output channel",
+                          CT_SHAPE_TEXT(&input), CT_SHAPE_TEXT(&weights));
 
     cleat_conv2d_desc desc = CLEAT_CONV2D(.name = step->name, .padding = CLEAT_PAD_EXPLICIT);
     side_plan sides[2];
     for (int i = 0; i < 2; i++) {
-        sides[i] = (side_plan){.stride = step->options->stride[i], .size = wanted.items[1 + i]};
+        sides[i] = (side_plan){.stride = step->options->stride[i], .size = size[i]};
         CT_TRY(plan_side(padding, input.dims[1 + i], weights.dims[1 + i], &sides[i]));
         CT_TRY(ct_tflite_scale_size(&channels, sides[i].stride));
         desc.pad_before[i] = sides[i].before;
         desc.pad_after[i] = sides[i].after;
     }
-    cleat_value filter, bias;
     CT_TRY(ct_tflite_fused_activation(step, &desc.activation, &desc.activation_params));
     CT_TRY(phase_filter(step, sides, channels, &filter));
     CT_TRY(phase_bias(step, filters, channels, &bias));
-    CT_TRY(cleat_graph_conv2d(step->graph, &desc, step->inputs[DATA], filter, bias, step->outputs));
+    CT_TRY(cleat_graph_conv2d(step->graph, &desc, data, filter, bias, step->outputs));
     return interleave(step, sides, filters);
+}
+
+cleat_status ct_tflite_transpose_conv(const ct_tflite_step *step) {
+    cleat_shape input = ct_tflite_input_shape(step, DATA),
+                weights = ct_tflite_input_shape(step, WEIGHTS);
+    ct_tflite_list wanted;
+    CT_TRY(ct_tflite_counted_list(step, OUTPUT_SHAPE, "output sizes", 4, &wanted));
+    if (wanted.items[0] != input.dims[0] || wanted.items[3] != weights.dims[0])
+        return CT_INVALID(
+            "its input %s and its filter %s cannot give a batch of %d with %d channels",
+            CT_SHAPE_TEXT(&input), CT_SHAPE_TEXT(&weights), wanted.items[0], wanted.items[3]);
+    return ct_tflite_transposed(step, step->inputs[DATA], step->inputs[WEIGHTS], step->inputs[BIAS],
+                                &wanted.items[1]);
 }

@@ -1,4 +1,4 @@
-// From a TFLite network to a graph, through the table in operators.c.
+// From a TFLite network to a graph, through the tables of operators.h.
 #ifndef CT_FORMATS_TFLITE_LOWERING_H
 #define CT_FORMATS_TFLITE_LOWERING_H
 
@@ -13,8 +13,20 @@
 cleat_status ct_tflite_survey(const ct_tflite_network *network, ct_arena *arena,
                               ct_tally *unsupported, cleat_tensor_desc *outputs);
 
+typedef struct ct_tflite_verdict {
+    cleat_status status; // As for ct_tflite_lowering.
+    const char *reason;  // NULL for an operator that can be lowered.
+} ct_tflite_verdict;
+
+// Lowers the network on trial, and gives each operator a verdict. The results of one that cannot be
+// lowered count as known only at run time, and theirs are the only declared shapes that matter. It
+// fails for lack of memory, or for an input that is listed twice or has data.
+cleat_status ct_tflite_judge(const ct_tflite_network *network, ct_arena *arena,
+                             ct_tflite_verdict *verdicts);
+
 // Adds a network that has passed the survey to `graph`, which borrows its constants.
-// `input_shapes` is NULL for the declared shapes.
+// `input_shapes` is NULL for the declared shapes. Complex inputs and outputs get their last axis
+// of 2.
 cleat_status ct_tflite_lower(const ct_tflite_network *network, const cleat_shape *input_shapes,
                              cleat_graph *graph);
 

@@ -20,6 +20,9 @@ enum {
     CT_TFLITE_FUSED_SIGN_BIT,
 };
 
+// Of the types behind CLEAT_OTHER_DTYPE, those that some operators take.
+enum { CT_TFLITE_TYPE_COMPLEX64 = 8, CT_TFLITE_TYPE_INT4 = 17 };
+
 // In place of a tensor's index, for an optional operand that is left out.
 enum { CT_TFLITE_ABSENT = -1 };
 
@@ -32,12 +35,13 @@ typedef struct ct_tflite_tensor {
     const char *name;
     cleat_dtype dtype;
     const char *type_name; // Names the types behind CLEAT_OTHER_DTYPE too.
+    bool is_complex;       // It is complex64, and its `dtype` CLEAT_OTHER_DTYPE.
     // No dimension is negative. For an operator's result, no dimensions may also mean "not stated".
     ct_tflite_ints shape;
     // Empty, or the shape with -1 for each size that is left open. `shape` has a placeholder there.
     ct_tflite_ints signature;
     // A constant's elements, aligned and as many as the shape says, unless it is sparse or of
-    // CLEAT_OTHER_DTYPE. NULL for any other tensor.
+    // a type that no operator takes. NULL for any other tensor.
     const void *data;
     bool quantised;
     float scale; // This and the zero point are the first channel's.
@@ -46,7 +50,10 @@ typedef struct ct_tflite_tensor {
     int channel_count, channel_axis;
     const float *scales;
     const int *zero_points;
-    bool sparse;
+    bool blockwise; // Its quantisation is of some kind that these fields cannot describe.
+    bool sparse;    // Until ct_tflite_densify has expanded it.
+    // Among the network's inputs it is an input like any other, and among its outputs it gives its
+    // final value. Otherwise the plan keeps it from run to run.
     bool variable;
     bool external; // Its data is in another file.
 } ct_tflite_tensor;
@@ -103,12 +110,18 @@ typedef struct ct_tflite_network {
 // NULL for a code that is not in builtins.h.
 const char *ct_tflite_builtin_name(int code);
 
+// Fills in the fields that follow from the schema's TensorType, whatever the number.
+void ct_tflite_set_type(ct_tflite_tensor *tensor, int schema_type);
 // The product of the dimensions, or INT64_MAX if it is that large.
 int64_t ct_tflite_elements(const ct_tflite_tensor *tensor);
 // An empty tensor is one, although it has no data.
 bool ct_tflite_is_constant(const ct_tflite_tensor *tensor);
 bool ct_tflite_size_is_open(const ct_tflite_tensor *tensor, int axis);
-// The name, type and shape, without the data. Axes beyond CLEAT_MAX_RANK merge into the first.
+// Integers whose one scale is 0 are not.
+bool ct_tflite_is_quantised(const ct_tflite_tensor *tensor);
+void ct_tflite_integer_range(cleat_dtype dtype, int64_t *lowest, int64_t *highest);
+// The name, type, quantisation and shape, without the data. Axes beyond CLEAT_MAX_RANK merge into
+// the first.
 cleat_tensor_desc ct_tflite_describe(const ct_tflite_tensor *tensor);
 
 #endif

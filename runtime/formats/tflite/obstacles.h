@@ -4,9 +4,9 @@
 
 #include "formats/tflite/network.h"
 
-// Distinct phrases, such as "sparse tensors". It has room for far more than any operator meets.
+// Distinct phrases, such as "string tensors". It has room for far more than any operator meets.
 typedef struct ct_tflite_obstacles {
-    char phrases[16][64];
+    char phrases[16][128];
     int count;
 } ct_tflite_obstacles;
 

@@ -2,102 +2,170 @@
 
 #include "base/numbers.h"
 
-#define FLOATS CT_TFLITE_FLOATS
-#define HALVES CT_TFLITE_CONSTANT_HALVES
-#define INTEGERS CT_TFLITE_CONSTANT_INTEGERS
+#include <string.h>
 
-static const ct_tflite_signature unary = {1, 1, 1, {FLOATS}};
-static const ct_tflite_signature binary = {2, 2, 1, {FLOATS, FLOATS}};
-static const ct_tflite_signature variadic = {1, CT_TFLITE_MANY, 1, {FLOATS}};
-static const ct_tflite_signature weighted = {2, 3, 1, {FLOATS, FLOATS, FLOATS}};
-static const ct_tflite_signature transposed = {3, 4, 1, {INTEGERS, FLOATS, FLOATS, FLOATS}};
-static const ct_tflite_signature with_integers = {2, 2, 1, {FLOATS, INTEGERS}};
-static const ct_tflite_signature with_optional_integers = {1, 2, 1, {FLOATS, INTEGERS}};
-static const ct_tflite_signature padded = {2, 3, 1, {FLOATS, INTEGERS, FLOATS}};
-static const ct_tflite_signature with_two_lists = {3, 3, 1, {FLOATS, INTEGERS, INTEGERS}};
-static const ct_tflite_signature strided = {4, 4, 1, {FLOATS, INTEGERS, INTEGERS, INTEGERS}};
-static const ct_tflite_signature unpacking = {1, 1, CT_TFLITE_MANY, {FLOATS}};
-static const ct_tflite_signature even_split = {2, 2, CT_TFLITE_MANY, {INTEGERS, FLOATS}};
-static const ct_tflite_signature sized_split = {3, 3, CT_TFLITE_MANY, {FLOATS, INTEGERS, INTEGERS}};
-static const ct_tflite_signature widening = {1, 1, 1, {HALVES}};
+enum {
+    FLOAT = CT_TFLITE_FLOAT32,
+    HALF = CT_TFLITE_FLOAT16,
+    BOOL = CT_TFLITE_BOOL,
+    QUANTISED = CT_TFLITE_QUANTISED,
+    INDICES = CT_TFLITE_INDICES,
+    NARROW = CT_TFLITE_UINT8 | CT_TFLITE_INT8 | CT_TFLITE_INT16,
+    REALS = FLOAT | QUANTISED,
+    PLAIN = FLOAT | NARROW | INDICES,
+    NUMBERS = REALS | PLAIN,
+    ANY = NUMBERS | HALF | BOOL,
+    RESHAPABLE = ANY | CT_TFLITE_COMPLEX64,
 
-static const ct_tflite_rule rules[CT_TFLITE_BUILTIN_COUNT] = {
-    [CT_TFLITE_ABS] = {ct_tflite_unary, &unary, CLEAT_ABS},
-    [CT_TFLITE_ADD] = {ct_tflite_binary, &binary, CLEAT_ADD},
-    [CT_TFLITE_ADD_N] = {ct_tflite_add_n, &variadic, 0},
-    [CT_TFLITE_AVERAGE_POOL_2D] = {ct_tflite_pool, &unary, CLEAT_POOL_AVERAGE},
-    [CT_TFLITE_BATCH_MATMUL] = {ct_tflite_batch_matmul, &binary, 0},
-    [CT_TFLITE_BATCH_TO_SPACE_ND] = {ct_tflite_batch_to_space, &with_two_lists, 0},
-    [CT_TFLITE_BROADCAST_TO] = {ct_tflite_broadcast_to, &with_integers, 0},
-    [CT_TFLITE_CEIL] = {ct_tflite_unary, &unary, CLEAT_CEIL},
-    [CT_TFLITE_CONCATENATION] = {ct_tflite_concatenation, &variadic, 0},
-    [CT_TFLITE_CONV_2D] = {ct_tflite_conv, &weighted, 0},
-    [CT_TFLITE_COS] = {ct_tflite_unary, &unary, CLEAT_COS},
-    [CT_TFLITE_DEPTHWISE_CONV_2D] = {ct_tflite_depthwise_conv, &weighted, 0},
-    [CT_TFLITE_DEPTH_TO_SPACE] = {ct_tflite_depth_to_space, &unary, 0},
-    [CT_TFLITE_DEQUANTIZE] = {ct_tflite_dequantize, &widening, 0},
-    [CT_TFLITE_DIV] = {ct_tflite_binary, &binary, CLEAT_DIVIDE},
-    [CT_TFLITE_ELU] = {ct_tflite_activation, &unary, CLEAT_ELU},
-    [CT_TFLITE_EXP] = {ct_tflite_unary, &unary, CLEAT_EXP},
-    [CT_TFLITE_EXPAND_DIMS] = {ct_tflite_expand_dims, &with_integers, 0},
-    [CT_TFLITE_FLOOR] = {ct_tflite_unary, &unary, CLEAT_FLOOR},
-    [CT_TFLITE_FULLY_CONNECTED] = {ct_tflite_fully_connected, &weighted, 0},
-    [CT_TFLITE_GELU] = {ct_tflite_gelu, &unary, 0},
-    [CT_TFLITE_HARD_SWISH] = {ct_tflite_activation, &unary, CLEAT_HARD_SWISH},
-    [CT_TFLITE_LEAKY_RELU] = {ct_tflite_leaky_relu, &unary, 0},
-    [CT_TFLITE_LOG] = {ct_tflite_unary, &unary, CLEAT_LOG},
-    [CT_TFLITE_LOGISTIC] = {ct_tflite_activation, &unary, CLEAT_SIGMOID},
-    [CT_TFLITE_MAXIMUM] = {ct_tflite_binary, &binary, CLEAT_MAXIMUM},
-    [CT_TFLITE_MAX_POOL_2D] = {ct_tflite_pool, &unary, CLEAT_POOL_MAX},
-    [CT_TFLITE_MEAN] = {ct_tflite_reduce, &with_integers, CLEAT_REDUCE_MEAN},
-    [CT_TFLITE_MINIMUM] = {ct_tflite_binary, &binary, CLEAT_MINIMUM},
-    [CT_TFLITE_MIRROR_PAD] = {ct_tflite_mirror_pad, &with_integers, 0},
-    [CT_TFLITE_MUL] = {ct_tflite_binary, &binary, CLEAT_MULTIPLY},
-    [CT_TFLITE_NEG] = {ct_tflite_unary, &unary, CLEAT_NEGATE},
-    [CT_TFLITE_PACK] = {ct_tflite_pack, &variadic, 0},
-    [CT_TFLITE_PAD] = {ct_tflite_pad, &padded, 0},
-    [CT_TFLITE_PADV2] = {ct_tflite_pad, &padded, 0},
-    [CT_TFLITE_POW] = {ct_tflite_binary, &binary, CLEAT_POWER},
-    [CT_TFLITE_PRELU] = {ct_tflite_binary, &binary, CLEAT_PRELU},
-    [CT_TFLITE_REDUCE_MAX] = {ct_tflite_reduce, &with_integers, CLEAT_REDUCE_MAX},
-    [CT_TFLITE_REDUCE_MIN] = {ct_tflite_reduce, &with_integers, CLEAT_REDUCE_MIN},
-    [CT_TFLITE_REDUCE_PROD] = {ct_tflite_reduce, &with_integers, CLEAT_REDUCE_PRODUCT},
-    [CT_TFLITE_RELU] = {ct_tflite_activation, &unary, CLEAT_RELU},
-    [CT_TFLITE_RELU6] = {ct_tflite_activation, &unary, CLEAT_RELU6},
-    [CT_TFLITE_RELU_0_TO_1] = {ct_tflite_clamp_to_one, &unary, 0},
-    [CT_TFLITE_RELU_N1_TO_1] = {ct_tflite_clamp_to_one, &unary, -1},
-    [CT_TFLITE_RESHAPE] = {ct_tflite_reshape, &with_optional_integers, 0},
-    [CT_TFLITE_RESIZE_BILINEAR] = {ct_tflite_resize, &with_integers, CLEAT_BILINEAR},
-    [CT_TFLITE_RESIZE_NEAREST_NEIGHBOR] = {ct_tflite_resize, &with_integers, CLEAT_NEAREST},
-    [CT_TFLITE_REVERSE_V2] = {ct_tflite_reverse, &with_integers, 0},
-    [CT_TFLITE_ROUND] = {ct_tflite_unary, &unary, CLEAT_ROUND},
-    [CT_TFLITE_RSQRT] = {ct_tflite_unary, &unary, CLEAT_RSQRT},
-    [CT_TFLITE_SIGN] = {ct_tflite_unary, &unary, CLEAT_SIGN},
-    [CT_TFLITE_SIN] = {ct_tflite_unary, &unary, CLEAT_SIN},
-    [CT_TFLITE_SLICE] = {ct_tflite_slice, &with_two_lists, 0},
-    [CT_TFLITE_SOFTMAX] = {ct_tflite_softmax, &unary, 0},
-    [CT_TFLITE_SPACE_TO_BATCH_ND] = {ct_tflite_space_to_batch, &with_two_lists, 0},
-    [CT_TFLITE_SPACE_TO_DEPTH] = {ct_tflite_space_to_depth, &unary, 0},
-    [CT_TFLITE_SPLIT] = {ct_tflite_split, &even_split, 0},
-    [CT_TFLITE_SPLIT_V] = {ct_tflite_split_v, &sized_split, 0},
-    [CT_TFLITE_SQRT] = {ct_tflite_unary, &unary, CLEAT_SQRT},
-    [CT_TFLITE_SQUARE] = {ct_tflite_unary, &unary, CLEAT_SQUARE},
-    [CT_TFLITE_SQUARED_DIFFERENCE] = {ct_tflite_binary, &binary, CLEAT_SQUARED_DIFFERENCE},
-    [CT_TFLITE_SQUEEZE] = {ct_tflite_squeeze, &unary, 0},
-    [CT_TFLITE_STRIDED_SLICE] = {ct_tflite_strided_slice, &strided, 0},
-    [CT_TFLITE_SUB] = {ct_tflite_binary, &binary, CLEAT_SUBTRACT},
-    [CT_TFLITE_SUM] = {ct_tflite_reduce, &with_integers, CLEAT_REDUCE_SUM},
-    [CT_TFLITE_TANH] = {ct_tflite_activation, &unary, CLEAT_TANH},
-    [CT_TFLITE_TILE] = {ct_tflite_tile, &with_integers, 0},
-    [CT_TFLITE_TRANSPOSE] = {ct_tflite_transpose, &with_integers, 0},
-    [CT_TFLITE_TRANSPOSE_CONV] = {ct_tflite_transpose_conv, &transposed, 0},
-    [CT_TFLITE_UNPACK] = {ct_tflite_unpack, &unpacking, 0},
+    DATA = CT_TFLITE_DATA,
+    RAW = CT_TFLITE_DATA | CT_TFLITE_RAW,
+    SIZES = CT_TFLITE_SIZES,
+    WEIGHTS = REALS | CT_TFLITE_WEIGHTS,
+    BIAS =
+        FLOAT | INDICES | CT_TFLITE_QUANTISED_INT32 | CT_TFLITE_QUANTISED_INT64 | CT_TFLITE_WEIGHTS,
+    MANY = CT_TFLITE_MANY,
 };
 
-const ct_tflite_rule *ct_tflite_find_rule(int code) {
-    return code < CT_COUNT(rules) && rules[code].lower ? &rules[code] : NULL;
+// clang-format off
+static const ct_tflite_signature
+    unary = {1, 1, 1, DATA, {DATA}},
+    binary = {2, 2, 1, DATA, {DATA}},
+    variadic = {1, MANY, 1, DATA, {DATA}},
+    rescaling = {1, 1, 1, REALS, {DATA}},
+    reducing = {2, 2, 1, DATA, {DATA, SIZES}},
+    weighted = {2, 3, 1, REALS, {DATA, WEIGHTS, BIAS}},
+    product = {2, 2, 1, REALS | INDICES | CT_TFLITE_QUANTISED_INT32, {DATA, WEIGHTS}},
+    transposed = {3, 4, 1, DATA, {SIZES, WEIGHTS, DATA, BIAS}},
+    moving = {1, 1, 1, DATA, {RAW}},
+    picking = {2, 2, 1, DATA, {RAW}},
+    with_list = {2, 2, 1, DATA, {RAW, SIZES}},
+    with_optional_list = {1, 2, 1, DATA, {RAW, SIZES}},
+    with_two_lists = {3, 3, 1, DATA, {RAW, SIZES}},
+    with_three_lists = {4, 4, 1, DATA, {RAW, SIZES}},
+    padded = {2, 3, 1, DATA, {RAW, SIZES, RAW}},
+    unpacking = {1, 1, MANY, DATA, {RAW}},
+    even_split = {2, 2, MANY, DATA, {SIZES, RAW}},
+    sized_split = {3, 3, MANY, DATA, {RAW, SIZES}},
+    widening = {1, 1, 1, FLOAT, {DATA | CT_TFLITE_WEIGHTS}},
+    measuring = {1, 1, 1, INDICES, {DATA | CT_TFLITE_WEIGHTS}},
+    two_shapes = {2, 2, 1, DATA, {DATA | CT_TFLITE_KNOWN}},
+    counting = {3, 3, 1, DATA, {DATA | CT_TFLITE_KNOWN}};
+
+static const char
+    weights[] = "Weights may be quantised per channel. With float32 data, 8-bit weights give dynamic-range quantisation.",
+    image_ranks[] = "Ranks 3 and 4.";
+
+#define RULE(name, function, kinds, data, ...)                                                     \
+    [CT_TFLITE_##name] = {.lower = ct_tflite_##function, .signature = &(kinds), .types = (data),   \
+                          .variant = __VA_ARGS__}
+
+// Each row has the operator, its function, signature, types and variant, and perhaps notes.
+static const ct_tflite_rule rules[CT_TFLITE_BUILTIN_COUNT] = {
+    RULE(ABS, unary, unary, NUMBERS, CLEAT_ABS),
+    RULE(ADD, binary, binary, NUMBERS, CLEAT_ADD),
+    RULE(ADD_N, add_n, variadic, FLOAT | INDICES, 0),
+    RULE(AVERAGE_POOL_2D, pool, moving, REALS | NARROW, CLEAT_POOL_AVERAGE),
+    RULE(BATCH_MATMUL, batch_matmul, product, REALS, 0, weights),
+    RULE(BATCH_TO_SPACE_ND, batch_to_space, with_two_lists, ANY, 0, image_ranks),
+    RULE(BROADCAST_ARGS, broadcast_args, two_shapes, INDICES, 0),
+    RULE(BROADCAST_TO, broadcast_to, with_list, ANY, 0),
+    RULE(CEIL, unary, unary, REALS, CLEAT_CEIL),
+    RULE(CONCATENATION, concatenation, variadic, ANY, 0),
+    RULE(CONV_2D, conv, weighted, REALS, 0, weights),
+    RULE(COS, unary, unary, REALS, CLEAT_COS),
+    RULE(DEPTHWISE_CONV_2D, depthwise_conv, weighted, REALS, 0, weights),
+    RULE(DEPTH_TO_SPACE, depth_to_space, moving, ANY, 0),
+    RULE(DEQUANTIZE, dequantize, widening, QUANTISED | HALF, 0, "Constants may be quantised per channel."),
+    RULE(DIV, binary, binary, REALS | INDICES, CLEAT_DIVIDE),
+    RULE(ELU, activation, unary, REALS, CLEAT_ELU),
+    RULE(EXP, unary, unary, REALS, CLEAT_EXP),
+    RULE(EXPAND_DIMS, expand_dims, with_list, RESHAPABLE, 0),
+    RULE(FLOOR, unary, unary, REALS, CLEAT_FLOOR),
+    RULE(FULLY_CONNECTED, fully_connected, weighted, REALS, 0, weights),
+    RULE(GELU, gelu, unary, REALS, 0),
+    RULE(HARD_SWISH, activation, unary, REALS, CLEAT_HARD_SWISH),
+    RULE(LEAKY_RELU, leaky_relu, unary, REALS, 0),
+    RULE(LOG, unary, unary, REALS, CLEAT_LOG),
+    RULE(LOGISTIC, activation, unary, REALS, CLEAT_SIGMOID),
+    RULE(MAXIMUM, binary, picking, NUMBERS, CLEAT_MAXIMUM),
+    RULE(MAX_POOL_2D, pool, moving, REALS | NARROW, CLEAT_POOL_MAX),
+    RULE(MEAN, reduce, reducing, REALS | INDICES, CLEAT_REDUCE_MEAN),
+    RULE(MINIMUM, binary, picking, NUMBERS, CLEAT_MINIMUM),
+    RULE(MIRROR_PAD, mirror_pad, with_list, ANY, 0),
+    RULE(MUL, binary, binary, NUMBERS, CLEAT_MULTIPLY),
+    RULE(NEG, unary, unary, NUMBERS, CLEAT_NEGATE),
+    RULE(PACK, pack, variadic, ANY, 0),
+    RULE(PAD, pad, padded, ANY, 0),
+    RULE(PADV2, pad, padded, ANY, 0),
+    RULE(POW, binary, binary, FLOAT | CT_TFLITE_INT32, CLEAT_POWER),
+    RULE(PRELU, binary, binary, REALS, CLEAT_PRELU),
+    RULE(RANGE, range, counting, FLOAT | INDICES, 0, "Its operands must be known."),
+    RULE(RANK, rank, measuring, RESHAPABLE, 0),
+    RULE(REDUCE_MAX, reduce, with_list, NUMBERS, CLEAT_REDUCE_MAX),
+    RULE(REDUCE_MIN, reduce, with_list, NUMBERS, CLEAT_REDUCE_MIN),
+    RULE(REDUCE_PROD, reduce, reducing, REALS | INDICES, CLEAT_REDUCE_PRODUCT),
+    RULE(RELU, activation, unary, REALS, CLEAT_RELU),
+    RULE(RELU6, activation, unary, REALS, CLEAT_RELU6),
+    RULE(RELU_0_TO_1, clamp_to_one, unary, REALS, 0),
+    RULE(RELU_N1_TO_1, clamp_to_one, unary, REALS, -1),
+    RULE(RESHAPE, reshape, with_optional_list, RESHAPABLE, 0),
+    RULE(RESIZE_BILINEAR, resize, with_list, REALS | NARROW, CLEAT_BILINEAR),
+    RULE(RESIZE_NEAREST_NEIGHBOR, resize, with_list, ANY, CLEAT_NEAREST),
+    RULE(REVERSE_V2, reverse, with_list, ANY, 0),
+    RULE(ROUND, unary, unary, REALS, CLEAT_ROUND),
+    RULE(RSQRT, unary, unary, REALS, CLEAT_RSQRT),
+    RULE(SHAPE, shape, measuring, RESHAPABLE, 0),
+    RULE(SIGN, unary, unary, FLOAT | INDICES, CLEAT_SIGN),
+    RULE(SIN, unary, unary, REALS, CLEAT_SIN),
+    RULE(SLICE, slice, with_two_lists, ANY, 0),
+    RULE(SOFTMAX, softmax, rescaling, REALS, 0),
+    RULE(SPACE_TO_BATCH_ND, space_to_batch, with_two_lists, ANY, 0, image_ranks),
+    RULE(SPACE_TO_DEPTH, space_to_depth, moving, ANY, 0),
+    RULE(SPLIT, split, even_split, ANY, 0),
+    RULE(SPLIT_V, split_v, sized_split, ANY, 0),
+    RULE(SQRT, unary, unary, REALS, CLEAT_SQRT),
+    RULE(SQUARE, unary, unary, FLOAT | INDICES, CLEAT_SQUARE),
+    RULE(SQUARED_DIFFERENCE, binary, binary, REALS | INDICES, CLEAT_SQUARED_DIFFERENCE),
+    RULE(SQUEEZE, squeeze, moving, RESHAPABLE, 0),
+    RULE(STRIDED_SLICE, strided_slice, with_three_lists, ANY, 0, "No offset may lead before the first element."),
+    RULE(SUB, binary, binary, NUMBERS, CLEAT_SUBTRACT),
+    RULE(SUM, reduce, reducing, REALS | INDICES, CLEAT_REDUCE_SUM),
+    RULE(TANH, activation, unary, REALS, CLEAT_TANH),
+    RULE(TILE, tile, with_list, ANY, 0),
+    RULE(TRANSPOSE, transpose, with_list, ANY, 0),
+    RULE(TRANSPOSE_CONV, transpose_conv, transposed, REALS, 0, weights),
+    RULE(UNPACK, unpack, unpacking, ANY, 0),
+};
+// clang-format on
+
+const ct_tflite_rule *ct_tflite_find_rule(int code, const char *name) {
+    if (code < CT_COUNT(rules) && rules[code].lower)
+        return &rules[code];
+    for (const ct_tflite_special_rule *row = ct_tflite_special_rules; row->rule.lower; row++)
+        if (row->code == code && (code != CT_TFLITE_CUSTOM || strcmp(row->custom_name, name) == 0))
+            return &row->rule;
+    return NULL;
 }
 
 ct_tflite_operand ct_tflite_operand_kind(const ct_tflite_signature *signature, int input) {
-    return input < CT_COUNT(signature->operands) ? signature->operands[input] : FLOATS;
+    int slot = CT_MIN(input, CT_TFLITE_SLOTS - 1);
+    while (slot > 0 && !signature->operands[slot])
+        slot--;
+    return signature->operands[slot];
+}
+
+ct_tflite_operand ct_tflite_type_of(const ct_tflite_tensor *tensor) {
+    static const ct_tflite_operand types[][2] = {
+        [CLEAT_FLOAT32] = {CT_TFLITE_FLOAT32, CT_TFLITE_FLOAT32},
+        [CLEAT_FLOAT16] = {CT_TFLITE_FLOAT16, CT_TFLITE_FLOAT16},
+        [CLEAT_INT32] = {CT_TFLITE_INT32, CT_TFLITE_QUANTISED_INT32},
+        [CLEAT_UINT8] = {CT_TFLITE_UINT8, CT_TFLITE_QUANTISED_UINT8},
+        [CLEAT_INT8] = {CT_TFLITE_INT8, CT_TFLITE_QUANTISED_INT8},
+        [CLEAT_INT16] = {CT_TFLITE_INT16, CT_TFLITE_QUANTISED_INT16},
+        [CLEAT_INT64] = {CT_TFLITE_INT64, CT_TFLITE_QUANTISED_INT64},
+        [CLEAT_BOOL] = {CT_TFLITE_BOOL, CT_TFLITE_BOOL},
+    };
+    if (tensor->dtype == CLEAT_OTHER_DTYPE)
+        return tensor->is_complex ? CT_TFLITE_COMPLEX64 : 0;
+    return types[tensor->dtype][ct_tflite_is_quantised(tensor)];
 }

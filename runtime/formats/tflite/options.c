@@ -4,7 +4,7 @@
 
 typedef enum field_type {
     END,
-    SKIPPED, // Has no effect on float32 tensors, here or in TFLite.
+    SKIPPED, // The tensors say the same, or it changes no more than the rounding.
     ENUM,
     INT,
     INT_OR_ONE, // Its default is 1, not 0.
@@ -31,32 +31,44 @@ typedef struct option_layout {
 #define STEPPING FIELD(ENUM, padding), FIELD(INT, stride[1]), FIELD(INT, stride[0])
 #define DILATION FIELD(INT_OR_ONE, dilation[1]), FIELD(INT_OR_ONE, dilation[0])
 #define POOLING STEPPING, FIELD(INT, window[1]), FIELD(INT, window[0]), ACTIVATION
+#define ASYMMETRY FIELD(BOOL, asymmetric_inputs)
+#define CLIPPING FIELD(FLOAT, cell_clip), FIELD(FLOAT, projection_clip)
 #define SAMPLING FIELD(BOOL, align_corners), FIELD(BOOL, half_pixel_centers)
 
 // An operator that is not here takes no options.
 static const option_layout layouts[] = {
     {CT_TFLITE_ADD, 11, {ACTIVATION, SKIP(pot_scale_int16)}},
+    {CT_TFLITE_ARG_MAX, 40, {SKIP(output_type)}},
+    {CT_TFLITE_ARG_MIN, 57, {SKIP(output_type)}},
     {CT_TFLITE_AVERAGE_POOL_2D, 5, {POOLING}},
     {CT_TFLITE_BATCH_MATMUL, 101, {FIELD(BOOL, adjoint[0]), FIELD(BOOL, adjoint[1]),
-                                   SKIP(asymmetric_quantize_inputs)}},
-    // The tensors' own types decide, here and for SHAPE.
+                                   ASYMMETRY}},
     {CT_TFLITE_CAST, 37, {SKIP(in_data_type), SKIP(out_data_type)}},
     {CT_TFLITE_CONCATENATION, 10, {FIELD(INT, axis), ACTIVATION}},
     {CT_TFLITE_CONV_2D, 1, {STEPPING, ACTIVATION, DILATION, SKIP(quantized_bias_type)}},
+    {CT_TFLITE_CUMSUM, 102, {FIELD(BOOL, exclusive), FIELD(BOOL, reverse)}},
     // The multiplier follows from the shapes, and some converters wrote it wrongly.
     {CT_TFLITE_DEPTHWISE_CONV_2D, 2, {STEPPING, SKIP(depth_multiplier), ACTIVATION, DILATION}},
     {CT_TFLITE_DEPTH_TO_SPACE, 94, {FIELD(INT, block_size)}},
     {CT_TFLITE_DIV, 29, {ACTIVATION}},
     {CT_TFLITE_FULLY_CONNECTED, 8, {ACTIVATION, FIELD(ENUM, weights_format), FIELD(BOOL, keep_dims),
-                                    SKIP(asymmetric_quantize_inputs), SKIP(quantized_bias_type)}},
-    {CT_TFLITE_GATHER, 23, {FIELD(INT, axis)}},
+                                    ASYMMETRY, SKIP(quantized_bias_type)}},
+    {CT_TFLITE_GATHER, 23, {FIELD(INT, axis), FIELD(INT, batch_dims)}},
     {CT_TFLITE_GELU, 116, {FIELD(BOOL, approximate)}},
+    {CT_TFLITE_L2_NORMALIZATION, 12, {ACTIVATION}},
+    {CT_TFLITE_L2_POOL_2D, 5, {POOLING}},
     {CT_TFLITE_LEAKY_RELU, 75, {FIELD(FLOAT, alpha)}},
+    {CT_TFLITE_LOCAL_RESPONSE_NORMALIZATION, 13, {FIELD(INT, radius), FIELD(FLOAT, bias),
+                                                  FIELD(FLOAT, alpha), FIELD(FLOAT, beta)}},
+    {CT_TFLITE_LSTM, 14, {ACTIVATION, CLIPPING, FIELD(ENUM, lstm_kernel), ASYMMETRY}},
     {CT_TFLITE_MAX_POOL_2D, 5, {POOLING}},
     {CT_TFLITE_MEAN, 27, {FIELD(BOOL, keep_dims)}},
     {CT_TFLITE_MIRROR_PAD, 77, {FIELD(ENUM, mirror_mode)}},
     {CT_TFLITE_MUL, 21, {ACTIVATION}},
+    {CT_TFLITE_ONE_HOT, 61, {FIELD(INT, axis)}},
     {CT_TFLITE_PACK, 59, {FIELD(INT, parts), FIELD(INT, axis)}},
+    {CT_TFLITE_REDUCE_ALL, 27, {FIELD(BOOL, keep_dims)}},
+    {CT_TFLITE_REDUCE_ANY, 27, {FIELD(BOOL, keep_dims)}},
     {CT_TFLITE_REDUCE_MAX, 27, {FIELD(BOOL, keep_dims)}},
     {CT_TFLITE_REDUCE_MIN, 27, {FIELD(BOOL, keep_dims)}},
     {CT_TFLITE_REDUCE_PROD, 27, {FIELD(BOOL, keep_dims)}},
@@ -75,6 +87,8 @@ static const option_layout layouts[] = {
     {CT_TFLITE_SUB, 28, {ACTIVATION, SKIP(pot_scale_int16)}},
     {CT_TFLITE_SUM, 27, {FIELD(BOOL, keep_dims)}},
     {CT_TFLITE_TRANSPOSE_CONV, 49, {STEPPING, ACTIVATION, SKIP(quantized_bias_type)}},
+    {CT_TFLITE_UNIDIRECTIONAL_SEQUENCE_LSTM, 71, {ACTIVATION, CLIPPING, FIELD(BOOL, time_major),
+                                                  ASYMMETRY, FIELD(BOOL, diagonal_recurrence)}},
     {CT_TFLITE_UNPACK, 64, {FIELD(INT, parts), FIELD(INT, axis)}},
 };
 // clang-format on

@@ -2,7 +2,9 @@
 
 #include "base/numbers.h"
 #include "formats/names.h"
+#include "formats/tflite/constants.h"
 #include "formats/tflite/options.h"
+#include "formats/tflite/sparsity.h"
 
 #include <string.h>
 
@@ -12,6 +14,9 @@ enum {
     SCHEMA_VERSION = 3,
     // Far above any real tensor's. It bounds the work of each look at a shape.
     HIGHEST_RANK = 64,
+    // Sparse tensors may expand to this many bytes in all, and this many more for each in the file.
+    LEAST_EXPANSION = 1 << 26,
+    EXPANSION_PER_BYTE = 64,
 };
 
 // The schema's fields, table by table.
@@ -43,7 +48,11 @@ enum {
     QUANTISATION_SCALE,
     QUANTISATION_ZERO_POINT,
     QUANTISATION_DETAILS = 5,
+    QUANTISATION_AXIS,
 };
+enum { SPARSITY_ORDER, SPARSITY_BLOCK_MAP, SPARSITY_LEVELS };
+enum { LEVEL_FORMAT, LEVEL_DENSE_SIZE, LEVEL_SEGMENTS, LEVEL_INDICES = 4 };
+enum { INDEX_VECTOR_VALUES };
 enum { BUFFER_DATA, BUFFER_OFFSET, BUFFER_SIZE };
 enum { CODE_SMALL_BUILTIN, CODE_CUSTOM, CODE_VERSION, CODE_BUILTIN };
 enum {
@@ -53,40 +62,14 @@ enum {
     OPERATOR_OPTIONS_TAG,
     OPERATOR_OPTIONS,
     OPERATOR_CUSTOM_OPTIONS,
+    OPERATOR_INTERMEDIATES = 8,
+    OPERATOR_LARGE_OPTIONS_OFFSET,
+    OPERATOR_LARGE_OPTIONS_SIZE,
 };
 enum { METADATA_NAME, METADATA_BUFFER };
 enum { SIGNATURE_INPUTS, SIGNATURE_OUTPUTS, SIGNATURE_KEY };
 enum { SIGNATURE_TENSOR_NAME };
 
-// By the schema's TensorType.
-static const struct {
-    const char *name;
-    cleat_dtype dtype;
-} types[] = {
-    {"float32", CLEAT_FLOAT32},
-    {"float16", CLEAT_FLOAT16},
-    {"int32", CLEAT_INT32},
-    {"uint8", CLEAT_UINT8},
-    {"int64", CLEAT_INT64},
-    {"string", CLEAT_OTHER_DTYPE},
-    {"bool", CLEAT_BOOL},
-    {"int16", CLEAT_INT16},
-    {"complex64", CLEAT_OTHER_DTYPE},
-    {"int8", CLEAT_INT8},
-    {"float64", CLEAT_OTHER_DTYPE},
-    {"complex128", CLEAT_OTHER_DTYPE},
-    {"uint64", CLEAT_OTHER_DTYPE},
-    {"resource", CLEAT_OTHER_DTYPE},
-    {"variant", CLEAT_OTHER_DTYPE},
-    {"uint32", CLEAT_OTHER_DTYPE},
-    {"uint16", CLEAT_OTHER_DTYPE},
-    {"int4", CLEAT_OTHER_DTYPE},
-    {"bfloat16", CLEAT_OTHER_DTYPE},
-    {"int2", CLEAT_OTHER_DTYPE},
-    {"uint4", CLEAT_OTHER_DTYPE},
-    {"float8_e4m3fn", CLEAT_OTHER_DTYPE},
-    {"float8_e5m2", CLEAT_OTHER_DTYPE},
-};
 
 typedef struct data_buffer {
     const void *data; // NULL if it is empty.
@@ -105,11 +88,24 @@ typedef struct file_reader {
     int buffer_count;
     operator_code *codes;
     int code_count;
+    uint64_t expansion; // The bytes that sparse tensors may still take.
 } file_reader;
 
 static const char *read_name(file_reader *reader, ct_fb_table table, int field) {
     ct_fb_vector text = ct_fb_string(table, field);
     return ct_plain_name(reader->arena, text.items, (size_t)text.count);
+}
+
+// Bytes that lie in the table, or in a large model after the FlatBuffer.
+static data_buffer read_bytes(file_reader *reader, ct_fb_table table, int data_field,
+                              int offset_field, int size_field) {
+    ct_fb_vector inside = ct_fb_scalars(table, data_field, 1);
+    uint64_t offset = ct_fb_unsigned(table, offset_field, 8);
+    uint64_t size = ct_fb_unsigned(table, size_field, 8);
+    if (offset <= 1 || size == 0) // An offset of 1 is a placeholder.
+        return (data_buffer){inside.count > 0 ? inside.items : NULL, (size_t)inside.count};
+    const void *data = ct_fb_range(&reader->flatbuffer, offset, size);
+    return (data_buffer){data, data ? (size_t)size : 0};
 }
 
 static cleat_status read_buffers(file_reader *reader, ct_fb_vector tables) {
@@ -118,18 +114,9 @@ static cleat_status read_buffers(file_reader *reader, ct_fb_vector tables) {
     reader->buffers = CT_NEW(reader->arena, data_buffer, reader->buffer_count);
     if (!reader->buffers)
         return CT_NO_MEMORY();
-    for (int i = 0; i < tables.count; i++) {
-        ct_fb_table table = ct_fb_table_at(tables, i);
-        ct_fb_vector inside = ct_fb_scalars(table, BUFFER_DATA, 1);
-        uint64_t offset = ct_fb_unsigned(table, BUFFER_OFFSET, 8);
-        uint64_t size = ct_fb_unsigned(table, BUFFER_SIZE, 8);
-        // Large models keep their data after the FlatBuffer. An offset of 1 is a placeholder.
-        if (offset > 1 && size > 0)
-            reader->buffers[i] =
-                (data_buffer){ct_fb_range(&reader->flatbuffer, offset, size), (size_t)size};
-        else if (inside.count > 0)
-            reader->buffers[i] = (data_buffer){inside.items, (size_t)inside.count};
-    }
+    for (int i = 0; i < tables.count; i++)
+        reader->buffers[i] =
+            read_bytes(reader, ct_fb_table_at(tables, i), BUFFER_DATA, BUFFER_OFFSET, BUFFER_SIZE);
     return CLEAT_OK;
 }
 
@@ -170,34 +157,135 @@ static cleat_status read_codes(file_reader *reader, ct_fb_vector tables) {
     return CLEAT_OK;
 }
 
-static void read_quantisation(ct_fb_table table, ct_tflite_tensor *tensor) {
+static cleat_status read_channels(file_reader *reader, int axis, ct_fb_vector scales,
+                                  ct_fb_vector zero_points, ct_tflite_tensor *tensor) {
+    // Some converters gave a bias the axis of its filter.
+    if (tensor->shape.count == 1)
+        axis = 0;
+    if (axis < 0 || axis >= tensor->shape.count || tensor->shape.items[axis] != scales.count)
+        return DAMAGED("it has %d scales, but not as many channels on axis %d", scales.count, axis);
+    if (zero_points.count > 1 && zero_points.count != scales.count)
+        return DAMAGED("it has %d scales, but %d zero points", scales.count, zero_points.count);
+    float *each_scale = CT_NEW(reader->arena, float, scales.count);
+    int *each_zero = CT_NEW(reader->arena, int, scales.count);
+    if (!each_scale || !each_zero)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < scales.count; i++) {
+        int64_t zero = zero_points.count > 1 ? ct_fb_signed_at(zero_points, i) : tensor->zero_point;
+        if (zero < INT32_MIN || zero > INT32_MAX)
+            return DAMAGED("the zero point of its channel %d is %lld", i, (long long)zero);
+        each_scale[i] = ct_fb_float_at(scales, i);
+        each_zero[i] = (int)zero;
+    }
+    tensor->channel_count = scales.count;
+    tensor->channel_axis = axis;
+    tensor->scales = each_scale;
+    tensor->zero_points = each_zero;
+    return CLEAT_OK;
+}
+
+static cleat_status read_quantisation(file_reader *reader, ct_fb_table table,
+                                      ct_tflite_tensor *tensor) {
     ct_fb_scalars(table, QUANTISATION_MIN, 4);
     ct_fb_scalars(table, QUANTISATION_MAX, 4);
     ct_fb_vector scales = ct_fb_scalars(table, QUANTISATION_SCALE, 4);
     ct_fb_vector zero_points = ct_fb_scalars(table, QUANTISATION_ZERO_POINT, 8);
     bool detailed = ct_fb_child(table, QUANTISATION_DETAILS).present;
+    int axis = (int)ct_fb_signed(table, QUANTISATION_AXIS, 4, 0);
     // Converters leave ranges from training on float tensors, where they have no effect.
     if (tensor->dtype == CLEAT_FLOAT32 || tensor->dtype == CLEAT_FLOAT16)
-        return;
-    tensor->quantised = scales.count > 0 || detailed;
+        return CLEAT_OK;
+    tensor->quantised = scales.count > 0;
+    tensor->blockwise = detailed;
     tensor->scale = scales.count > 0 ? ct_fb_float_at(scales, 0) : 0;
     tensor->zero_point = zero_points.count > 0 ? ct_fb_signed_at(zero_points, 0) : 0;
+    return scales.count > 1 ? read_channels(reader, axis, scales, zero_points, tensor) : CLEAT_OK;
+}
+
+// A union of vectors of int32, uint16 and uint8, whose tag is the field `tag`.
+static cleat_status read_index_vector(file_reader *reader, ct_fb_table level, int tag,
+                                      ct_tflite_ints *ints) {
+    uint64_t kind = ct_fb_unsigned(level, tag, 1);
+    if (kind < 1 || kind > 3)
+        return DAMAGED("its sparse form lacks segments or indices");
+    int width = 8 >> kind;
+    ct_fb_vector vector = ct_fb_scalars(ct_fb_child(level, tag + 1), INDEX_VECTOR_VALUES, width);
+    int *items = CT_NEW(reader->arena, int, vector.count);
+    if (!items)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < vector.count; i++) {
+        items[i] = (int)ct_fb_signed_at(vector, i);
+        if (width < 4 && items[i] < 0)
+            items[i] += 1 << 8 * width;
+    }
+    *ints = (ct_tflite_ints){items, vector.count};
+    return CLEAT_OK;
+}
+
+static cleat_status read_level(file_reader *reader, ct_fb_table table, ct_tflite_level *level) {
+    uint64_t format = ct_fb_unsigned(table, LEVEL_FORMAT, 1);
+    if (format > 1)
+        return DAMAGED("its sparse form has a level of the unknown format %d", (int)format);
+    level->compressed = format == 1;
+    level->dense_size = (int)ct_fb_signed(table, LEVEL_DENSE_SIZE, 4, 0);
+    if (!level->compressed)
+        return CLEAT_OK;
+    CT_TRY(read_index_vector(reader, table, LEVEL_SEGMENTS, &level->segments));
+    return read_index_vector(reader, table, LEVEL_INDICES, &level->indices);
+}
+
+// A tensor that Cleat cannot hold stays sparse.
+static cleat_status expand(file_reader *reader, ct_fb_table table, const data_buffer *buffer,
+                           ct_tflite_tensor *tensor) {
+    ct_fb_vector tables = ct_fb_tables(table, SPARSITY_LEVELS);
+    ct_tflite_level *levels = CT_NEW(reader->arena, ct_tflite_level, tables.count);
+    if (!levels)
+        return CT_NO_MEMORY();
+    ct_tflite_sparsity sparsity = {.levels = levels, .level_count = tables.count};
+    CT_TRY(ct_tflite_read_ints(reader->arena, table, SPARSITY_ORDER, &sparsity.traversal_order));
+    CT_TRY(ct_tflite_read_ints(reader->arena, table, SPARSITY_BLOCK_MAP, &sparsity.block_map));
+    for (int i = 0; i < tables.count; i++)
+        CT_TRY(read_level(reader, ct_fb_table_at(tables, i), &levels[i]));
+    tensor->sparse = true;
+    tensor->data = buffer->data;
+    uint64_t bytes = (uint64_t)ct_saturating_product(ct_tflite_elements(tensor),
+                                                     (int64_t)cleat_dtype_size(tensor->dtype));
+    if (bytes == 0 || bytes > reader->expansion)
+        return CLEAT_OK;
+    reader->expansion -= bytes;
+    return ct_tflite_densify(reader->arena, &sparsity, buffer->size, tensor);
+}
+
+static cleat_status check_size(const data_buffer *buffer, int64_t needed,
+                               const ct_tflite_tensor *tensor) {
+    if ((uint64_t)needed != buffer->size)
+        return DAMAGED("its shape needs %lld bytes of %s, but its buffer has %zu",
+                       (long long)needed, tensor->type_name, buffer->size);
+    return CLEAT_OK;
+}
+
+static cleat_status attach_int4(file_reader *reader, const data_buffer *buffer,
+                                ct_tflite_tensor *tensor) {
+    int64_t count = ct_tflite_elements(tensor);
+    CT_TRY(check_size(buffer, count / 2 + count % 2, tensor));
+    if (!ct_fb_spend(&reader->flatbuffer, buffer->size))
+        return CLEAT_ERROR_FILE;
+    return ct_tflite_unpack_int4(reader->arena, buffer->data, tensor);
 }
 
 static cleat_status attach_data(file_reader *reader, data_buffer *buffer,
                                 ct_tflite_tensor *tensor) {
-    size_t element_size = cleat_dtype_size(tensor->dtype);
-    if (buffer->data && element_size > 0 && !tensor->sparse) {
-        int64_t needed = ct_saturating_product(ct_tflite_elements(tensor), (int64_t)element_size);
-        if ((uint64_t)needed != buffer->size)
-            return DAMAGED("its shape needs %lld bytes of %s, but its buffer has %zu",
-                           (long long)needed, tensor->type_name, buffer->size);
+    size_t element_size = tensor->is_complex ? 2 * sizeof(float) : cleat_dtype_size(tensor->dtype);
+    if (buffer->data && element_size > 0) {
+        CT_TRY(check_size(buffer,
+                          ct_saturating_product(ct_tflite_elements(tensor), (int64_t)element_size),
+                          tensor));
         if ((uintptr_t)buffer->data % element_size != 0)
             buffer->data = ct_duplicate(reader->arena, buffer->data, buffer->size, 1);
         if (!buffer->data)
             return CT_NO_MEMORY();
-        // Each float16 tensor gets a float32 copy, however many share the buffer.
-        if (tensor->dtype == CLEAT_FLOAT16)
+        // Each such tensor may get a float32 copy, however many share the buffer.
+        if (tensor->dtype == CLEAT_FLOAT16 || tensor->channel_count > 1)
             ct_fb_spend(&reader->flatbuffer, buffer->size);
     }
     tensor->data = buffer->data;
@@ -206,11 +294,9 @@ static cleat_status attach_data(file_reader *reader, data_buffer *buffer,
 
 static cleat_status read_tensor(file_reader *reader, ct_fb_table table, ct_tflite_tensor *tensor) {
     int type = (int)ct_fb_unsigned(table, TENSOR_TYPE, 1);
-    bool known = type < CT_COUNT(types);
-    tensor->dtype = known ? types[type].dtype : CLEAT_OTHER_DTYPE;
-    tensor->type_name = known ? types[type].name : ct_format(reader->arena, "type-%d", type);
+    ct_tflite_set_type(tensor, type);
     tensor->name = read_name(reader, table, TENSOR_NAME);
-    if (!tensor->name || !tensor->type_name)
+    if (!tensor->name)
         return CT_NO_MEMORY();
     CT_TRY(ct_tflite_read_ints(reader->arena, table, TENSOR_SHAPE, &tensor->shape));
     CT_TRY(ct_tflite_read_ints(reader->arena, table, TENSOR_SIGNATURE, &tensor->signature));
@@ -219,12 +305,16 @@ static cleat_status read_tensor(file_reader *reader, ct_fb_table table, ct_tflit
     for (int axis = 0; axis < tensor->shape.count; axis++)
         if (tensor->shape.items[axis] < 0)
             return DAMAGED("its size on axis %d is %d", axis, tensor->shape.items[axis]);
-    read_quantisation(ct_fb_child(table, TENSOR_QUANTISATION), tensor);
-    tensor->sparse = ct_fb_child(table, TENSOR_SPARSITY).present;
+    CT_TRY(read_quantisation(reader, ct_fb_child(table, TENSOR_QUANTISATION), tensor));
     tensor->variable = ct_fb_unsigned(table, TENSOR_IS_VARIABLE, 1) != 0;
     tensor->external = ct_fb_unsigned(table, TENSOR_EXTERNAL_BUFFER, 4) != 0;
     data_buffer *buffer;
     CT_TRY(find_buffer(reader, table, TENSOR_BUFFER, &buffer));
+    ct_fb_table sparsity = ct_fb_child(table, TENSOR_SPARSITY);
+    if (sparsity.present)
+        return expand(reader, sparsity, buffer, tensor);
+    if (type == CT_TFLITE_TYPE_INT4 && buffer->data)
+        return attach_int4(reader, buffer, tensor);
     return attach_data(reader, buffer, tensor);
 }
 
@@ -250,7 +340,12 @@ static cleat_status read_operator(file_reader *reader, ct_fb_table table, int te
         read_indices(reader, table, OPERATOR_INPUTS, CT_TFLITE_ABSENT, tensor_count, &op->inputs));
     CT_TRY(read_indices(reader, table, OPERATOR_OUTPUTS, CT_TFLITE_ABSENT, tensor_count,
                         &op->outputs));
-    ct_fb_scalars(table, OPERATOR_CUSTOM_OPTIONS, 1);
+    CT_TRY(read_indices(reader, table, OPERATOR_INTERMEDIATES, CT_TFLITE_ABSENT, tensor_count,
+                        &op->intermediates));
+    data_buffer custom = read_bytes(reader, table, OPERATOR_CUSTOM_OPTIONS,
+                                    OPERATOR_LARGE_OPTIONS_OFFSET, OPERATOR_LARGE_OPTIONS_SIZE);
+    op->options.custom = custom.data;
+    op->options.custom_size = custom.size;
     return ct_tflite_read_options(reader->arena,
                                   (int)ct_fb_unsigned(table, OPERATOR_OPTIONS_TAG, 1),
                                   ct_fb_child(table, OPERATOR_OPTIONS), op);
@@ -348,7 +443,8 @@ static cleat_status read_model(file_reader *reader, ct_fb_table model, ct_tflite
 
 cleat_status ct_tflite_read(ct_arena *arena, const void *bytes, size_t size, ct_tflite_file *file) {
     *file = (ct_tflite_file){0};
-    file_reader reader = {.arena = arena};
+    file_reader reader = {.arena = arena,
+                          .expansion = LEAST_EXPANSION + (uint64_t)size * EXPANSION_PER_BYTE};
     cleat_status status = read_model(&reader, ct_fb_open(&reader.flatbuffer, bytes, size), file);
     // After a fault everything reads as absent, so any other complaint is only its echo.
     if (reader.flatbuffer.fault[0])

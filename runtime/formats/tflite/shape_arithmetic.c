@@ -1,205 +1,282 @@
 #include "formats/tflite/shape_arithmetic.h"
 
 #include "base/numbers.h"
-#include "formats/tflite/obstacles.h"
+#include "base/shape.h"
+#include "formats/tflite/constants.h"
 #include "formats/tflite/step.h"
+#include "graph/graph.h"
 
-// Each fills in the elements of the result, in row-major order.
-typedef cleat_status evaluator(int code, const ct_tflite_step *step, ct_tflite_list *result);
+#include <math.h>
 
-static cleat_status append(ct_tflite_list *list, int64_t item) {
-    if (list->count == CT_COUNT(list->items))
-        return CT_TFLITE_LACKING("integer results of more than %d elements", list->count);
-    if (item < INT_MIN || item > INT_MAX)
-        return CT_TFLITE_LACKING("sizes or axes beyond 32 bits");
-    list->items[list->count++] = (int)item;
-    return CLEAT_OK;
+// Far more than any list of sizes has.
+enum { MOST_ELEMENTS = 64 };
+
+// A node whose inputs are all known. NaN stands for a result that is not.
+typedef struct calculation {
+    const cleat_graph *graph;
+    const ct_node *node;
+    const double *const *elements; // By value.
+    const cleat_tensor_desc *output;
+    int index;                 // Of the element that is wanted.
+    int place[CLEAT_MAX_RANK]; // Its coordinates.
+} calculation;
+
+static const cleat_shape *input_shape(const calculation *sum, int input) {
+    return ct_shape_of(sum->graph, sum->node->inputs[input]);
 }
 
-static cleat_status take_shape(int code, const ct_tflite_step *step, ct_tflite_list *result) {
-    (void)code;
-    cleat_shape shape = ct_tflite_input_shape(step, 0);
-    for (int axis = 0; axis < shape.rank; axis++)
-        CT_TRY(append(result, shape.dims[axis]));
-    return CLEAT_OK;
+static const double *input_elements(const calculation *sum, int input) {
+    return sum->elements[sum->node->inputs[input]];
 }
 
-static cleat_status keep(int code, const ct_tflite_step *step, ct_tflite_list *result) {
-    (void)code;
-    return ct_tflite_input_list(step, 0, result);
-}
-
-static cleat_status join(int code, const ct_tflite_step *step, ct_tflite_list *result) {
-    int axis = step->options->axis;
-    CT_TRY(ct_tflite_resolve_axis(step->tensors[0]->shape.count + (code == CT_TFLITE_PACK), &axis));
-    if (axis != 0)
-        return CT_TFLITE_LACKING("integers joined along an inner axis");
-    for (int i = 0; i < step->input_count; i++) {
-        ct_tflite_list part;
-        CT_TRY(ct_tflite_input_list(step, i, &part));
-        for (int j = 0; j < part.count; j++)
-            CT_TRY(append(result, part.items[j]));
+static void find_place(const cleat_shape *shape, int index, int place[CLEAT_MAX_RANK]) {
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        place[axis] = index % shape->dims[axis];
+        index /= shape->dims[axis];
     }
-    return CLEAT_OK;
 }
 
-static cleat_status read_vector(const ct_tflite_step *step, ct_tflite_list *vector) {
-    if (step->tensors[0]->shape.count != 1)
-        return CT_TFLITE_LACKING("integers of a rank other than 1");
-    return ct_tflite_input_list(step, 0, vector);
+// `place` has the input's rank, and may be anything along an axis of size 1.
+static double element_at(const calculation *sum, int input, const int *place) {
+    const cleat_shape *shape = input_shape(sum, input);
+    int index = 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        index = index * shape->dims[axis] + (shape->dims[axis] == 1 ? 0 : place[axis]);
+    return input_elements(sum, input)[index];
 }
 
-static cleat_status take_range(int code, const ct_tflite_step *step, ct_tflite_list *result) {
-    (void)code;
-    ct_tflite_list vector;
-    cleat_slice_desc slice;
-    cleat_shape shape;
-    CT_TRY(read_vector(step, &vector));
-    CT_TRY(ct_tflite_resolve_indices(step, CLEAT_SHAPE(vector.count), &slice, &shape));
-    for (int i = 0; i < slice.shape.dims[0]; i++)
-        CT_TRY(
-            append(result, vector.items[slice.start[0] + i * (slice.step[0] ? slice.step[0] : 1)]));
-    return CLEAT_OK;
+static double broadcast_element(const calculation *sum, int input) {
+    return element_at(sum, input,
+                      sum->place + (sum->output->shape.rank - input_shape(sum, input)->rank));
 }
 
-static cleat_status gather(int code, const ct_tflite_step *step, ct_tflite_list *result) {
-    (void)code;
-    ct_tflite_list vector;
-    int axis = step->options->axis;
-    CT_TRY(read_vector(step, &vector));
-    CT_TRY(ct_tflite_resolve_axis(1, &axis));
-    CT_TRY(ct_tflite_input_list(step, 1, result));
-    for (int i = 0; i < result->count; i++) {
-        if (result->items[i] < 0 || result->items[i] >= vector.count)
-            return CT_INVALID("it takes element %d of %d", result->items[i], vector.count);
-        result->items[i] = vector.items[result->items[i]];
+// These spare the library a link to libm. From 2^52 on, every double is whole.
+static double truncated(double number) {
+    return number > -0x1p52 && number < 0x1p52 ? (double)(int64_t)number : number;
+}
+
+static double floored(double number) {
+    return truncated(number) - (truncated(number) > number);
+}
+
+static double rounded(double number) {
+    double above = floored(number + 0.5);
+    return above - number == 0.5 ? 2 * floored(above / 2) : above;
+}
+
+static double copy(const calculation *sum) {
+    return input_elements(sum, 0)[sum->index];
+}
+
+static double rearrange(const calculation *sum) {
+    int place[CLEAT_MAX_RANK] = {0};
+    for (int axis = 0; axis < sum->output->shape.rank; axis++) {
+        const ct_axis_source *from = &sum->node->operation.as.rearrange[axis];
+        place[from->axis] += from->start + sum->place[axis] * from->step;
     }
-    return CLEAT_OK;
+    return element_at(sum, 0, place);
 }
 
-static cleat_status multiply_out(int code, const ct_tflite_step *step, ct_tflite_list *result) {
-    (void)code;
-    ct_tflite_list vector;
-    bool reduced[CLEAT_MAX_RANK] = {false};
-    CT_TRY(read_vector(step, &vector));
-    CT_TRY(ct_tflite_input_axes(step, 1, 1, reduced));
-    if (!reduced[0]) {
-        *result = vector;
-        return CLEAT_OK;
-    }
-    CT_TRY(append(result, 1));
-    for (int i = 0; i < vector.count; i++) {
-        result->count = 0;
-        CT_TRY(append(result, (int64_t)result->items[0] * vector.items[i]));
-    }
-    return CLEAT_OK;
+static double join(const calculation *sum) {
+    calculation part = *sum;
+    int axis = sum->node->operation.as.concat_axis, input = 0;
+    while (part.place[axis] >= input_shape(sum, input)->dims[axis])
+        part.place[axis] -= input_shape(sum, input++)->dims[axis];
+    return element_at(sum, input, part.place);
 }
 
-static int64_t floor_quotient(int64_t a, int64_t b) {
-    return a / b - (a % b != 0 && (a < 0) != (b < 0));
-}
-
-static int64_t combine(int code, int64_t a, int64_t b) {
-    switch (code) {
-    case CT_TFLITE_ADD:
-        return a + b;
-    case CT_TFLITE_SUB:
-        return a - b;
-    case CT_TFLITE_MUL:
-        return a * b;
-    case CT_TFLITE_MINIMUM:
-        return CT_MIN(a, b);
-    case CT_TFLITE_MAXIMUM:
-        return CT_MAX(a, b);
-    case CT_TFLITE_FLOOR_DIV:
-        return floor_quotient(a, b);
-    case CT_TFLITE_FLOOR_MOD:
-        return a - b * floor_quotient(a, b);
+static double apply_unary(const calculation *sum) {
+    double a = copy(sum);
+    switch (sum->node->operation.as.unary) {
+    case CLEAT_ABS:
+        return CT_MAX(a, -a);
+    case CLEAT_NEGATE:
+        return -a;
+    case CLEAT_FLOOR:
+        return floored(a);
+    case CLEAT_CEIL:
+        return -floored(-a);
+    case CLEAT_ROUND:
+        return rounded(a);
+    case CLEAT_SQUARE:
+        return a * a;
+    case CLEAT_NOT:
+        return a == 0;
     default:
-        return 0;
+        return NAN;
     }
 }
 
-static cleat_status calculate(int code, const ct_tflite_step *step, ct_tflite_list *result) {
-    ct_tflite_list a, b;
-    CT_TRY(ct_tflite_input_list(step, 0, &a));
-    CT_TRY(ct_tflite_input_list(step, 1, &b));
-    bool vectors = step->tensors[0]->shape.count == 1 && step->tensors[1]->shape.count == 1;
-    if (a.count != 1 && b.count != 1 && !(vectors && a.count == b.count))
-        return CT_TFLITE_LACKING("integers that are neither equal vectors nor a single number");
-    for (int i = 0; i < (a.count == 1 ? b.count : a.count); i++) {
-        int left = a.items[a.count == 1 ? 0 : i], right = b.items[b.count == 1 ? 0 : i];
-        if (right == 0 && (code == CT_TFLITE_FLOOR_DIV || code == CT_TFLITE_FLOOR_MOD))
-            return CT_INVALID("it divides by 0");
-        CT_TRY(append(result, combine(code, left, right)));
+static double compare(cleat_binary_op op, double a, double b) {
+    switch (op) {
+    case CLEAT_EQUAL:
+        return a == b;
+    case CLEAT_NOT_EQUAL:
+        return a != b;
+    case CLEAT_LESS:
+        return a < b;
+    case CLEAT_LESS_EQUAL:
+        return a <= b;
+    case CLEAT_GREATER:
+        return a > b;
+    case CLEAT_GREATER_EQUAL:
+        return a >= b;
+    case CLEAT_AND:
+        return a != 0 && b != 0;
+    case CLEAT_OR:
+        return a != 0 || b != 0;
+    default:
+        return NAN;
     }
-    return CLEAT_OK;
+}
+
+static double combine(cleat_binary_op op, double a, double b) {
+    switch (op) {
+    case CLEAT_ADD:
+        return a + b;
+    case CLEAT_SUBTRACT:
+        return a - b;
+    case CLEAT_MULTIPLY:
+        return a * b;
+    case CLEAT_DIVIDE:
+        return a / b;
+    case CLEAT_MINIMUM:
+        return CT_MIN(a, b);
+    case CLEAT_MAXIMUM:
+        return CT_MAX(a, b);
+    case CLEAT_FLOOR_DIVIDE:
+        return floored(a / b);
+    case CLEAT_FLOOR_MODULO:
+        return a - b * floored(a / b);
+    default:
+        return compare(op, a, b);
+    }
+}
+
+static double apply_binary(const calculation *sum) {
+    return combine(sum->node->operation.as.binary, broadcast_element(sum, 0),
+                   broadcast_element(sum, 1));
+}
+
+// Whether an element of a reduction's input goes into the one that is wanted.
+static bool contributes(const calculation *sum, int element) {
+    const cleat_shape *shape = input_shape(sum, 0);
+    int place[CLEAT_MAX_RANK], index = 0;
+    find_place(shape, element, place);
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (!sum->node->operation.as.reduce.axes[axis])
+            index = index * shape->dims[axis] + place[axis];
+    return index == sum->index;
+}
+
+static double reduce(const calculation *sum) {
+    static const struct {
+        cleat_binary_op op;
+        double start;
+    } reductions[] = {
+        [CLEAT_REDUCE_SUM] = {CLEAT_ADD, 0},
+        [CLEAT_REDUCE_MEAN] = {CLEAT_ADD, NAN},
+        [CLEAT_REDUCE_MAX] = {CLEAT_MAXIMUM, -INFINITY},
+        [CLEAT_REDUCE_MIN] = {CLEAT_MINIMUM, INFINITY},
+        [CLEAT_REDUCE_PRODUCT] = {CLEAT_MULTIPLY, 1},
+    };
+    cleat_reduction kind = sum->node->operation.as.reduce.kind;
+    double total = reductions[kind].start;
+    for (int i = 0; i < ct_elements(input_shape(sum, 0)); i++)
+        if (contributes(sum, i))
+            total = combine(reductions[kind].op, total, input_elements(sum, 0)[i]);
+    return total;
 }
 
 static const struct {
-    evaluator *evaluate;
-    int least_inputs, most_inputs;
-} rules[CT_TFLITE_BUILTIN_COUNT] = {
-    [CT_TFLITE_ADD] = {calculate, 2, 2},
-    [CT_TFLITE_CAST] = {keep, 1, 1},
-    [CT_TFLITE_CONCATENATION] = {join, 1, CT_TFLITE_MANY},
-    [CT_TFLITE_EXPAND_DIMS] = {keep, 2, 2},
-    [CT_TFLITE_FLOOR_DIV] = {calculate, 2, 2},
-    [CT_TFLITE_FLOOR_MOD] = {calculate, 2, 2},
-    [CT_TFLITE_GATHER] = {gather, 2, 2},
-    [CT_TFLITE_MAXIMUM] = {calculate, 2, 2},
-    [CT_TFLITE_MINIMUM] = {calculate, 2, 2},
-    [CT_TFLITE_MUL] = {calculate, 2, 2},
-    [CT_TFLITE_PACK] = {join, 1, CT_TFLITE_MANY},
-    [CT_TFLITE_REDUCE_PROD] = {multiply_out, 2, 2},
-    [CT_TFLITE_RESHAPE] = {keep, 1, 2},
-    [CT_TFLITE_SHAPE] = {take_shape, 1, 1},
-    [CT_TFLITE_SQUEEZE] = {keep, 1, 1},
-    [CT_TFLITE_STRIDED_SLICE] = {take_range, 4, 4},
-    [CT_TFLITE_SUB] = {calculate, 2, 2},
+    const ct_operator *op;
+    double (*element)(const calculation *sum);
+} formulas[] = {
+    {&ct_reshape_op, copy},        {&ct_slice_op, rearrange}, {&ct_transpose_op, rearrange},
+    {&ct_broadcast_op, rearrange}, {&ct_concat_op, join},     {&ct_unary_op, apply_unary},
+    {&ct_binary_op, apply_binary}, {&ct_reduce_op, reduce},
 };
 
-static bool is_plain_integer(const ct_tflite_tensor *tensor) {
-    return (tensor->dtype == CLEAT_INT32 || tensor->dtype == CLEAT_INT64) && !tensor->quantised &&
-           !tensor->sparse && !tensor->variable && !tensor->external;
+static bool could_hold_sizes(const cleat_tensor_desc *desc) {
+    bool wide = desc->dtype == CLEAT_FLOAT32 || desc->dtype == CLEAT_INT32 ||
+                desc->dtype == CLEAT_INT64 || desc->dtype == CLEAT_BOOL;
+    return wide && desc->quantisation.scale == 0 && !desc->quantisation.channel_scales &&
+           ct_elements(&desc->shape) <= MOST_ELEMENTS;
 }
 
-static bool suits(int code, const ct_tflite_tensor *input) {
-    if (code != CT_TFLITE_SHAPE)
-        return is_plain_integer(input) && ct_tflite_is_constant(input);
-    ct_tflite_obstacles obstacles;
-    ct_tflite_boundary_obstacles(input, &obstacles);
-    return obstacles.count == 0;
+static double rounded_to(cleat_dtype dtype, double number) {
+    if (dtype == CLEAT_BOOL)
+        return number != 0;
+    return dtype == CLEAT_FLOAT32 ? (double)(float)number : truncated(number);
 }
 
-bool ct_tflite_is_shape_arithmetic(const ct_tflite_network *network, const ct_tflite_operator *op) {
-    if (op->code >= CT_COUNT(rules) || !rules[op->code].evaluate || op->options.unknown ||
-        op->options.activation || op->inputs.count < rules[op->code].least_inputs ||
-        op->inputs.count > rules[op->code].most_inputs || op->outputs.count != 1 ||
-        op->outputs.items[0] == CT_TFLITE_ABSENT ||
-        !is_plain_integer(&network->tensors[op->outputs.items[0]]))
-        return false;
-    for (int i = 0; i < op->inputs.count; i++)
-        if (op->inputs.items[i] == CT_TFLITE_ABSENT ||
-            !suits(op->code, &network->tensors[op->inputs.items[i]]))
-            return false;
-    return true;
-}
-
-cleat_status ct_tflite_work_out(ct_arena *arena, int code, const ct_tflite_step *step,
-                                ct_tflite_tensor *result) {
-    ct_tflite_list *list = CT_NEW(arena, ct_tflite_list, 1);
-    if (!list)
+static cleat_status see_node(ct_tflite_known_values *known, ct_arena *arena,
+                             const cleat_graph *graph, const ct_node *node) {
+    calculation sum = {.graph = graph,
+                       .node = node,
+                       .elements = known->elements.items,
+                       .output = cleat_graph_value(graph, node->output)};
+    int formula = 0;
+    while (formula < CT_COUNT(formulas) && formulas[formula].op != node->operation.op)
+        formula++;
+    if (formula == CT_COUNT(formulas) || node->operation.activation.kind != CLEAT_IDENTITY ||
+        !could_hold_sizes(sum.output))
+        return CLEAT_OK;
+    for (int i = 0; i < node->input_count; i++)
+        if (!input_elements(&sum, i))
+            return CLEAT_OK;
+    int count = ct_elements(&sum.output->shape);
+    double *result = CT_NEW(arena, double, count);
+    if (!result)
         return CT_NO_MEMORY();
-    CT_TRY(rules[code].evaluate(code, step, list));
-    // A shape's own shape does not depend on any size, so the declared one holds, if it is stated.
-    if (ct_tflite_elements(result) != list->count) {
-        if (result->shape.count > 1)
-            return CT_INVALID("its result has %d integers, which its declared shape does not hold",
-                              list->count);
-        result->shape = (ct_tflite_ints){&list->count, 1};
+    for (; sum.index < count; sum.index++) {
+        find_place(&sum.output->shape, sum.index, sum.place);
+        double number = formulas[formula].element(&sum);
+        if (!isfinite((float)number))
+            return CLEAT_OK;
+        result[sum.index] = rounded_to(sum.output->dtype, number);
     }
-    result->dtype = CLEAT_INT32;
-    result->data = list->items;
+    known->elements.items[node->output] = result;
+    return CLEAT_OK;
+}
+
+static cleat_status see_value(ct_tflite_known_values *known, ct_arena *arena,
+                              const cleat_graph *graph) {
+    cleat_value value = known->elements.count;
+    const cleat_tensor_desc *desc = cleat_graph_value(graph, value);
+    const double **entry = (const double **)CT_APPEND(arena, &known->elements);
+    if (!entry)
+        return CT_NO_MEMORY();
+    if (!desc || !ct_is_fixed(graph, value) || !could_hold_sizes(desc))
+        return CLEAT_OK;
+    int count = ct_elements(&desc->shape);
+    double *elements = CT_NEW(arena, double, count);
+    for (int i = 0; elements && i < count; i++)
+        elements[i] = ct_tflite_element(desc->dtype, desc->data, i);
+    *entry = elements;
+    return elements ? CLEAT_OK : CT_NO_MEMORY();
+}
+
+cleat_status ct_tflite_work_out(ct_tflite_known_values *known, ct_arena *arena,
+                                const cleat_graph *graph, cleat_value value,
+                                const ct_tflite_tensor **tensor) {
+    while (known->elements.count < graph->values.count)
+        CT_TRY(see_value(known, arena, graph));
+    while (known->nodes_seen < graph->nodes.count)
+        CT_TRY(see_node(known, arena, graph, &graph->nodes.items[known->nodes_seen++]));
+    const double *elements = known->elements.items[value];
+    if (!elements)
+        return CT_TFLITE_LACKING("sizes or axes that are not constant");
+
+    const cleat_shape *shape = ct_shape_of(graph, value);
+    ct_tflite_tensor *constant = ct_duplicate(arena, *tensor, 1, sizeof *constant);
+    void *data = ct_allocate(arena, MOST_ELEMENTS, sizeof(int64_t));
+    if (!constant || !data)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < ct_elements(shape); i++)
+        CT_TRY(ct_tflite_set_element(constant->dtype, data, i, elements[i]));
+    constant->shape = (ct_tflite_ints){shape->dims, shape->rank};
+    constant->data = data;
+    *tensor = constant;
     return CLEAT_OK;
 }

@@ -14,7 +14,8 @@ typedef struct ct_tflite_list {
 } ct_tflite_list;
 
 cleat_shape ct_tflite_value_shape(const ct_tflite_step *step, cleat_value value);
-// The shape that the graph has inferred, which follows the sizes of the model's inputs.
+// The shape that the graph has inferred, which follows the sizes of the model's inputs. Unlike its
+// value's, a complex input's lacks the last axis of 2.
 cleat_shape ct_tflite_input_shape(const ct_tflite_step *step, int input);
 // `index` is less than the constant's number of elements.
 cleat_status ct_tflite_input_item(const ct_tflite_step *step, int input, int index, int *item);
@@ -33,9 +34,10 @@ cleat_status ct_tflite_input_axes(const ct_tflite_step *step, int input, int ran
 // Makes an axis that may count from the end count from the start.
 cleat_status ct_tflite_resolve_axis(int rank, int *axis);
 
-// What a STRIDED_SLICE takes from an input of that shape, and the shape that it gives the result.
-cleat_status ct_tflite_resolve_indices(const ct_tflite_step *step, cleat_shape input,
-                                       cleat_slice_desc *slice, cleat_shape *result);
+// Sets the step's output to a transposed convolution of that height and width, with the stride,
+// padding and activation of its options. The filter is [O, H, W, I], and there need be no bias.
+cleat_status ct_tflite_transposed(const ct_tflite_step *step, cleat_value data, cleat_value filter,
+                                  cleat_value bias, const int size[2]);
 
 // Multiplies a size by a factor. Neither is negative.
 cleat_status ct_tflite_scale_size(int *size, int factor);
@@ -53,5 +55,23 @@ cleat_status ct_tflite_append_activation(const ct_tflite_step *step);
 // Gives `value` itself if it has that shape already.
 cleat_status ct_tflite_reshaped(const ct_tflite_step *step, cleat_value value, cleat_shape shape,
                                 cleat_value *result);
+
+// What stands for a tensor in the graph, without the data. `shape` is NULL for the declared one.
+cleat_status ct_tflite_describe_value(const ct_tflite_tensor *tensor, const cleat_shape *shape,
+                                      cleat_tensor_desc *desc);
+// Converts a value to the tensor's type and quantisation, unless it has them.
+cleat_status ct_tflite_conform(cleat_graph *graph, const ct_tflite_tensor *tensor,
+                               cleat_value *value);
+// The same, for a type without quantisation.
+cleat_status ct_tflite_convert(const ct_tflite_step *step, cleat_dtype dtype, cleat_value *value);
+// Keeps a value's elements, and changes what they stand for. A constant stays a constant.
+cleat_status ct_tflite_reinterpret(const ct_tflite_step *step, cleat_quantisation quantisation,
+                                   cleat_value *value);
+
+// Until the graph has these.
+#define cleat_graph_convert(graph, desc, ...)                                                      \
+    ((void)(graph), (void)(desc), CT_TFLITE_LACKING("conversions"))
+#define cleat_graph_state(...) CT_TFLITE_LACKING("variable tensors")
+#define cleat_graph_update(...) CT_TFLITE_LACKING("variable tensors")
 
 #endif
