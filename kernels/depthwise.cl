@@ -11,31 +11,29 @@
 
 #define SPAN ((TILE_W - 1) * STRIDE_X + (WINDOW_WIDTH - 1) * DILATION_X + 1)
 
-HELPER floatv load_input(const global float *pixel_start, int channel) {
+HELPER floatv load_input(const global ELEMENT(input) * pixel_start, int channel,
+                         float2 input_mapping) {
 #if MULTIPLIER == 1
-    return load_vector(pixel_start + channel);
+    return LOAD_VECTOR(input, pixel_start + channel);
 #else
     float lanes[VEC];
 #pragma unroll
     for (int j = 0; j < VEC; j++)
-        lanes[j] = pixel_start[(uint)(channel + j) / MULTIPLIER];
-    return gather(lanes);
+        lanes[j] = LOAD_ONE(input, pixel_start + (uint)(channel + j) / MULTIPLIER);
+    return GATHER(lanes);
 #endif
 }
 
 // Adds one row of the window. Columns from `first` up to `end` of the span are inside the image.
-HELPER void add_row(floatv *sums, const global float *input, int offset, int pixel_stride,
-                    int channel, const global float *weights, int weights_stride, int first,
+HELPER void add_row(floatv *sums, const global ELEMENT(input) * input, float2 input_mapping,
+                    int offset, int pixel_stride, int channel, const floatv *taps, int first,
                     int end) {
-    floatv taps[WINDOW_WIDTH];
-#pragma unroll
-    for (int x = 0; x < WINDOW_WIDTH; x++)
-        taps[x] = load_vector(weights + x * weights_stride);
 #pragma unroll
     for (int column = 0; column < SPAN; column++) {
         floatv value = 0.0f;
         if (column >= first && column < end)
-            value = load_input(input + (int)((uint)offset + (uint)column * pixel_stride), channel);
+            value = load_input(input + (int)((uint)offset + (uint)column * pixel_stride), channel,
+                               input_mapping);
 #pragma unroll
         for (int x = 0; x < WINDOW_WIDTH; x++) {
             int start = column - x * DILATION_X;
@@ -72,15 +70,19 @@ kernel void depthwise_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(weights), EP
                     if ((uint)(c.y + down) >= (uint)w.input_height)
                         continue;
                     int offset = tap_offset(&w, c, down, 0, STRIDE(input));
-                    const global float *taps =
-                        DATA(weights) + (y * WINDOW_WIDTH * STRIDE(weights) + channel);
+                    floatv taps[WINDOW_WIDTH];
+#pragma unroll
+                    for (int x = 0; x < WINDOW_WIDTH; x++)
+                        taps[x] = LOAD_VECTOR(
+                            weights,
+                            DATA(weights) + ((y * WINDOW_WIDTH + x) * STRIDE(weights) + channel));
                     // Work-items that run in step would pay for both paths.
                     if (CPU && first <= 0 && end >= SPAN)
-                        add_row(sums, DATA(input), offset, STRIDE(input), channel, taps,
-                                STRIDE(weights), 0, SPAN);
+                        add_row(sums, DATA(input), MAPPING(input), offset, STRIDE(input), channel,
+                                taps, 0, SPAN);
                     else
-                        add_row(sums, DATA(input), offset, STRIDE(input), channel, taps,
-                                STRIDE(weights), first, end);
+                        add_row(sums, DATA(input), MAPPING(input), offset, STRIDE(input), channel,
+                                taps, first, end);
                 }
                 store_results(&e, sums, line * w.output_width + at.x, w.output_width - at.x,
                               channel, VEC);

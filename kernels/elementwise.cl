@@ -1,54 +1,79 @@
-// output = activation(OPERATION(a, b)), activation(FUNCTION(a)) or activation(a), over up to six
-// axes with any strides. A stride of 0 broadcasts. A cell is VEC elements: x and y are the two
-// fastest axes, z the rest.
-//   OPERATION, FUNCTION   at most one is defined: a function from here, from tensor.h or of OpenCL
-//   A_REPEATS, B_REPEATS  1 if that operand is broadcast along x; vectors are otherwise contiguous
+// output = activation(FUNCTION(a)), activation(FUNCTION(a, b)) or c ? a : b, over up to six axes
+// with any strides. A stride of 0 broadcasts. A cell is VEC elements: x and y are the two fastest
+// axes, z the rest.
+//   INPUTS     1, 2 or 3
+//   FUNCTION   a function from arithmetic.h, from vector.h or of OpenCL
+//   DIVIDES    1 if it is a fault for b to be 0
+//   a_REPEATS  1 if a is broadcast along x, and so for b and c; vectors are otherwise contiguous
 #include "activation.h"
+#include "arithmetic.h"
 #include "grid.h"
 
-#define absolute(a) fabs(a)
-#define negate(a) (-(a))
-#define signum(a) ((a) > 0.0f ? (floatv)(1.0f) : (a) < 0.0f ? (floatv)(-1.0f) : (floatv)(0.0f))
-#define square(a) ((a) * (a))
-#define add(a, b) ((a) + (b))
-#define subtract(a, b) ((a) - (b))
-#define multiply(a, b) ((a) * (b))
-#define divide(a, b) ((a) / (b))
-#define power(a, b) pow(a, b)
-#define squared_difference(a, b) (((a) - (b)) * ((a) - (b)))
-
-// An operand's strides along x and y, then along the four axes of z.
-#define STRIDES(name) int2 name##_inner, int4 name##_outer
+// An operand's strides along the four axes of z, then along x and y.
+#define STRIDED(kind, name) int4 name##_outer, int2 name##_inner, kind(name)
 #define LINE(name) (DATA(name) + (dot_product(outer, name##_outer) + y * name##_inner.y))
 #define AT(name) (VEC == 1 ? x * name##_inner.x : x)
-#define LOAD(name, repeats) (repeats ? (floatv)(*name) : load_lanes(name + AT(name), length - x))
+#define LOAD(name)                                                                                 \
+    (name##_REPEATS ? (numberv)(LOAD_ONE(name, name))                                              \
+                    : LOAD_LANES(name, name + AT(name), length - x))
 
-kernel void elementwise_kernel(GRID_PARAMETERS, int4 outer_sizes, int length, float2 parameters,
-                               OUTPUT(output), STRIDES(output), INPUT(a), STRIDES(a)
-#ifdef OPERATION
-                                                                              ,
-                               INPUT(b), STRIDES(b)
+#if INPUTS == 1
+#define OPERANDS STRIDED(FLAT_INPUT, a)
+#elif INPUTS == 2
+#define OPERANDS STRIDED(FLAT_INPUT, a), STRIDED(FLAT_INPUT, b)
+#else
+#define OPERANDS STRIDED(FLAT_INPUT, a), STRIDED(FLAT_INPUT, b), STRIDED(FLAT_INPUT, c)
 #endif
-) {
+#if DIVIDES
+#define DIVISION , FAULTS
+#else
+#define DIVISION
+#endif
+
+// The only activation of integers is a clamp.
+HELPER numberv activate(numberv value, number first, number second) {
+#if EXACT
+    value = LARGER(value, (numberv)(first));
+    return SMALLER(value, (numberv)(second));
+#else
+    return ACTIVATION(value, (float2)(first, second));
+#endif
+}
+
+kernel void elementwise_kernel(GRID_PARAMETERS, int4 outer_sizes, number first_parameter,
+                               number second_parameter, int length DIVISION,
+                               STRIDED(FLAT_OUTPUT, output), OPERANDS) {
     ENTER_GRID;
     FOR_CELLS (z, z) {
         int4 outer = split_index(z, outer_sizes);
         FOR_CELLS (y, y) {
-            global float *output = LINE(output);
-            const global float *a = LINE(a);
-#ifdef OPERATION
-            const global float *b = LINE(b);
+            global ELEMENT(output) *output = LINE(output);
+            const global ELEMENT(a) *a = LINE(a);
+#if INPUTS >= 2
+            const global ELEMENT(b) *b = LINE(b);
+#endif
+#if INPUTS == 3
+            const global ELEMENT(c) *c = LINE(c);
 #endif
             FOR_CELLS (cell, x) {
                 int x = cell * VEC;
-                floatv value = LOAD(a, A_REPEATS);
-#ifdef OPERATION
-                floatv other = LOAD(b, B_REPEATS);
-                value = OPERATION(value, other);
-#elif defined(FUNCTION)
+                numberv value = LOAD(a);
+#if INPUTS == 1
                 value = FUNCTION(value);
+#else
+                numberv other = LOAD(b);
+#if DIVIDES
+                if (other == 0)
+                    faults[FAULT_DIVISOR] = 1;
 #endif
-                store_lanes(ACTIVATION(value, parameters), output + AT(output), length - x);
+#if INPUTS == 2
+                value = FUNCTION(value, other);
+#else
+                value = LOAD(c) != ZERO ? value : other;
+#endif
+#endif
+                value = activate(value, first_parameter, second_parameter);
+                STORE_LANES(output, value, output + AT(output), length - x);
             }
         }
     }

@@ -21,11 +21,7 @@ HELPER floatv exponential(floatv x) {
     series = series * r + 0.5f;
     series = series * r + 1.0f;
     series = series * r + 1.0f;
-#if VEC == 1
-    floatv power = as_float(as_uint(shifted) << 23);
-#else
-    floatv power = JOIN(as_float, VEC)(JOIN(as_uint, VEC)(shifted) << 23);
-#endif
+    floatv power = BITS_AS(float, BITS_AS(uint, shifted) << 23);
     return x < -87.3365f ? (floatv)(0.0f) : series * power;
 #else
     return exp(x);

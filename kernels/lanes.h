@@ -11,10 +11,10 @@
 // Work-items that share nothing run in groups of any size, with GROUP_CELLS 1.
 #if LANES > 1
 #define SHARING_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
-#define DECLARE_SHARED(name) local floatv name[GROUP_SIZE]
+#define DECLARE_SHARED(name) local numberv name[GROUP_SIZE]
 #else
 #define SHARING_KERNEL kernel
-#define DECLARE_SHARED(name) local floatv *name = 0
+#define DECLARE_SHARED(name) local numberv *name = 0
 #endif
 
 #define SUM 0
@@ -37,14 +37,14 @@ HELPER int cell_index(void) {
 }
 
 // Gives each lane the combination of all the lanes' values. The whole group must call it.
-HELPER floatv combine_lanes(local floatv *shared, floatv value, int how) {
+HELPER numberv combine_lanes(local numberv *shared, numberv value, int how) {
 #if LANES > 1
     int item = get_local_id(0);
     shared[item] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int step = GROUP_SIZE / 2; step >= GROUP_CELLS; step /= 2) {
         if (item < step) {
-            floatv mine = shared[item], other = shared[item + step];
+            numberv mine = shared[item], other = shared[item + step];
             shared[item] = COMBINE(how, mine, other);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -55,22 +55,22 @@ HELPER floatv combine_lanes(local floatv *shared, floatv value, int how) {
     return value;
 }
 
-// The combination of one vector's floats.
-HELPER float combine_floats(floatv value, int how) {
+// The combination of one vector's numbers.
+HELPER number combine_vector(numberv value, int how) {
 #if VEC == 1
     return value;
 #else
 #if VEC == 16
-    float8 eight = COMBINE(how, value.lo, value.hi);
+    JOIN(NUMBER, 8) eight = COMBINE(how, value.lo, value.hi);
 #elif VEC == 8
-    float8 eight = value;
+    JOIN(NUMBER, 8) eight = value;
 #endif
 #if VEC == 4
-    float4 four = value;
+    JOIN(NUMBER, 4) four = value;
 #else
-    float4 four = COMBINE(how, eight.lo, eight.hi);
+    JOIN(NUMBER, 4) four = COMBINE(how, eight.lo, eight.hi);
 #endif
-    float2 two = COMBINE(how, four.lo, four.hi);
+    JOIN(NUMBER, 2) two = COMBINE(how, four.lo, four.hi);
     return COMBINE(how, two.x, two.y);
 #endif
 }

@@ -19,10 +19,12 @@
 
 #if ALIGNED
 #define PIECE 4
-typedef float4 piece;
+#define FETCH_PIECE FETCH(packed, input)
+typedef FETCHED_VECTOR(input) piece;
 #else
 #define PIECE 1
-typedef float piece;
+#define FETCH_PIECE FETCH(one, input)
+typedef FETCHED(input) piece;
 #endif
 // A work-item stages the same steps of LEFT_LOADS rows, which lie PASS_ROWS apart.
 #define ROW_PIECES (SLICE / PIECE)
@@ -46,11 +48,11 @@ typedef struct cursor {
 
 typedef struct staging {
     piece left[LEFT_LOADS];
-    float4 right[RIGHT_LOADS];
+    FETCHED_VECTOR(weights) right[RIGHT_LOADS];
 } staging;
 
-HELPER void fetch(staging *next, cursor *at, const product *p, const window *w,
-                  const global float *input, int pixel_stride, const global float4 *b, int item) {
+HELPER void fetch(staging *next, cursor *at, const product *p, const window *w, left_pointer input,
+                  int pixel_stride, right_pointer b, int item) {
 #if WINDOWED
     while (at->k >= p->tap_channels) {
         at->k -= p->tap_channels;
@@ -68,48 +70,52 @@ HELPER void fetch(staging *next, cursor *at, const product *p, const window *w,
         bool present = at->k < p->depth;
         int offset = at->offsets[i];
 #endif
-        next->left[i] = 0.0f;
+        next->left[i] = (FETCHED(input))p->input_mapping.y;
         if (present)
-            next->left[i] = *(const global piece *)(input + (offset + at->k));
+            next->left[i] = FETCH_PIECE(input + (offset + at->k));
     }
     at->k += SLICE;
 #pragma unroll
     for (int i = 0; i < RIGHT_LOADS; i++)
-        next->right[i] = b[(item + i * GROUP_SIZE) % RIGHT_VECTORS];
+        next->right[i] = FETCH(packed, weights)(b + (item + i * GROUP_SIZE) % RIGHT_VECTORS * 4);
 }
 
-HELPER void stage(const staging *next, local float *left, local float4 *right, int item) {
+HELPER void stage(const staging *next, const product *p, local factor *left, local factorv *right,
+                  int item) {
+    USE_FACTORS(p);
 #pragma unroll
     for (int i = 0; i < LEFT_LOADS; i++) {
         int row = item / ROW_PIECES + i * PASS_ROWS;
-        local float *to = left + (item % ROW_PIECES * PIECE * LEFT_PITCH * 4 + row);
+        local factor *to = left + (item % ROW_PIECES * PIECE * LEFT_PITCH * 4 + row);
         if (BLOCK_M % PASS_ROWS == 0 || row < BLOCK_M) {
 #if ALIGNED
-            to[0] = next->left[i].x;
-            to[LEFT_PITCH * 4] = next->left[i].y;
-            to[LEFT_PITCH * 8] = next->left[i].z;
-            to[LEFT_PITCH * 12] = next->left[i].w;
+            factorv four = READY(input, next->left[i]);
+            to[0] = four.x;
+            to[LEFT_PITCH * 4] = four.y;
+            to[LEFT_PITCH * 8] = four.z;
+            to[LEFT_PITCH * 12] = four.w;
 #else
-            *to = next->left[i];
+            *to = READY_ONE(input, next->left[i]);
 #endif
         }
     }
 #pragma unroll
     for (int i = 0; i < RIGHT_LOADS; i++)
         if (RIGHT_VECTORS % GROUP_SIZE == 0 || item + i * GROUP_SIZE < RIGHT_VECTORS)
-            right[item + i * GROUP_SIZE] = next->right[i];
+            right[item + i * GROUP_SIZE] = READY(weights, next->right[i]);
 }
 
-HELPER void multiply_slice(tile sums, const local float4 *left, const local float4 *right) {
+HELPER void add_products(factorv sums[TILE_N / 4][TILE_M], const local factorv *left,
+                         const local factorv *right) {
 #pragma unroll
     for (int k = 0; k < SLICE; k++) {
-        float4 b[TILE_N / 4];
+        factorv b[TILE_N / 4];
 #pragma unroll
         for (int j = 0; j < TILE_N / 4; j++)
             b[j] = right[k * (BLOCK_N / 4) + j * GROUP_N];
 #pragma unroll
         for (int i = 0; i < TILE_M / 4; i++) {
-            float4 a = left[k * LEFT_PITCH + i * GROUP_M];
+            factorv a = left[k * LEFT_PITCH + i * GROUP_M];
 #pragma unroll
             for (int j = 0; j < TILE_N / 4; j++) {
                 sums[j][4 * i] += a.x * b[j];
@@ -119,6 +125,21 @@ HELPER void multiply_slice(tile sums, const local float4 *left, const local floa
             }
         }
     }
+}
+
+HELPER void multiply_slice(tile sums, const local factorv *left, const local factorv *right) {
+#if HALF_MATH
+    factorv part[TILE_N / 4][TILE_M];
+#pragma unroll
+    for (int i = 0; i < TILE_M * TILE_N / 4; i++)
+        part[i / TILE_M][i % TILE_M] = 0;
+    add_products(part, left, right);
+#pragma unroll
+    for (int i = 0; i < TILE_M * TILE_N / 4; i++)
+        sums[i / TILE_M][i % TILE_M] += CONVERT(float, part[i / TILE_M][i % TILE_M]);
+#else
+    add_products(sums, left, right);
+#endif
 }
 
 HELPER void store_tile(tile sums, const product *p, const epilogue *e, int batch, int first_row,
@@ -139,14 +160,14 @@ HELPER void store_tile(tile sums, const product *p, const epilogue *e, int batch
 // `blocks` holds the panels, the blocks of rows and the slices.
 kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 local_tile_kernel(PRODUCT_PARAMETERS, int4 blocks) {
-    local float4 left[SLICE * LEFT_PITCH], right[RIGHT_VECTORS];
+    local factorv left[SLICE * LEFT_PITCH], right[RIGHT_VECTORS];
     DECLARE_PRODUCT(p);
     int item = (uint)get_local_id(0) % GROUP_SIZE, group = get_global_id(0) / GROUP_SIZE;
     int panel = group % blocks.x, batch = group / blocks.x / blocks.y;
     int first_row = group / blocks.x % blocks.y * BLOCK_M;
-    const global float *matrix = DATA(input) + batch * p.input_step;
-    const global float4 *b = (const global float4 *)(DATA(weights) + batch * p.weights_step) +
-                             panel * blocks.z * RIGHT_VECTORS;
+    left_pointer matrix = DATA(input) + batch * p.input_step;
+    right_pointer b =
+        DATA(weights) + (batch * p.weights_step + panel * blocks.z * RIGHT_VECTORS * 4);
 
     cursor at;
     at.k = item % ROW_PIECES * PIECE;
@@ -175,13 +196,14 @@ local_tile_kernel(PRODUCT_PARAMETERS, int4 blocks) {
     staging next;
     fetch(&next, &at, &p, &w, matrix, STRIDE(input), b, item);
     for (int slice = 1; slice <= blocks.z; slice++) {
-        stage(&next, (local float *)left, right, item);
+        stage(&next, &p, (local factor *)left, right, item);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (slice < blocks.z)
-            fetch(&next, &at, &p, &w, matrix, STRIDE(input), b + slice * RIGHT_VECTORS, item);
+            fetch(&next, &at, &p, &w, matrix, STRIDE(input), b + slice * RIGHT_VECTORS * 4, item);
         multiply_slice(sums, left + item / GROUP_N, right + item % GROUP_N);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+    check_sums(sums[0], TILE_M * TILE_N / 4, faults);
     DECLARE_EPILOGUE(e);
     store_tile(sums, &p, &e, batch, first_row + item / GROUP_N * 4,
                panel * BLOCK_N + item % GROUP_N * 4);

@@ -9,9 +9,10 @@
 
 #if DOTS
 // One dot product for each lane of the result. Columns past the end repeat the last.
-HELPER floatv add_products(const product *p, const global float *a, const global float *b,
-                           int stride, int column) {
-    const global float *columns[VEC];
+HELPER floatv add_products(const product *p, left_pointer a, right_pointer b, int stride,
+                           int column) {
+    USE_FACTORS(p);
+    right_pointer columns[VEC];
     floatv sums[VEC];
 #pragma unroll
     for (int j = 0; j < VEC; j++) {
@@ -20,20 +21,20 @@ HELPER floatv add_products(const product *p, const global float *a, const global
     }
     int whole = p->depth / VEC * VEC;
     for (int k = lane_index() * VEC; k < whole; k += LANES * VEC) {
-        floatv left = load_vector(a + k);
+        floatv left = LOAD_VECTOR(input, a + k);
 #pragma unroll
         for (int j = 0; j < VEC; j++)
-            sums[j] += left * load_vector(columns[j] + k);
+            sums[j] += left * LOAD_VECTOR(weights, columns[j] + k);
     }
     float totals[VEC];
 #pragma unroll
     for (int j = 0; j < VEC; j++)
-        totals[j] = combine_floats(sums[j], SUM);
+        totals[j] = combine_vector(sums[j], SUM);
     for (int k = whole + lane_index(); k < p->depth; k += LANES)
 #pragma unroll
         for (int j = 0; j < VEC; j++)
-            totals[j] += a[k] * columns[j][k];
-    return gather(totals);
+            totals[j] += LOAD_ONE(input, a + k) * LOAD_ONE(weights, columns[j] + k);
+    return GATHER(totals);
 }
 #endif
 
@@ -46,8 +47,8 @@ SHARING_KERNEL void matvec_kernel(PRODUCT_PARAMETERS, int2 cells) {
     int cell = min(cell_index(), cells.y - 1);
     int column = cell % cells.x * (TILE_VECTORS * VEC);
     int row = cell / cells.x % p.rows, batch = cell / cells.x / p.rows;
-    const global float *a = DATA(input) + (batch * p.input_step + row * STRIDE(input));
-    const global float *b = DATA(weights) + batch * p.weights_step;
+    left_pointer a = DATA(input) + (batch * p.input_step + row * STRIDE(input));
+    right_pointer b = DATA(weights) + batch * p.weights_step;
 
     floatv sums[TILE_VECTORS];
 #if DOTS
@@ -57,12 +58,13 @@ SHARING_KERNEL void matvec_kernel(PRODUCT_PARAMETERS, int2 cells) {
     for (int j = 0; j < TILE_VECTORS; j++)
         sums[j] = 0.0f;
     for (int k = lane_index(); k < p.depth; k += LANES) {
-        float left = a[k];
+        float left = LOAD_ONE(input, a + k);
 #pragma unroll
         for (int j = 0; j < TILE_VECTORS; j++) {
             int first = column + j * VEC;
             if (j == 0 || first < p.columns)
-                sums[j] += left * load_lanes(b + (k * STRIDE(weights) + first), p.columns - first);
+                sums[j] += left * LOAD_LANES(weights, b + (k * STRIDE(weights) + first),
+                                             p.columns - first);
         }
     }
 #endif

@@ -1,19 +1,20 @@
 // Packs a matrix that is not constant into panels: [batch][panel][padded depth][panel width].
-// Places past the matrix's end become 0. A cell is STEPS steps of the depth of one vector of
-// columns, and x runs along the source's contiguous axis.
+// Elements are copied as they are. Places past the matrix's end become 0. A cell is STEPS steps of
+// the depth of one vector of columns, and x runs along the source's contiguous axis.
 //   TRANSPOSED  1 if the source is contiguous along the depth
 //   STEPS
 #include "grid.h"
 
-HELPER floatv load_columns(const global float *from, int column_stride, int count) {
+HELPER RAW_VECTOR(source)
+    read_columns(const global ELEMENT(source) * from, int column_stride, int count) {
 #if TRANSPOSED
-    float lanes[VEC];
+    RAW(source) lanes[VEC];
 #pragma unroll
     for (int j = 0; j < VEC; j++)
-        lanes[j] = j < count ? from[j * column_stride] : 0.0f;
-    return gather(lanes);
+        lanes[j] = j < count ? from[j * column_stride] : 0;
+    return GATHER(lanes);
 #else
-    return load_lanes(from, count);
+    return READ(lanes, source)(from, count);
 #endif
 }
 
@@ -26,15 +27,16 @@ kernel void pack_kernel(GRID_PARAMETERS, SOURCE(source), OUTPUT(packed), int4 si
             FOR_CELLS (x, x) {
                 int first = (TRANSPOSED ? x : y) * STEPS, column = (TRANSPOSED ? y : x) * VEC;
                 int panel = column / sizes.w;
-                const global float *from = DATA(source) + batch * strides.z;
-                global float *to = DATA(packed) + (batch * strides.w + panel * sizes.z * sizes.w +
-                                                   (column - panel * sizes.w));
+                const global ELEMENT(source) *from = DATA(source) + batch * strides.z;
+                global ELEMENT(packed) *to =
+                    DATA(packed) +
+                    (batch * strides.w + panel * sizes.z * sizes.w + (column - panel * sizes.w));
                 for (int k = first; k < min(first + STEPS, sizes.z); k++) {
-                    floatv value = 0.0f;
+                    RAW_VECTOR(source) value = 0;
                     if (k < sizes.x && column < sizes.y)
-                        value = load_columns(from + (k * strides.x + column * strides.y), strides.y,
+                        value = read_columns(from + (k * strides.x + column * strides.y), strides.y,
                                              sizes.y - column);
-                    *(global floatv *)(to + k * sizes.w) = value;
+                    WRITE(packed, packed)(value, to + k * sizes.w);
                 }
             }
         }

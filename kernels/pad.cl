@@ -5,7 +5,7 @@
 // Lanes 0 to 5 of each int8 are the axes, the fastest first.
 kernel void pad_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), int4 outer_sizes,
                        int8 before, int8 input_sizes, int8 input_strides, int8 output_strides,
-                       float padding) {
+                       number padding) {
     ENTER_GRID;
     FOR_CELLS (z, z) {
         int4 outer = split_index(z, outer_sizes);
@@ -16,14 +16,14 @@ kernel void pad_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), int4 oute
             bool inside = plane_inside && (uint)from_y < (uint)input_sizes.s1;
             int line =
                 inside ? dot_product(from, input_strides.s2345) + from_y * input_strides.s1 : 0;
-            global float *to =
+            global ELEMENT(output) *to =
                 DATA(output) + (dot_product(outer, output_strides.s2345) + y * output_strides.s1);
             FOR_CELLS (cell, x) {
                 int x = cell * VEC, from_x = x - before.s0;
-                floatv value = padding;
+                numberv value = padding;
                 if (inside && (uint)from_x < (uint)input_sizes.s0)
-                    value = load_vector(DATA(input) + (line + from_x));
-                store_vector(value, to + x);
+                    value = LOAD_VECTOR(input, DATA(input) + (line + from_x));
+                STORE_VECTOR(output, value, to + x);
             }
         }
     }

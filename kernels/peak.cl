@@ -14,7 +14,7 @@ kernel void peak_kernel(GRID_PARAMETERS, OUTPUT(output), int rounds, float2 term
                 floatv chains[CHAINS], total = 0.0f;
 #pragma unroll
                 for (int i = 0; i < CHAINS; i++)
-                    chains[i] = gather(lanes) + (float)i;
+                    chains[i] = GATHER(lanes) + (float)i;
                 for (int round = 0; round < rounds; round++)
 #pragma unroll
                     for (int i = 0; i < STEPS; i++)
@@ -22,7 +22,7 @@ kernel void peak_kernel(GRID_PARAMETERS, OUTPUT(output), int rounds, float2 term
 #pragma unroll
                 for (int i = 0; i < CHAINS; i++)
                     total += chains[i];
-                store_vector(total, DATA(output) + cell * VEC);
+                STORE_VECTOR(output, total, DATA(output) + cell * VEC);
             }
         }
     }

@@ -16,21 +16,23 @@ kernel void pool_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), WINDOW_P
             find_corner(&c, &w, at, STRIDE(input));
             int top = max(-c.y, 0), height = min(w.height, w.input_height - c.y) - top;
             int left = max(-c.x, 0), width = min(w.width, w.input_width - c.x) - left;
-            const global float *first = DATA(input) + tap_offset(&w, c, top, left, STRIDE(input));
-            global float *to = DATA(output) + (line * w.output_width + column) * STRIDE(output);
-            float area = count_padding ? (float)w.height * w.width : (float)height * width;
+            const global ELEMENT(input) *first =
+                DATA(input) + tap_offset(&w, c, top, left, STRIDE(input));
+            global ELEMENT(output) *to =
+                DATA(output) + (line * w.output_width + column) * STRIDE(output);
+            number area = count_padding ? (number)w.height * w.width : (number)height * width;
             FOR_CELLS (cell, x) {
                 int channel = overlapping_start(cell, channels);
-                floatv result = LARGEST ? load_vector(first + channel) : (floatv)(0.0f);
+                numberv result = LARGEST ? LOAD_VECTOR(input, first + channel) : (numberv)(0);
                 for (int y = 0; y < height; y++) {
-                    const global float *from =
+                    const global ELEMENT(input) *from =
                         first + (y * w.input_width * STRIDE(input) + channel);
                     for (int x = 0; x < width; x++) {
-                        floatv value = load_vector(from + x * STRIDE(input));
+                        numberv value = LOAD_VECTOR(input, from + x * STRIDE(input));
                         result = LARGEST ? maximum(result, value) : result + value;
                     }
                 }
-                store_vector(LARGEST ? result : result / area, to + channel);
+                STORE_VECTOR(output, LARGEST ? result : result / area, to + channel);
             }
         }
     }

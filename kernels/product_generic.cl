@@ -12,8 +12,8 @@ kernel void product_generic_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 str
     FOR_CELLS (batch, z) {
         FOR_CELLS (row, y) {
             FOR_CELLS (column, x) {
-                const global float *a = DATA(input) + batch * p.input_step;
-                const global float *b = DATA(weights) + batch * p.weights_step + column * strides.z;
+                left_pointer a = DATA(input) + batch * p.input_step;
+                right_pointer b = DATA(weights) + batch * p.weights_step + column * strides.z;
                 float sum = 0.0f;
 #if WINDOWED
                 DECLARE_WINDOW(w);
@@ -29,12 +29,14 @@ kernel void product_generic_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 str
                         int offset = tap_offset(&w, c, down, right, STRIDE(input));
                         int first = (y * w.width + x) * p.tap_channels;
                         for (int k = 0; k < p.tap_channels; k++)
-                            sum += a[offset + k] * b[(first + k) * strides.y];
+                            sum += LOAD_ONE(input, a + (offset + k)) *
+                                   LOAD_ONE(weights, b + (first + k) * strides.y);
                     }
                 }
 #else
                 for (int k = 0; k < p.depth; k++)
-                    sum += a[row * STRIDE(input) + k * strides.x] * b[k * strides.y];
+                    sum += LOAD_ONE(input, a + (row * STRIDE(input) + k * strides.x)) *
+                           LOAD_ONE(weights, b + k * strides.y);
 #endif
                 store_results(&e, &sum, batch * p.row_step + row, 1, batch * p.column_step + column,
                               1);

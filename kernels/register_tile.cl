@@ -7,22 +7,31 @@
 //   TILE_M, TILE_VECTORS, PANEL_ITEMS
 //   UNROLL  steps along the depth for each pass of the inner loop
 //   LOAD4   1 to load four steps of a row as one vector; UNROLL is then 4
+//   STAGE   1 to convert stretches of the rows to floats, as vectors, before they are used
 //   CLEAR_PATH  1 to give tiles that touch no padding a path of their own
 #define EPILOGUE_ROWS TILE_M
 #include "grid.h"
 #include "product.h"
 
 #define TILE_N (TILE_VECTORS * VEC)
-#define PANEL_VECTORS (PANEL_ITEMS * TILE_VECTORS)
+#define PANEL_WIDTH (PANEL_ITEMS * TILE_N)
+// The steps that are staged, or that add up as halves, at once.
+#if HALF_MATH
+#define STRETCH 16
+#else
+#define STRETCH 128
+#endif
 
 typedef floatv tile[TILE_VECTORS][TILE_M];
-typedef const global float *row_pointers[TILE_M];
+typedef factorv factor_tile[TILE_VECTORS][TILE_M];
+typedef left_pointer row_pointers[TILE_M];
 
-HELPER void add_step(tile sums, const float *left, const global floatv *b) {
-    floatv right[TILE_VECTORS];
+HELPER void add_step(factor_tile sums, const product *p, const factor *left, right_pointer b) {
+    USE_FACTORS(p);
+    factorv right[TILE_VECTORS];
 #pragma unroll
     for (int j = 0; j < TILE_VECTORS; j++)
-        right[j] = b[j];
+        right[j] = READY(weights, FETCH(packed, weights)(b + j * VEC));
 #pragma unroll
     for (int i = 0; i < TILE_M; i++)
 #pragma unroll
@@ -30,37 +39,88 @@ HELPER void add_step(tile sums, const float *left, const global floatv *b) {
             sums[j][i] += left[i] * right[j];
 }
 
-HELPER void add_scalar_step(tile sums, const row_pointers a, size_t k, const global floatv *b) {
-    float left[TILE_M];
+HELPER void add_scalar_step(factor_tile sums, const product *p, const row_pointers a, size_t k,
+                            right_pointer b) {
+    USE_FACTORS(p);
+    factor left[TILE_M];
 #pragma unroll
     for (int i = 0; i < TILE_M; i++)
-        left[i] = a[i][k];
-    add_step(sums, left, b + k * PANEL_VECTORS);
+        left[i] = READY_ONE(input, FETCH(one, input)(a[i] + k));
+    add_step(sums, p, left, b + k * PANEL_WIDTH);
 }
 
-// Adds the products of `length` floats of each row with as many rows of the panel.
-HELPER void add_run(tile sums, const row_pointers a, const global floatv *b, int length) {
-    int k = 0;
-    for (; k + UNROLL <= length; k += UNROLL) {
+// Adds the products of each row's elements from `k` up to `end` with those rows of the panel.
+HELPER void add_steps(factor_tile sums, const product *p, const row_pointers a, right_pointer b,
+                      int k, int end) {
+    USE_FACTORS(p);
+    for (; !STAGE && k + UNROLL <= end; k += UNROLL) {
 #if LOAD4
-        float left[4][TILE_M];
+        factor left[4][TILE_M];
 #pragma unroll
         for (int i = 0; i < TILE_M; i++) {
-            float4 four = load_vector(a[i] + k);
+            factorv four = READY(input, FETCH(vector, input)(a[i] + k));
             left[0][i] = four.x, left[1][i] = four.y, left[2][i] = four.z, left[3][i] = four.w;
         }
 #pragma unroll
         for (int step = 0; step < 4; step++)
-            add_step(sums, left[step], b + (k + step) * PANEL_VECTORS);
+            add_step(sums, p, left[step], b + (k + step) * PANEL_WIDTH);
 #else
 #pragma unroll
         for (int step = 0; step < UNROLL; step++)
-            add_scalar_step(sums, a, (size_t)k + step, b);
+            add_scalar_step(sums, p, a, (size_t)k + step, b);
 #endif
     }
-#if UNROLL > 1 && !ALIGNED
-    for (; k < length; k++)
-        add_scalar_step(sums, a, k, b);
+#if STAGE || (UNROLL > 1 && !ALIGNED)
+    for (; k < end; k++)
+        add_scalar_step(sums, p, a, k, b);
+#endif
+}
+
+#if STAGE
+// `length` is a multiple of VEC, and at most STRETCH.
+HELPER void add_staged(tile sums, const product *p, const row_pointers a, right_pointer b,
+                       int first, int length) {
+    USE_FACTORS(p);
+    floatv staged[TILE_M][STRETCH / VEC];
+    for (int k = 0; k < length; k += VEC)
+#pragma unroll
+        for (int i = 0; i < TILE_M; i++)
+            staged[i][(uint)k / VEC] = LOAD_VECTOR(input, a[i] + (first + k));
+    b += first * PANEL_WIDTH;
+    for (size_t k = 0; k < length; k += 2) {
+#pragma unroll
+        for (int step = 0; step < 2; step++, b += PANEL_WIDTH) {
+            float left[TILE_M];
+#pragma unroll
+            for (int i = 0; i < TILE_M; i++)
+                left[i] = ((const float *)staged[i])[k + step];
+            add_step(sums, p, left, b);
+        }
+    }
+}
+#endif
+
+// Adds the products of `length` elements of each row with as many rows of the panel.
+HELPER void add_run(tile sums, const product *p, const row_pointers a, right_pointer b,
+                    int length) {
+#if HALF_MATH
+    for (int k = 0; k < length; k += STRETCH) {
+        factor_tile part;
+#pragma unroll
+        for (int i = 0; i < TILE_M * TILE_VECTORS; i++)
+            part[i / TILE_M][i % TILE_M] = 0;
+        add_steps(part, p, a, b, k, min(k + STRETCH, length));
+#pragma unroll
+        for (int i = 0; i < TILE_M * TILE_VECTORS; i++)
+            sums[i / TILE_M][i % TILE_M] += CONVERT(float, part[i / TILE_M][i % TILE_M]);
+    }
+#elif STAGE
+    int whole = length & -VEC;
+    for (int k = 0; k < whole; k += STRETCH)
+        add_staged(sums, p, a, b, k, min(STRETCH, whole - k));
+    add_steps(sums, p, a, b, whole, length);
+#else
+    add_steps(sums, p, a, b, 0, length);
 #endif
 }
 
@@ -79,12 +139,11 @@ HELPER void find_corners(corner corners[TILE_M], const window *w, pixel at, int 
     }
 }
 
-// Taps in the padding read from `zeros`. Most tiles lie in one line and clear of the padding, and
-// need no checks. With `joinable`, the taps of a window's row follow each other in memory, and
-// those tiles take them as one run.
-HELPER void add_windows(tile sums, const product *p, const window *w, int row,
-                        const global float *input, int pixel_stride, const global floatv *b,
-                        const global float *zeros, bool joinable) {
+// Taps in the padding read from `zeros`, which holds the input's zero. Most tiles lie in one line
+// and clear of the padding, and need no checks. With `joinable`, the taps of a window's row follow
+// each other in memory, and those tiles take them as one run.
+HELPER void add_windows(tile sums, const product *p, const window *w, int row, left_pointer input,
+                        int pixel_stride, right_pointer b, left_pointer zeros, bool joinable) {
     pixel at;
     corner first, corners[TILE_M];
     find_pixel(&at, w, row);
@@ -112,8 +171,8 @@ HELPER void add_windows(tile sums, const product *p, const window *w, int row,
                                ? input + tap_offset(w, corners[i], down, right, pixel_stride)
                                : zeros;
             }
-            add_run(sums, a, b, length);
-            b += length * PANEL_VECTORS;
+            add_run(sums, p, a, b, length);
+            b += length * PANEL_WIDTH;
         }
     }
 }
@@ -134,7 +193,7 @@ HELPER void store_tile(tile sums, const product *p, const epilogue *e, int batch
 kernel void register_tile_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 blocking
 #if WINDOWED
                                  ,
-                                 SOURCE(zeros)
+                                 FLAT_SOURCE(zeros)
 #endif
 ) {
     ENTER_GRID;
@@ -143,7 +202,7 @@ kernel void register_tile_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 block
     FOR_CELLS (block, z) {
         int batch = block < blocking.y ? 0 : block / blocking.y;
         int first_row = (block - batch * blocking.y) * blocking.x;
-        const global float *matrix = DATA(input) + batch * p.input_step;
+        left_pointer matrix = DATA(input) + batch * p.input_step;
         FOR_CELLS (panel, y) {
             FOR_CELLS (cell, x) {
                 int row = first_row + (uint)cell / PANEL_ITEMS * TILE_M;
@@ -151,9 +210,8 @@ kernel void register_tile_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 block
                 int column = (panel * PANEL_ITEMS + place) * TILE_N;
                 if (row >= p.rows || column >= p.columns)
                     break;
-                const global floatv *b =
-                    (const global floatv *)(DATA(weights) + batch * p.weights_step) +
-                    (panel * p.depth * PANEL_VECTORS + place * TILE_VECTORS);
+                right_pointer b = DATA(weights) + (batch * p.weights_step +
+                                                   panel * p.depth * PANEL_WIDTH + place * TILE_N);
                 tile sums;
 #pragma unroll
                 for (int i = 0; i < TILE_M * TILE_VECTORS; i++)
@@ -166,8 +224,9 @@ kernel void register_tile_kernel(GRID_PARAMETERS, PRODUCT_PARAMETERS, int4 block
 #pragma unroll
                 for (int i = 0; i < TILE_M; i++)
                     a[i] = matrix + min(row + i, p.rows - 1) * STRIDE(input);
-                add_run(sums, a, b, p.depth);
+                add_run(sums, &p, a, b, p.depth);
 #endif
+                check_sums(sums[0], TILE_M * TILE_VECTORS, faults);
                 store_tile(sums, &p, &e, batch, row, column);
             }
         }

@@ -22,29 +22,31 @@ HELPER floatv blend(floatv a, floatv b, float share) {
     return a + (b - a) * share;
 }
 
-// `sizes` holds the input's height and width, then the output's.
+// `sizes` holds the input's height and width, then the output's. `scales` and `shifts` hold
+// those of the height, then those of the width.
 kernel void resize_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), int4 sizes, float2 scales,
-                          float2 shifts, int channels) {
+                          float4 shifts, int channels) {
     ENTER_GRID;
     FOR_CELLS (line, z) {
         int image = line / sizes.z, pitch = sizes.y * STRIDE(input);
-        neighbours rows = locate(line - image * sizes.z, scales.x, shifts, sizes.x);
-        const global float *upper = DATA(input) + (image * sizes.x + rows.low) * pitch;
-        const global float *lower = DATA(input) + (image * sizes.x + rows.high) * pitch;
+        neighbours rows = locate(line - image * sizes.z, scales.x, shifts.xy, sizes.x);
+        const global ELEMENT(input) *upper = DATA(input) + (image * sizes.x + rows.low) * pitch;
+        const global ELEMENT(input) *lower = DATA(input) + (image * sizes.x + rows.high) * pitch;
         FOR_CELLS (column, y) {
-            neighbours columns = locate(column, scales.y, shifts, sizes.y);
-            global float *to = DATA(output) + (line * sizes.w + column) * STRIDE(output);
+            neighbours columns = locate(column, scales.y, shifts.zw, sizes.y);
+            global ELEMENT(output) *to = DATA(output) + (line * sizes.w + column) * STRIDE(output);
             FOR_CELLS (cell, x) {
                 int channel = overlapping_start(cell, channels);
                 int left = columns.low * STRIDE(input) + channel;
                 int right = columns.high * STRIDE(input) + channel;
-                floatv value = load_vector(upper + left);
-                if (!NEAREST)
-                    value = blend(
-                        blend(value, load_vector(upper + right), columns.share),
-                        blend(load_vector(lower + left), load_vector(lower + right), columns.share),
-                        rows.share);
-                store_vector(value, to + channel);
+                numberv value = LOAD_VECTOR(input, upper + left);
+#if !NEAREST
+                value = blend(blend(value, LOAD_VECTOR(input, upper + right), columns.share),
+                              blend(LOAD_VECTOR(input, lower + left),
+                                    LOAD_VECTOR(input, lower + right), columns.share),
+                              rows.share);
+#endif
+                STORE_VECTOR(output, value, to + channel);
             }
         }
     }

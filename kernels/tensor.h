@@ -1,159 +1,169 @@
-// Tensor arguments, and vectors of a width chosen at compile time.
-//   VEC      floats in a floatv: 1, 4, 8 or 16
-//   ALIGNED  1 if VEC is 4 and every load_vector and store_vector is on a 16-byte boundary
-//   WHOLE    1 if every load_lanes and store_lanes has VEC lanes, and is aligned if VEC is 4
-//   CPU      1 for the cpu family
+// Tensor arguments of any type, read and written as the numbers that they stand for.
+// For a tensor called x, the host defines:
+//   x_TYPE  a type from storage.h
+//   x_FORM  plain    an element is the number
+//           scaled   the number is (element - zero) * scale
+//           shifted  the same, with a scale of 1
+//           truth    plain, and all but 0 is written as 1
+//           limited  plain, and a number that is too large to write is a fault
 #ifndef TENSOR_H
 #define TENSOR_H
 
-#ifndef VEC
-#define VEC 1
-#endif
-#ifndef ALIGNED
-#define ALIGNED 0
-#endif
-#ifndef WHOLE
-#define WHOLE 0
-#endif
-#ifndef CPU
-#define CPU 0
-#endif
+#include "storage.h"
 
-// A helper that is called rather than inlined forces its caller's tile out of registers. It is
-// neither static, which OpenCL C 1.1 lacks, nor inline, which may fail to link.
-#ifdef __clang__
-#define HELPER __attribute__((always_inline))
-#else
-#define HELPER
-#endif
+// A kernel sets faults[FAULT_*] to 1, and the host reports it. ct_fault has the same order.
+#define FAULTS global int *faults
+#define FAULT_OVERFLOW 0
+#define FAULT_INDEX 1
+#define FAULT_DIVISOR 2
 
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
+// These paste with a macro of their own, because what they name may itself use JOIN.
+#define SUFFIX(prefix, word) prefix##word
+#define SUFFIXED(prefix, word) SUFFIX(prefix, word)
+#define BY_TYPE(prefix, name) SUFFIXED(prefix, name##_TYPE)
+#define BY_FORM(prefix, name) SUFFIXED(prefix, name##_FORM)
 
-// A tensor is a buffer, the offset of its first element, and the stride between its rows.
-// A SOURCE never overlaps what the kernel writes, which lets NVIDIA read it through a cache.
-#define SOURCE(name)                                                                               \
-    const global float *restrict name##_buffer, int name##_offset, int name##_stride
-#define INPUT(name) const global float *name##_buffer, int name##_offset, int name##_stride
-#define OUTPUT(name) global float *name##_buffer, int name##_offset, int name##_stride
+#define ELEMENT(name) BY_TYPE(element_, name)
+#define RAW(name) BY_TYPE(raw_, name)
+#define RAW_VECTOR(name) BY_TYPE(rawv_, name)
+
+// ---- Arguments ----
+
+// A tensor is a buffer, the offset of its first element, what its form needs, and the stride
+// between its rows. A FLAT_ one has no stride. A SOURCE never overlaps what the kernel writes,
+// which lets NVIDIA read it through a cache.
+#define FLAT_SOURCE(name)                                                                          \
+    const global ELEMENT(name) *restrict name##_buffer,                                            \
+        int name##_offset BY_FORM(TO_READ_, name)(name)
+#define FLAT_INPUT(name)                                                                           \
+    const global ELEMENT(name) * name##_buffer, int name##_offset BY_FORM(TO_READ_, name)(name)
+#define FLAT_OUTPUT(name)                                                                          \
+    global ELEMENT(name) * name##_buffer, int name##_offset BY_FORM(TO_WRITE_, name)(name)
+#define SOURCE(name) FLAT_SOURCE(name), int name##_stride
+#define INPUT(name) FLAT_INPUT(name), int name##_stride
+#define OUTPUT(name) FLAT_OUTPUT(name), int name##_stride
 #define DATA(name) (name##_buffer + name##_offset)
 #define STRIDE(name) name##_stride
 
-#if VEC == 1
-typedef float floatv;
-#else
-typedef JOIN(float, VEC) floatv;
-#endif
+// A mapping is the scale, or for an output its inverse, and the zero.
+#define TO_READ_plain(name)
+#define TO_READ_scaled(name) , float2 name##_mapping
+#define TO_READ_shifted TO_READ_scaled
+#define TO_READ_truth(name)
+#define TO_READ_limited(name)
+#define TO_WRITE_plain(name)
+#define TO_WRITE_scaled TO_READ_scaled
+#define TO_WRITE_shifted TO_READ_scaled
+#define TO_WRITE_truth(name)
+#define TO_WRITE_limited(name) , global int *name##_faults
 
-// Some compilers split vloadn into scalar loads, so it is the last resort.
-#if VEC == 1 || (CPU && defined(__clang__))
-typedef floatv __attribute__((aligned(4))) loose_floatv;
-#define LOAD_ANYWHERE(from) (*(const global loose_floatv *)(from))
-#define STORE_ANYWHERE(value, to) (*(global loose_floatv *)(to) = (value))
-#else
-#define LOAD_ANYWHERE(from) JOIN(vload, VEC)(0, from)
-#define STORE_ANYWHERE(value, to) JOIN(vstore, VEC)(value, 0, to)
-#endif
+// A helper that loads or stores x has the variables `float2 x_mapping` and, to store,
+// `global int *x_faults`. Its caller gets their values from these, whatever the form.
+#define MAPPING(name) BY_FORM(MAPPING_, name)(name)
+#define MAPPING_plain(name) (float2)(1.0f, 0.0f)
+#define MAPPING_scaled(name) name##_mapping
+#define MAPPING_shifted MAPPING_scaled
+#define MAPPING_truth MAPPING_plain
+#define MAPPING_limited MAPPING_plain
+#define FAULTS_OF(name) BY_FORM(FAULTS_OF_, name)(name)
+#define FAULTS_OF_plain(name) 0
+#define FAULTS_OF_scaled(name) 0
+#define FAULTS_OF_shifted(name) 0
+#define FAULTS_OF_truth(name) 0
+#define FAULTS_OF_limited(name) name##_faults
 
-HELPER floatv load_vector(const global float *from) {
-#if VEC == 4 && ALIGNED
-    return *(const global float4 *)from;
-#else
-    return LOAD_ANYWHERE(from);
-#endif
-}
+// ---- Reading ----
 
-HELPER void store_vector(floatv value, global float *to) {
-#if VEC == 4 && ALIGNED
-    *(global float4 *)to = value;
-#else
-    STORE_ANYWHERE(value, to);
-#endif
-}
+// `how` is one, packed, vector or lanes, as in storage.h. These two leave elements as they are.
+#define READ(how, name) BY_TYPE(read_##how##_, name)
+#define WRITE(how, name) BY_TYPE(write_##how##_, name)
 
-// Partial vectors go by halves, because indexing lanes would push them out of registers.
-#if VEC > 1 && !WHOLE
-HELPER float4 load_part4(const global float *from, int count) {
-    return (float4)(count > 0 ? from[0] : 0.0f, count > 1 ? from[1] : 0.0f,
-                    count > 2 ? from[2] : 0.0f, 0.0f);
-}
+#define MEANING_plain(value, mapping) (value)
+#define MEANING_scaled(value, mapping) (((value) - (mapping).y) * (mapping).x)
+#define MEANING_shifted(value, mapping) ((value) - (mapping).y)
+#define MEANING_truth MEANING_plain
+#define MEANING_limited MEANING_plain
+#define DECODE(name, raw) BY_FORM(MEANING_, name)(CONVERT(NUMBER, raw), name##_mapping)
+#define DECODE_ONE(name, raw) BY_FORM(MEANING_, name)((number)(raw), name##_mapping)
 
-HELPER void store_part4(float4 value, global float *to, int count) {
-    if (count > 0)
-        to[0] = value.x;
-    if (count > 1)
-        to[1] = value.y;
-    if (count > 2)
-        to[2] = value.z;
-}
+#define LOAD_ONE(name, from) DECODE_ONE(name, READ(one, name)(from))
+#define LOAD_PACKED(name, from) DECODE(name, READ(packed, name)(from))
+#define LOAD_VECTOR(name, from) DECODE(name, READ(vector, name)(from))
+#define LOAD_LANES(name, from, count) DECODE(name, READ(lanes, name)(from, count))
 
-#define DEFINE_PARTS(N, HALF)                                                                      \
-    HELPER float##N load_part##N(const global float *from, int count) {                            \
-        int split = count >= HALF ? HALF : 0;                                                      \
-        float##HALF part = load_part##HALF(from + split, count - split);                           \
-        return split ? (float##N)(vload##HALF(0, from), part)                                      \
-                     : (float##N)(part, (float##HALF)(0.0f));                                      \
-    }                                                                                              \
-    HELPER void store_part##N(float##N value, global float *to, int count) {                       \
-        int split = count >= HALF ? HALF : 0;                                                      \
-        if (split)                                                                                 \
-            vstore##HALF(value.lo, 0, to);                                                         \
-        store_part##HALF(split ? value.hi : value.lo, to + split, count - split);                  \
+// Unlike LOAD_LANES, this gives the number 0 in the lanes past `count`.
+#define LOAD_PRESENT(name, from, count)                                                            \
+    BY_FORM(PRESENT_, name)(LOAD_LANES(name, from, count), count)
+#define PRESENT_plain(value, count) (value)
+#define PRESENT_scaled(value, count) (LANE_INDICES < (count) ? (value) : (floatv)(0.0f))
+#define PRESENT_shifted PRESENT_scaled
+#define PRESENT_truth PRESENT_plain
+#define PRESENT_limited PRESENT_plain
+
+// ---- Writing ----
+
+#define narrow_float(value) CONVERT(float, value)
+
+// A NaN becomes the lowest value. Adding the float below one half rounds halves away from 0, and
+// nothing that is less than one half.
+#define DEFINE_ROUNDING(T, lowest, highest)                                                        \
+    HELPER rawv_##T round_##T(floatv value, float2 mapping) {                                      \
+        floatv low = lowest - mapping.y, high = highest - mapping.y, steps = value * mapping.x;    \
+        steps = steps > low ? steps : low;                                                         \
+        steps = SMALLER(steps, high);                                                              \
+        steps += steps < 0.0f ? (floatv)(-0.49999997f) : (floatv)(0.49999997f);                    \
+        return CONVERT(T, CONVERT(int, steps) + (int)mapping.y);                                   \
     }
-#if VEC >= 8
-DEFINE_PARTS(8, 4)
-#endif
-#if VEC == 16
-DEFINE_PARTS(16, 8)
-#endif
-#endif
-
-// The first `count` lanes, which is at least 1 and may be more than VEC. The rest load as 0.
-HELPER floatv load_lanes(const global float *from, int count) {
-#if VEC == 4 && WHOLE
-    return *(const global float4 *)from;
-#elif VEC == 1 || WHOLE
-    return LOAD_ANYWHERE(from);
+#if EXACT
+#define NARROW(T, value) CONVERT(T, value)
 #else
-    if (count >= VEC)
-        return LOAD_ANYWHERE(from);
-    return JOIN(load_part, VEC)(from, count);
+#define NARROW(T, value) JOIN(JOIN(convert_, VECTOR_OF(T)), _sat)(value)
 #endif
-}
-
-HELPER void store_lanes(floatv value, global float *to, int count) {
-#if VEC == 4 && WHOLE
-    *(global float4 *)to = value;
-#elif VEC == 1 || WHOLE
-    STORE_ANYWHERE(value, to);
-#else
-    if (count >= VEC)
-        STORE_ANYWHERE(value, to);
-    else
-        JOIN(store_part, VEC)(value, to, count);
+#ifdef HAS_char
+DEFINE_ROUNDING(char, -128.0f, 127.0f)
+#define narrow_char(value) NARROW(char, value)
 #endif
-}
-
-// A vector of VEC private floats.
-HELPER floatv gather(const float *lanes) {
-#if VEC == 1
-    return lanes[0];
-#else
-    return JOIN(vload, VEC)(0, lanes);
+#ifdef HAS_uchar
+DEFINE_ROUNDING(uchar, 0.0f, 255.0f)
+#define narrow_uchar(value) NARROW(uchar, value)
 #endif
+#ifdef HAS_short
+DEFINE_ROUNDING(short, -32768.0f, 32767.0f)
+#define narrow_short(value) NARROW(short, value)
+#endif
+#ifdef HAS_int
+DEFINE_ROUNDING(int, -2147483648.0f, 2147483520.0f)
+#define narrow_int(value) NARROW(int, value)
+#endif
+#define narrow_long(value) NARROW(long, value)
+
+#ifdef HAS_half
+// From 65520 on, a finite number would round to infinity.
+HELPER floatv check_half(floatv value, int count, global int *faults) {
+    intv size = BITS_AS(int, value) & 0x7fffffff;
+    intv too_large = (size >= as_int(65520.0f)) & (size < 0x7f800000);
+    if (any_lane(too_large) && any_lane(too_large & (LANE_INDICES < count)))
+        faults[FAULT_OVERFLOW] = 1;
+    return value;
+}
+#endif
+
+HELPER VECTOR_OF(uchar) truth_of(numberv value) {
+    return CONVERT(uchar, CONVERT(int, value != (number)0) & 1);
 }
 
-// Unlike fmax and fmin, these keep a NaN in `a`, and are one instruction on a CPU.
-#define LARGER(a, b) ((a) < (b) ? (b) : (a))
-#define SMALLER(a, b) ((a) > (b) ? (b) : (a))
-// These keep a NaN on either side.
-#define maximum(a, b) ((a) > (b) || (a) != (a) ? (a) : (b))
-#define minimum(a, b) ((a) < (b) || (a) != (a) ? (a) : (b))
+// These have the type pasted on by a macro that BY_FORM does not use.
+#define TYPED(prefix, name) JOIN(prefix, name##_TYPE)
+#define ENCODE_plain(name, value, count) TYPED(narrow_, name)(value)
+#define ENCODE_scaled(name, value, count) TYPED(round_, name)(value, name##_mapping)
+#define ENCODE_shifted ENCODE_scaled
+#define ENCODE_truth(name, value, count) truth_of(value)
+#define ENCODE_limited(name, value, count) check_half(CONVERT(float, value), count, name##_faults)
+#define ENCODE(name, value, count) BY_FORM(ENCODE_, name)(name, value, count)
 
-// Where the cell `index` of a row of `length` >= VEC floats starts. The last vector steps back to
-// end with the row, and so writes a few of its neighbour's values again.
-HELPER int overlapping_start(int index, int length) {
-    return min(index * VEC, length - VEC);
-}
+#define STORE_ONE(name, value, to) WRITE(one, name)(ENCODE(name, (numberv)(value), 1), to)
+#define STORE_VECTOR(name, value, to) WRITE(vector, name)(ENCODE(name, value, VEC), to)
+#define STORE_LANES(name, value, to, count)                                                        \
+    WRITE(lanes, name)(ENCODE(name, value, count), to, count)
 
 #endif

@@ -414,6 +414,9 @@ typedef struct cleat_resize_desc {
     cleat_interpolation interpolation;
     bool align_corners;
     bool half_pixel_centers;
+    // A bilinear resize steps through the input in multiples of 1/1024 pixel, as TFLite's int8 and
+    // int16 kernels do.
+    bool fixed_point;
 } cleat_resize_desc;
 #define CLEAT_RESIZE(...) CLEAT_DESCRIPTOR(cleat_resize_desc, __VA_ARGS__)
 

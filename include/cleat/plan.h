@@ -62,8 +62,8 @@ CLEAT_API cleat_status cleat_plan_profile(cleat_plan *plan, cleat_tensor *const 
 // Device memory, in bytes.
 typedef struct cleat_memory_info {
     size_t struct_size;
-    uint64_t weights;        // Constants, as packed.
-    uint64_t scratch;        // Intermediate results, which share memory by lifetime.
+    uint64_t weights;        // Constants, as packed, with those that other plans share.
+    uint64_t scratch;        // States, and intermediate results, which share memory by lifetime.
     uint64_t inputs_outputs; // The tensors that a run is given.
     uint64_t largest_buffer; // Of all three kinds.
     uint64_t buffer_count;   // For weights and scratch.

@@ -3,6 +3,7 @@
 #include "base/descriptor.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "base/type.h"
 
 static const struct {
     const char *name;
@@ -94,8 +95,8 @@ static int64_t buffer_elements(const cleat_tensor_desc *desc) {
 
 static cleat_status check_layout(cleat_tensor_desc *desc) {
     CT_TRY(ct_check_shape(&desc->shape));
-    if (cleat_dtype_size(desc->dtype) == 0)
-        return CT_INVALID("%d is not a type that a tensor can hold", (int)desc->dtype);
+    CT_TRY(ct_check_type(ct_type_of(desc),
+                         desc->data || ct_elements(&desc->shape) == 0 ? &desc->shape : NULL));
     int length = ct_row_length(&desc->shape);
     if (desc->row_stride == 0)
         desc->row_stride = length;
@@ -117,9 +118,17 @@ cleat_status ct_read_tensor_desc(ct_arena *arena, const cleat_tensor_desc *given
     if (!desc->name)
         return CT_NO_MEMORY();
     cleat_status status = check_layout(desc);
-    if (status != CLEAT_OK)
+    if (status != CLEAT_OK) {
         ct_blame("tensor", desc->name);
-    return status;
+        return status;
+    }
+    cleat_quantisation *quantisation = &desc->quantisation;
+    if (!quantisation->channel_scales)
+        return CLEAT_OK;
+    quantisation->channel_scales =
+        ct_duplicate(arena, quantisation->channel_scales,
+                     (size_t)desc->shape.dims[quantisation->channel_axis], sizeof(float));
+    return quantisation->channel_scales ? CLEAT_OK : CT_NO_MEMORY();
 }
 
 uint64_t ct_dense_bytes(const cleat_tensor_desc *desc) {

@@ -26,8 +26,8 @@ int ct_product_of_dims(const cleat_shape *shape, int first_axis, int end_axis);
 int ct_row_length(const cleat_shape *shape); // The last dimension, or 1 for a scalar.
 int ct_row_count(const cleat_shape *shape);
 
-// Copies and checks a caller's description, and fills in its row stride. The name is copied into
-// the arena, and is never NULL.
+// Copies and checks a caller's description, and fills in its row stride. The name and any
+// channel scales are copied into the arena. The name is never NULL.
 cleat_status ct_read_tensor_desc(ct_arena *arena, const cleat_tensor_desc *given,
                                  cleat_tensor_desc *desc);
 

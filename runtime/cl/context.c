@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "cl/buffer.h"
 #include "cl/device_list.h"
 
 #include <string.h>
@@ -115,6 +116,9 @@ static const char *choose_cache_dir(ct_arena *arena, const char *given) {
 }
 
 static cleat_status set_up(cleat_context *context, cleat_context_desc *desc) {
+    if ((unsigned)desc->precision > CLEAT_PRECISION_F16)
+        return CT_INVALID("%d is not a cleat_precision", (int)desc->precision);
+    context->precision = desc->precision;
     char setting[64];
     const char *forced = desc->family;
     if (!forced || !*forced)
@@ -175,6 +179,7 @@ void cleat_context_destroy(cleat_context *context) {
         return;
     ct_queue_release(context);
     ct_programs_release(context);
+    ct_buffer_destroy(context, context->faults.buffer);
     if (context->handle)
         context->api.ReleaseContext(context->handle);
     ct_arena_free(&context->arena);

@@ -3,6 +3,7 @@
 #define CT_CL_CONTEXT_H
 
 #include "cl/device.h"
+#include "cl/faults.h"
 #include "cl/program.h"
 #include "cl/queue.h"
 
@@ -15,7 +16,9 @@ struct cleat_context {
     ct_device device;
     cl_context handle;
     ct_queue queue;
+    ct_faults faults;
     CT_LIST(ct_program) programs;
+    struct ct_store *stores; // The constants that plans share.
     uint64_t tensors_made;
     bool cache_failure_logged;
 
@@ -24,6 +27,7 @@ struct cleat_context {
     uint64_t max_buffer_size;
     uint64_t max_launch_work; // 0 for the family's figure.
     bool poison_memory;
+    cleat_precision precision;
     char preferred_variant[CT_VARIANT_NAME_SIZE];
 };
 

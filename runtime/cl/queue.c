@@ -58,7 +58,11 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
 
 cleat_status cleat_context_finish(cleat_context *context) {
     CT_REQUIRE(context);
-    return ct_check(drain(context), "finish the work on the device");
+    cleat_status status = ct_start_reading_faults(context);
+    cl_int code = drain(context);
+    CT_TRY(status);
+    CT_TRY(ct_check(code, "finish the work on the device"));
+    return ct_report_faults(context);
 }
 
 void ct_queue_release(cleat_context *context) {

@@ -2,22 +2,25 @@
 #include "graph/passes.h"
 #include "graph/plan.h"
 
-static cleat_status rewrite(cleat_context *context, cleat_graph *graph) {
+static cleat_status rewrite(cleat_context *context, const ct_target *target, cleat_graph *graph) {
     if (graph->outputs.count == 0)
         return CT_INVALID("the graph has no output: name one with cleat_graph_output");
+    CT_TRY(ct_give_states_ports(graph));
     CT_TRY(ct_drop_unused(graph));
     CT_TRY(ct_fold_constants(context, graph));
     CT_TRY(ct_fuse(graph));
-    return ct_separate_outputs(graph);
+    CT_TRY(ct_separate_outputs(graph));
+    return target->half_storage ? ct_narrow_to_half(graph) : CLEAT_OK;
 }
 
 static cleat_status copy_ports(cleat_plan *plan, const cleat_graph *graph) {
-    plan->input_count = graph->inputs.count;
+    plan->state_count = graph->states.count;
+    plan->input_count = graph->inputs.count - plan->state_count;
     plan->ports = CT_NEW(&plan->arena, ct_plan_port, graph->inputs.count + graph->outputs.count);
     if (!plan->ports)
         return CT_NO_MEMORY();
-    plan->port_count = graph->inputs.count + graph->outputs.count;
-    for (int i = 0; i < plan->port_count; i++)
+    plan->port_count = graph->inputs.count + graph->outputs.count - 2 * plan->state_count;
+    for (int i = 0; i < ct_all_ports(plan); i++)
         CT_TRY(
             ct_read_tensor_desc(&plan->arena, &ct_port_at(graph, i)->desc, &plan->ports[i].desc));
     return CLEAT_OK;
@@ -46,6 +49,8 @@ static cleat_status make_plan(cleat_context *context, const ct_target *target,
     ct_arena_free(&scratch);
     if (status == CLEAT_OK && context)
         status = ct_load(made);
+    if (status == CLEAT_OK && context)
+        status = ct_load_states(made, graph);
     if (status == CLEAT_OK)
         *plan = made;
     else
@@ -62,7 +67,7 @@ static cleat_status compile(cleat_context *context, const ct_target *target,
                             const cleat_graph *graph, cleat_plan **plan) {
     cleat_graph *copy;
     CT_TRY(ct_graph_copy(graph, &copy));
-    cleat_status status = rewrite(context, copy);
+    cleat_status status = rewrite(context, target, copy);
     if (status == CLEAT_OK)
         status = make_plan(context, target, copy, plan);
     cleat_graph_destroy(copy);

@@ -1,12 +1,19 @@
 // Constant folding. The constant part of a graph runs once, as a plan of its own.
 #include "graph/passes.h"
 #include "graph/plan.h"
+#include "ops/movement.h"
 
 static bool reads_only(const ct_node *node, const bool *constant) {
     for (int i = 0; i < node->input_count; i++)
         if (node->inputs[i] && !constant[node->inputs[i]])
             return false;
     return true;
+}
+
+static bool is_free(const cleat_graph *graph, const ct_node *node) {
+    return ct_is_fixed(graph, node->inputs[0]) &&
+           ct_can_alias(&node->operation, ct_type_of_value(graph, node->inputs[0]),
+                        ct_type_of_value(graph, node->output));
 }
 
 // Marks the constant values, and among the computed ones those that the rest of the graph reads.
@@ -20,7 +27,7 @@ static void find_constants(cleat_graph *graph, bool *constant, bool *wanted) {
         constant[node->output] = reads_only(node, constant);
         for (int j = 0; j < node->input_count && !constant[node->output]; j++)
             wanted[node->inputs[j]] = true;
-        if (node->operation.op == &ct_reshape_op && ct_is_fixed(graph, node->inputs[0])) {
+        if (is_free(graph, node)) {
             values[node->output].kind = CT_FIXED;
             values[node->output].desc.data = values[node->inputs[0]].desc.data;
             node->output = CLEAT_NO_VALUE;
@@ -38,11 +45,12 @@ static cleat_status evaluate(cleat_context *context, cleat_graph *graph, cleat_g
     void **results = CT_NEW(&part->arena, void *, graph->values.count);
     if (!results)
         return CT_NO_MEMORY();
-    part->inputs.count = part->outputs.count = 0;
+    part->inputs.count = part->outputs.count = part->states.count = 0;
     for (int i = 1; i < graph->values.count; i++) {
         if (!wanted[i])
             continue;
-        float *data = CT_NEW(&graph->arena, float, ct_elements(ct_shape_of(graph, i)));
+        void *data = ct_allocate(&graph->arena, (size_t)ct_elements(ct_shape_of(graph, i)),
+                                 cleat_dtype_size(ct_type_of_value(graph, i).dtype));
         if (!data)
             return CT_NO_MEMORY();
         graph->values.items[i].desc.data = results[part->outputs.count] = data;

@@ -2,6 +2,7 @@
 // of both is ready.
 #include "graph/passes.h"
 #include "ops/elementwise.h"
+#include "ops/product.h"
 #include "ops/window.h"
 
 #include <math.h>
@@ -13,17 +14,22 @@ typedef struct fusion {
     bool out_of_memory;
 } fusion;
 
-static bool is_product(const ct_node *node) {
-    return node->operation.op == &ct_conv2d_op || node->operation.op == &ct_gemm_op;
+static bool is_float32(const fusion *f, cleat_value value) {
+    return ct_type_of_value(f->graph, value).dtype == CLEAT_FLOAT32;
 }
 
-// The node that makes `value`, if nothing else reads its result and it ends in no activation yet.
+// The node that makes `value`, if that is float32 and has no other reader.
+static ct_node *sole_producer(const fusion *f, cleat_value value) {
+    return f->readers[value] == 1 && is_float32(f, value) ? f->producers[value] : NULL;
+}
+
+// The same, if it can end in an activation and has none yet.
 static ct_node *open_producer(const fusion *f, cleat_value value) {
-    ct_node *node = f->readers[value] == 1 ? f->producers[value] : NULL;
+    ct_node *node = sole_producer(f, value);
     if (!node || node->operation.activation.kind != CLEAT_IDENTITY)
         return NULL;
-    bool open = is_product(node) ? !node->inputs[CT_SLOPES]
-                                 : ct_elementwise_function(&node->operation) != NULL;
+    bool open = ct_is_product(&node->operation) ? !node->inputs[CT_SLOPES]
+                                                : ct_elementwise_function(&node->operation) != NULL;
     return open ? node : NULL;
 }
 
@@ -40,7 +46,9 @@ static void absorb(fusion *f, ct_node *producer, ct_node *reader) {
 // The node that makes `value` by adding zeros along no axes but those from `first` to `last`.
 static const ct_node *zero_pad(const fusion *f, cleat_value value, int first, int last) {
     const ct_node *pad = f->producers[value];
-    if (!pad || pad->operation.op != &ct_pad_op || pad->operation.as.pad.value != 0)
+    if (!pad || pad->operation.op != &ct_pad_op || pad->operation.as.pad.value != 0 ||
+        !ct_same_type(ct_type_of_value(f->graph, value),
+                      ct_type_of_value(f->graph, pad->inputs[0])))
         return NULL;
     const cleat_shape *from = ct_shape_of(f->graph, pad->inputs[0]);
     for (int axis = 0; axis < from->rank; axis++)
@@ -100,25 +108,28 @@ static void combine(fusion *f, cleat_value *operand, const cleat_shape *shape, i
             to[i] = op == CLEAT_MULTIPLY ? a * b : op == CLEAT_ADD ? a + b : a - b;
         }
     }
-    *operand = ct_graph_add_value(f->graph, CT_FIXED, *operand ? old.name : "", shape, to);
+    *operand = ct_graph_add_value(f->graph, CT_FIXED, *operand ? old.name : "",
+                                  CT_PLAIN(CLEAT_FLOAT32), shape, to);
     f->out_of_memory |= !*operand;
 }
 
 // How many neighbouring elements of a product's weights belong to one output channel.
 static int weights_run(const fusion *f, const ct_node *product) {
     const cleat_shape *shape = ct_shape_of(f->graph, product->inputs[CT_WEIGHTS]);
-    if (product->operation.op == &ct_gemm_op)
-        return product->operation.as.gemm.transpose_b ? ct_row_length(shape) : 1;
-    return product->operation.as.conv.layout == CLEAT_FILTER_OHWI ? ct_product_of_dims(shape, 1, 4)
-                                                                  : 1;
+    int axis = ct_weights_channel_axis(&product->operation, shape->rank);
+    return ct_product_of_dims(shape, axis + 1, shape->rank);
+}
+
+static bool is_fixed_float32(const fusion *f, cleat_value value) {
+    return ct_is_fixed(f->graph, value) && is_float32(f, value);
 }
 
 // Folds a scale or a shift, as batch normalisation leaves them, into the weights and the bias.
 static bool fold_arithmetic(fusion *f, ct_node *product, cleat_binary_op op, cleat_value operand) {
     cleat_value *bias = &product->inputs[CT_BIAS], *weights = &product->inputs[CT_WEIGHTS];
     bool scales = op == CLEAT_MULTIPLY;
-    if (!ct_is_fixed(f->graph, operand) || (*bias && !ct_is_fixed(f->graph, *bias)) ||
-        (scales && (!ct_is_fixed(f->graph, *weights) || product->inputs[CT_RESIDUAL])))
+    if (!is_fixed_float32(f, operand) || (*bias && !is_fixed_float32(f, *bias)) ||
+        (scales && (!is_fixed_float32(f, *weights) || product->inputs[CT_RESIDUAL])))
         return false;
     int count = ct_elements(ct_shape_of(f->graph, operand));
     int channels = ct_row_length(ct_shape_of(f->graph, product->output));
@@ -139,7 +150,7 @@ static bool fold_arithmetic(fusion *f, ct_node *product, cleat_binary_op op, cle
 static bool fuse_binary(fusion *f, ct_node *binary, int side) {
     ct_node *product = open_producer(f, binary->inputs[side]);
     cleat_shape shape = *ct_shape_of(f->graph, binary->output);
-    if (!product || !is_product(product) || ct_elements(&shape) == 0 ||
+    if (!product || !ct_is_product(&product->operation) || ct_elements(&shape) == 0 ||
         !ct_same_shape(&shape, ct_shape_of(f->graph, product->output)))
         return false;
     cleat_value other = binary->inputs[!side];
@@ -160,9 +171,35 @@ static bool fuse_binary(fusion *f, ct_node *binary, int side) {
     return true;
 }
 
+static bool only_moves(const ct_node *node) {
+    const ct_operator *op = node->operation.op;
+    return op == &ct_reshape_op || op == &ct_transpose_op || op == &ct_slice_op;
+}
+
+// The conversion goes to the node that computes the values, so that they move in their new type.
+static void fuse_conversion(fusion *f, ct_node *convert) {
+    ct_node *last = sole_producer(f, convert->inputs[0]), *first = last;
+    if (!last || !last->operation.op->converts)
+        return;
+    ct_type type = ct_type_of_value(f->graph, convert->output);
+    while (only_moves(first)) {
+        ct_node *earlier = sole_producer(f, first->inputs[0]);
+        if (!earlier || !earlier->operation.op->converts)
+            break;
+        first = earlier;
+        f->graph->values.items[first->output].desc.dtype = type.dtype;
+        f->graph->values.items[first->output].desc.quantisation = type.quantisation;
+    }
+    last->output = convert->output;
+    f->producers[last->output] = last;
+    convert->output = CLEAT_NO_VALUE;
+}
+
 static void fuse_node(fusion *f, ct_node *node) {
     if (node->operation.op == &ct_conv2d_op) {
         fold_padding(f, node);
+    } else if (node->operation.op == &ct_convert_op) {
+        fuse_conversion(f, node);
     } else if (node->operation.op == &ct_activation_op) {
         ct_node *producer = open_producer(f, node->inputs[0]);
         if (producer)

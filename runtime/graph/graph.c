@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "ops/activation.h"
 #include "ops/elementwise.h"
+#include "ops/product.h"
 
 #include <string.h>
 
@@ -30,7 +31,8 @@ void cleat_graph_destroy(cleat_graph *graph) {
 cleat_status ct_graph_copy(const cleat_graph *graph, cleat_graph **copy) {
     cleat_graph *made = *copy = ct_allocate_owner(sizeof *made);
     bool whole = made && COPY_LIST(made, graph, values) && COPY_LIST(made, graph, nodes) &&
-                 COPY_LIST(made, graph, inputs) && COPY_LIST(made, graph, outputs);
+                 COPY_LIST(made, graph, inputs) && COPY_LIST(made, graph, outputs) &&
+                 COPY_LIST(made, graph, states);
     for (int i = 0; whole && i < made->nodes.count; i++) {
         ct_node *node = &made->nodes.items[i];
         node->inputs = ct_duplicate(&made->arena, node->inputs, (size_t)node->input_count,
@@ -51,9 +53,10 @@ const cleat_tensor_desc *cleat_graph_value(const cleat_graph *graph, cleat_value
 }
 
 cleat_value ct_graph_add_value(cleat_graph *graph, ct_value_kind kind, const char *name,
-                               const cleat_shape *shape, const void *data) {
-    ct_value value = {kind, CLEAT_TENSOR(.name = name, .shape = *shape, .data = data,
-                                         .row_stride = ct_row_length(shape))};
+                               ct_type type, const cleat_shape *shape, const void *data) {
+    ct_value value = {kind, CLEAT_TENSOR(.name = name, .dtype = type.dtype,
+                                         .quantisation = type.quantisation, .shape = *shape,
+                                         .data = data, .row_stride = ct_row_length(shape))};
     ct_value *added = CT_APPEND(&graph->arena, &graph->values);
     if (!added)
         return CLEAT_NO_VALUE;
@@ -75,17 +78,19 @@ static cleat_status add_described(cleat_graph *graph, ct_value_kind kind, bool c
         ct_blame("tensor", read.name);
         return CLEAT_ERROR_ARGUMENT;
     }
+    if (kind == CT_GIVEN)
+        CT_TRY(ct_check_type(ct_type_of(&read), NULL));
     if (copy_data) {
         read.data = ct_duplicate(&graph->arena, read.data, (size_t)ct_elements(&read.shape),
                                  cleat_dtype_size(read.dtype));
         if (!read.data)
             return CT_NO_MEMORY();
     }
-    cleat_value added = ct_graph_add_value(graph, kind, read.name, &read.shape, read.data);
+    cleat_value added =
+        ct_graph_add_value(graph, kind, read.name, ct_type_of(&read), &read.shape, read.data);
     ct_port *port = added && kind == CT_GIVEN ? CT_APPEND(&graph->arena, &graph->inputs) : NULL;
     if (!added || (kind == CT_GIVEN && !port))
         return CT_NO_MEMORY();
-    graph->values.items[added].desc.dtype = read.dtype;
     if (port)
         *port = (ct_port){added, read};
     *value = added;
@@ -108,20 +113,31 @@ cleat_status cleat_graph_borrow_constant(cleat_graph *graph, const cleat_tensor_
 }
 
 static cleat_status check_value(const cleat_graph *graph, cleat_value value) {
-    const cleat_tensor_desc *desc = cleat_graph_value(graph, value);
-    if (!desc)
-        return CT_INVALID("%d is not a value of this graph", value);
-    if (desc->dtype != CLEAT_FLOAT32)
-        return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
-                       "the operand \"%s\" is %s, but Cleat computes on float32 only", desc->name,
-                       cleat_dtype_name(desc->dtype));
-    return CLEAT_OK;
+    return cleat_graph_value(graph, value) ? CLEAT_OK
+                                           : CT_INVALID("%d is not a value of this graph", value);
+}
+
+// Only a product's epilogue knows about a scale for each channel, and no kernel about one for
+// int64. Anything else reads such a constant as float32.
+static cleat_status widen_if_needed(cleat_graph *graph, cleat_value *value) {
+    cleat_tensor_desc desc = graph->values.items[*value].desc;
+    ct_type type = ct_type_of(&desc);
+    if (!type.quantisation.channel_scales && !(type.dtype == CLEAT_INT64 && ct_is_quantised(type)))
+        return CLEAT_OK;
+    float *reals = CT_NEW(&graph->arena, float, ct_elements(&desc.shape));
+    if (!reals)
+        return CT_NO_MEMORY();
+    ct_widen(type, &desc.shape, desc.data, reals);
+    *value =
+        ct_graph_add_value(graph, CT_FIXED, desc.name, CT_PLAIN(CLEAT_FLOAT32), &desc.shape, reals);
+    return *value ? CLEAT_OK : CT_NO_MEMORY();
 }
 
 cleat_status cleat_graph_output(cleat_graph *graph, cleat_value value,
                                 const cleat_tensor_desc *layout) {
     CT_REQUIRE(graph);
     CT_TRY(check_value(graph, value));
+    CT_TRY(widen_if_needed(graph, &value));
     cleat_tensor_desc wanted, desc = graph->values.items[value].desc;
     CT_TRY(CT_READ_DESCRIPTOR(&wanted, layout));
     desc.name = wanted.name ? wanted.name : desc.name;
@@ -169,6 +185,31 @@ static cleat_status prepare_node(const cleat_graph *graph, ct_arena *scratch, co
     return ct_check_shape(shape);
 }
 
+static bool epilogue_scales(const cleat_graph *graph, const ct_node *node, int input) {
+    const cleat_tensor_desc *desc = &graph->values.items[node->inputs[input]].desc;
+    return ct_is_product(&node->operation) &&
+           (input == CT_BIAS || (input == CT_WEIGHTS &&
+                                 desc->quantisation.channel_axis ==
+                                     ct_weights_channel_axis(&node->operation, desc->shape.rank)));
+}
+
+static cleat_status find_type(cleat_graph *graph, ct_arena *scratch, ct_node *node, ct_type *type) {
+    ct_type *types = CT_NEW(scratch, ct_type, node->input_count);
+    if (!types)
+        return CT_NO_MEMORY();
+    bool exact = true;
+    for (int i = 0; i < node->input_count; i++) {
+        if (!epilogue_scales(graph, node, i))
+            CT_TRY(widen_if_needed(graph, &node->inputs[i]));
+        types[i] = ct_type_of_value(graph, node->inputs[i]);
+        exact = exact && (!node->inputs[i] || ct_is_exact(types[i]));
+    }
+    if (node->operation.op->type)
+        CT_TRY(node->operation.op->type(&node->operation, types, node->input_count, type));
+    node->operation.exact = exact && ct_is_exact(*type);
+    return CLEAT_OK;
+}
+
 // Every operator's descriptor starts with its size and its name.
 static const char *name_in(const void *desc) {
     const cleat_activation_desc *start = desc;
@@ -190,13 +231,16 @@ cleat_status ct_graph_add(cleat_graph *graph, const ct_operator *op, const void 
         return CT_NO_MEMORY();
     cleat_shape shape = {0};
     cleat_status status = prepare_node(graph, &scratch, desc, &node, &shape);
+    ct_type type = CT_PLAIN(CLEAT_FLOAT32);
+    if (status == CLEAT_OK)
+        status = find_type(graph, &scratch, &node, &type);
     ct_arena_free(&scratch);
     if (status != CLEAT_OK) {
         ct_blame(op->name, node.name);
         return status;
     }
     node.label = label_of(arena, &node.operation);
-    node.output = ct_graph_add_value(graph, CT_COMPUTED, node.name, &shape, NULL);
+    node.output = ct_graph_add_value(graph, CT_COMPUTED, node.name, type, &shape, NULL);
     ct_node *added = node.label && node.output ? CT_APPEND(arena, &graph->nodes) : NULL;
     if (!added)
         return CT_NO_MEMORY();

@@ -29,21 +29,27 @@ typedef struct ct_port {
     cleat_tensor_desc desc;
 } ct_port;
 
+typedef struct ct_state {
+    cleat_value value, next;
+    const void *first; // NULL for zeros.
+} ct_state;
+
 // Nodes stand after the nodes that they read from. Value 0 is CLEAT_NO_VALUE's, and is never used.
 struct cleat_graph {
     ct_arena arena;
     CT_LIST(ct_value) values;
     CT_LIST(ct_node) nodes;
     CT_LIST(ct_port) inputs, outputs;
+    CT_LIST(ct_state) states; // Compiling adds an input and an output for each, after the others.
 };
 
 // Checks an operator against its inputs and adds it. `desc` is its public descriptor.
 cleat_status ct_graph_add(cleat_graph *graph, const ct_operator *op, const void *desc,
                           const cleat_value *inputs, int input_count, cleat_value *output);
 
-// Adds a dense float value. Gives CLEAT_NO_VALUE when memory runs out.
+// Adds a dense value. Gives CLEAT_NO_VALUE when memory runs out.
 cleat_value ct_graph_add_value(cleat_graph *graph, ct_value_kind kind, const char *name,
-                               const cleat_shape *shape, const void *data);
+                               ct_type type, const cleat_shape *shape, const void *data);
 
 // A copy for passes to change. It shares the original's names and constants.
 cleat_status ct_graph_copy(const cleat_graph *graph, cleat_graph **copy);
@@ -52,10 +58,19 @@ static inline const cleat_shape *ct_shape_of(const cleat_graph *graph, cleat_val
     return &graph->values.items[value].desc.shape;
 }
 
-// Counts through the inputs, then the outputs.
+static inline ct_type ct_type_of_value(const cleat_graph *graph, cleat_value value) {
+    return ct_type_of(&graph->values.items[value].desc);
+}
+
+// For a graph that is being compiled: counts through the caller's inputs, the caller's outputs, the
+// states' inputs and the states' outputs.
 static inline const ct_port *ct_port_at(const cleat_graph *graph, int index) {
-    return index < graph->inputs.count ? &graph->inputs.items[index]
-                                       : &graph->outputs.items[index - graph->inputs.count];
+    int states = graph->states.count;
+    int inputs = graph->inputs.count - states, outputs = graph->outputs.count - states;
+    if (index < inputs + outputs)
+        return index < inputs ? &graph->inputs.items[index] : &graph->outputs.items[index - inputs];
+    return index < inputs + outputs + states ? &graph->inputs.items[index - outputs]
+                                             : &graph->outputs.items[index - inputs - states];
 }
 
 static inline bool ct_is_fixed(const cleat_graph *graph, cleat_value value) {

@@ -7,18 +7,20 @@ static ct_view add_block_for(cleat_plan *plan, const cleat_graph *graph, cleat_v
                              ct_block block) {
     const cleat_tensor_desc *desc = &graph->values.items[value].desc;
     block.name = desc->name;
+    block.type = ct_type_of(desc);
     block.data = desc->data;
     return ct_add_block(&plan->schedule, &block, &desc->shape);
 }
 
+// Gives the side that has no place yet the other's.
 static void place_reshape(const cleat_graph *graph, const ct_node *node, ct_view *views) {
-    ct_view *input = &views[node->inputs[0]], *output = &views[node->output], shared;
-    if (input->block && !output->block) {
-        if (ct_view_reshaped(input, ct_shape_of(graph, node->output), &shared))
-            *output = shared;
-    } else if (output->block && !input->block) {
-        if (ct_view_reshaped(output, ct_shape_of(graph, node->inputs[0]), &shared))
-            *input = shared;
+    cleat_value placed = views[node->output].block ? node->output : node->inputs[0];
+    cleat_value other = placed == node->output ? node->inputs[0] : node->output;
+    ct_view shared;
+    if (views[placed].block && !views[other].block &&
+        ct_view_reshaped(&views[placed], ct_shape_of(graph, other), &shared)) {
+        views[other] = shared;
+        views[other].type = ct_type_of_value(graph, other);
     }
 }
 
@@ -28,6 +30,7 @@ static void place_parts(const cleat_graph *graph, const ct_node *concat, ct_view
         const cleat_shape *shape = ct_shape_of(graph, concat->inputs[i]);
         ct_view *input = &views[concat->inputs[i]], part;
         if (!input->block && ct_elements(shape) > 0 &&
+            ct_same_type(ct_type_of_value(graph, concat->inputs[i]), views[concat->output].type) &&
             ct_view_of_part(&views[concat->output], shape, axis, start, &part))
             *input = part;
         start += shape->dims[axis];
@@ -35,7 +38,7 @@ static void place_parts(const cleat_graph *graph, const ct_node *concat, ct_view
 }
 
 cleat_status ct_lay_out(cleat_plan *plan, const cleat_graph *graph, ct_view *views) {
-    for (int i = 0; i < plan->port_count; i++) {
+    for (int i = 0; i < ct_all_ports(plan); i++) {
         const ct_port *port = ct_port_at(graph, i);
         ct_view *view = &views[port->value];
         *view = add_block_for(plan, graph, port->value, (ct_block){CT_EXTERNAL, .external = i});
@@ -48,7 +51,8 @@ cleat_status ct_lay_out(cleat_plan *plan, const cleat_graph *graph, ct_view *vie
 
     for (int i = graph->nodes.count - 1; i >= 0; i--) {
         const ct_node *node = &graph->nodes.items[i];
-        bool reshapes = node->operation.op == &ct_reshape_op;
+        bool reshapes = ct_can_alias(&node->operation, ct_type_of_value(graph, node->inputs[0]),
+                                     ct_type_of_value(graph, node->output));
         if (reshapes && !views[node->output].block)
             place_reshape(graph, node, views);
         if (!views[node->output].block)

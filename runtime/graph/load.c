@@ -18,29 +18,45 @@ static cleat_status allocate_pools(cleat_plan *plan) {
                        (unsigned long long)device->global_memory);
     for (int i = 0; i < plan->pools.count; i++) {
         ct_pool *pool = &plan->pools.items[i];
-        CT_TRY(
-            ct_buffer_create(plan->context, (size_t)pool->elements * sizeof(float), &pool->buffer));
+        if (!pool->store)
+            CT_TRY(ct_buffer_create(plan->context, (size_t)pool->bytes, &pool->buffer));
     }
     return CLEAT_OK;
 }
 
 static cleat_status upload(cleat_plan *plan, const ct_block *block) {
     ct_arena scratch = {0};
-    const float *data = block->data;
+    const void *data = block->data;
+    size_t bytes = (size_t)ct_block_bytes(block);
     if (!data || block->packing.width) {
-        float *arranged = CT_NEW(&scratch, float, block->elements);
+        void *arranged = ct_allocate(&scratch, bytes, 1);
         if (!arranged)
             return CT_NO_MEMORY();
         if (data)
             ct_pack_on_host(&block->packing, data, arranged);
         data = arranged;
     }
-    size_t bytes = (size_t)block->elements * sizeof(float);
-    ct_region region = {plan->pools.items[block->buffer].buffer,
-                        (size_t)block->offset * sizeof(float), bytes, 1, bytes};
+    ct_region region = {plan->pools.items[block->buffer].buffer, (size_t)block->offset, bytes, 1,
+                        bytes};
     cleat_status status = ct_buffer_write(plan->context, &region, data, true);
     ct_arena_free(&scratch);
     return status;
+}
+
+static cleat_status upload_constants(cleat_plan *plan) {
+    const ct_schedule *schedule = &plan->schedule;
+    for (int i = 0; i < schedule->blocks.count; i++) {
+        const ct_block *block = &schedule->blocks.items[i];
+        if (block->kind == CT_CONSTANT && block->first_layer >= 0 &&
+            !plan->pools.items[block->buffer].store)
+            CT_TRY(upload(plan, block));
+    }
+    for (int i = 0; i < plan->pools.count; i++) {
+        ct_pool *pool = &plan->pools.items[i];
+        if (pool->kind == CT_CONSTANT && !pool->store)
+            CT_TRY(ct_store_create(plan->context, schedule, i, pool->buffer, &pool->store));
+    }
+    return CLEAT_OK;
 }
 
 cleat_status ct_bind_argument(cleat_plan *plan, const ct_step *step, int argument, cl_mem buffer,
@@ -59,8 +75,15 @@ static cleat_status set_arguments(cleat_plan *plan, int step_index) {
             CT_TRY(ct_kernel_set_argument(plan->context, &step->kernel, i, (size_t)argument->size,
                                           &argument->value));
         } else if (argument->kind == CT_BUFFER && block->kind != CT_EXTERNAL) {
-            CT_TRY(ct_bind_argument(plan, step, i, plan->pools.items[block->buffer].buffer,
-                                    block->offset));
+            CT_TRY(ct_bind_argument(
+                plan, step, i, plan->pools.items[block->buffer].buffer,
+                (int)(block->offset / (int64_t)cleat_dtype_size(block->type.dtype))));
+        } else if (argument->kind == CT_FAULTS) {
+            cl_mem faults;
+            CT_TRY(ct_fault_buffer(plan->context, &faults));
+            CT_TRY(
+                ct_kernel_set_argument(plan->context, &step->kernel, i, sizeof(cl_mem), &faults));
+            plan->may_fault = true;
         } else if (argument->kind == CT_BUFFER) {
             ct_binding *binding = CT_APPEND(&plan->arena, &plan->bindings);
             if (!binding)
@@ -102,10 +125,7 @@ static cleat_status add_launches(cleat_plan *plan, const ct_step *step, double *
 cleat_status ct_load(cleat_plan *plan) {
     const ct_schedule *schedule = &plan->schedule;
     CT_TRY(allocate_pools(plan));
-    for (int i = 0; i < schedule->blocks.count; i++)
-        if (schedule->blocks.items[i].kind == CT_CONSTANT &&
-            schedule->blocks.items[i].first_layer >= 0)
-            CT_TRY(upload(plan, &schedule->blocks.items[i]));
+    CT_TRY(upload_constants(plan));
     double unflushed = 0;
     for (int i = 0; i < schedule->steps.count; i++) {
         CT_TRY(set_arguments(plan, i));

@@ -14,7 +14,8 @@ static bool is_called(const ct_candidate *candidate, const char *name) {
 static int argument_bytes(const ct_step *step, int pointer_bytes) {
     int bytes = 0;
     for (int i = 0; i < step->argument_count; i++) {
-        int size = step->arguments[i].kind == CT_BUFFER ? pointer_bytes : step->arguments[i].size;
+        ct_argument_kind kind = step->arguments[i].kind;
+        int size = kind == CT_BUFFER || kind == CT_FAULTS ? pointer_bytes : step->arguments[i].size;
         bytes = (int)ct_round_up(bytes, size) + size;
     }
     return bytes;
@@ -94,6 +95,12 @@ static cleat_status choose(cleat_plan *plan, const ct_node *node, const ct_probl
     return status;
 }
 
+static double bytes_of(const ct_view *view) {
+    return view->block
+               ? (double)ct_elements(&view->shape) * (double)cleat_dtype_size(view->type.dtype)
+               : 0;
+}
+
 static cleat_status add_layer(cleat_plan *plan, const ct_node *node, const ct_problem *problem,
                               const ct_candidates *list, int chosen) {
     ct_arena *arena = &plan->arena;
@@ -106,9 +113,9 @@ static cleat_status add_layer(cleat_plan *plan, const ct_node *node, const ct_pr
         if (!names[i])
             return CT_NO_MEMORY();
     }
-    double outputs = ct_elements(&problem->output.shape), elements = outputs;
+    double outputs = ct_elements(&problem->output.shape), bytes = bytes_of(&problem->output);
     for (int i = 0; i < problem->input_count; i++)
-        elements += problem->inputs[i].block ? ct_elements(&problem->inputs[i].shape) : 0;
+        bytes += bytes_of(&problem->inputs[i]);
     const ct_operator *op = node->operation.op;
     layer->info = (cleat_layer_info){.name = ct_format(arena, "%s", node->name),
                                      .op = ct_format(arena, "%s", node->label),
@@ -117,7 +124,7 @@ static cleat_status add_layer(cleat_plan *plan, const ct_node *node, const ct_pr
                                      .candidate_count = list->count,
                                      .output_shape = problem->output.shape,
                                      .flops = op->flops ? op->flops(problem) : outputs,
-                                     .bytes = elements * sizeof(float)};
+                                     .bytes = bytes};
     if (plan->context)
         ct_log(CLEAT_LOG_DEBUG, "%s \"%s\" %s: %s", node->label, node->name,
                CT_SHAPE_TEXT(&problem->output.shape), names[chosen]);

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-// In floats: a cache line on most devices, and more than the widest vector.
-enum { BLOCK_ALIGNMENT = 32 };
+// In bytes: a cache line on most devices, and enough for the widest vector.
+enum { BLOCK_ALIGNMENT = 128 };
 
 static int64_t extent(const ct_block *block) {
-    return ct_round_up(CT_MAX(block->elements, 1), BLOCK_ALIGNMENT);
+    return ct_round_up(CT_MAX(ct_block_bytes(block), 1), BLOCK_ALIGNMENT);
 }
 
 // By layer rather than by step, so that a layer can be run again by itself.
@@ -32,8 +32,11 @@ static void find_lifetimes(ct_schedule *schedule) {
     }
 }
 
-static int64_t pool_capacity(const cleat_plan *plan) {
-    return (int64_t)CT_MIN(plan->schedule.target.max_buffer_size / sizeof(float), CT_MAX_ELEMENTS);
+// Kernels count from the start of the buffer, in the block's own elements.
+static bool fits_at(const cleat_plan *plan, const ct_block *block, int64_t offset) {
+    uint64_t reach = (uint64_t)CT_MAX_ELEMENTS * cleat_dtype_size(block->type.dtype);
+    return (uint64_t)(offset + ct_block_bytes(block)) <=
+           CT_MIN(plan->schedule.target.max_buffer_size, reach);
 }
 
 static cleat_status check_fits(const cleat_plan *plan, const char *name, uint64_t bytes) {
@@ -49,17 +52,41 @@ static cleat_status settle(cleat_plan *plan, ct_block *block, int pool, int64_t 
         return CT_NO_MEMORY();
     ct_pool *home = &plan->pools.items[pool];
     home->kind = block->kind;
-    home->elements = CT_MAX(home->elements, offset + block->elements);
+    home->bytes = CT_MAX(home->bytes, offset + ct_block_bytes(block));
     block->buffer = pool;
-    block->offset = (int)offset;
+    block->offset = offset;
+    return CLEAT_OK;
+}
+
+// Takes over a reference to the store that holds the block already.
+static cleat_status join_store(cleat_plan *plan, ct_block *block, ct_store *store) {
+    int pool = 0;
+    while (pool < plan->pools.count && plan->pools.items[pool].store != store)
+        pool++;
+    ct_pool *added = pool == plan->pools.count ? CT_APPEND(&plan->arena, &plan->pools) : NULL;
+    if (added)
+        *added = (ct_pool){CT_CONSTANT, 0, ct_store_buffer(store), store};
+    else
+        ct_store_release(plan->context, store);
+    if (pool == plan->pools.count)
+        return CT_NO_MEMORY();
+    ct_pool *home = &plan->pools.items[pool];
+    home->bytes = ct_round_up(home->bytes, BLOCK_ALIGNMENT) + ct_block_bytes(block);
+    block->buffer = pool;
     return CLEAT_OK;
 }
 
 static cleat_status place_constant(cleat_plan *plan, ct_block *block) {
+    if (plan->context) {
+        ct_take_fingerprint(block);
+        ct_store *store = ct_find_resident(plan->context, block, &block->offset);
+        if (store)
+            return join_store(plan, block, store);
+    }
     for (int pool = 0; pool < plan->pools.count; pool++) {
-        int64_t offset = ct_round_up(plan->pools.items[pool].elements, BLOCK_ALIGNMENT);
-        if (plan->pools.items[pool].kind == CT_CONSTANT &&
-            offset + block->elements <= pool_capacity(plan))
+        const ct_pool *home = &plan->pools.items[pool];
+        int64_t offset = ct_round_up(home->bytes, BLOCK_ALIGNMENT);
+        if (home->kind == CT_CONSTANT && !home->store && fits_at(plan, block, offset))
             return settle(plan, block, pool, offset);
     }
     return settle(plan, block, plan->pools.count, 0);
@@ -79,7 +106,7 @@ static cleat_status place_scratch(cleat_plan *plan, ct_block **blocks, int count
         if (other->buffer > pool || offset + extent(block) <= other->offset)
             break;
         offset = CT_MAX(offset, other->offset + extent(other));
-        if (offset + block->elements > pool_capacity(plan))
+        if (!fits_at(plan, block, offset))
             pool++, offset = 0;
     }
     CT_TRY(settle(plan, block, pool, offset));
@@ -96,8 +123,8 @@ static int compare_blocks(const void *left, const void *right) {
     const ct_block *a = *(ct_block *const *)left, *b = *(ct_block *const *)right;
     if (a->kind != b->kind)
         return a->kind == CT_SCRATCH ? -1 : 1;
-    if (a->kind == CT_SCRATCH && a->elements != b->elements)
-        return a->elements > b->elements ? -1 : 1;
+    if (a->kind == CT_SCRATCH && ct_block_bytes(a) != ct_block_bytes(b))
+        return ct_block_bytes(a) > ct_block_bytes(b) ? -1 : 1;
     if (a->first_layer != b->first_layer)
         return a->first_layer < b->first_layer ? -1 : 1;
     return (a > b) - (a < b);
@@ -114,7 +141,7 @@ cleat_status ct_place_blocks(cleat_plan *plan) {
         ct_block *block = &schedule->blocks.items[i];
         if (block->kind == CT_EXTERNAL || block->first_layer < 0)
             continue;
-        CT_TRY(check_fits(plan, block->name, (uint64_t)block->elements * sizeof(float)));
+        CT_TRY(check_fits(plan, block->name, (uint64_t)ct_block_bytes(block)));
         blocks[count++] = block;
     }
     qsort(blocks, (size_t)count, sizeof(ct_block *), compare_blocks);
@@ -129,13 +156,13 @@ cleat_status cleat_plan_memory(const cleat_plan *plan, cleat_memory_info *memory
     CT_REQUIRE(memory);
     cleat_memory_info info = {.buffer_count = (uint64_t)plan->pools.count};
     for (int i = 0; i < plan->pools.count; i++) {
-        uint64_t bytes = (uint64_t)plan->pools.items[i].elements * sizeof(float);
+        uint64_t bytes = (uint64_t)plan->pools.items[i].bytes;
         *(plan->pools.items[i].kind == CT_CONSTANT ? &info.weights : &info.scratch) += bytes;
         info.largest_buffer = CT_MAX(info.largest_buffer, bytes);
     }
-    for (int i = 0; i < plan->port_count; i++) {
+    for (int i = 0; i < ct_all_ports(plan); i++) {
         uint64_t bytes = ct_buffer_bytes(&plan->ports[i].desc);
-        info.inputs_outputs += bytes;
+        *(i < plan->port_count ? &info.inputs_outputs : &info.scratch) += bytes;
         info.largest_buffer = CT_MAX(info.largest_buffer, bytes);
     }
     return ct_write_descriptor(memory, &info, sizeof info);

@@ -89,3 +89,14 @@ cleat_status cleat_graph_broadcast(cleat_graph *graph, const cleat_broadcast_des
                                    cleat_value input, cleat_value *output) {
     return ct_graph_add(graph, &ct_broadcast_op, desc, &input, 1, output);
 }
+
+cleat_status cleat_graph_convert(cleat_graph *graph, const cleat_convert_desc *desc,
+                                 cleat_value input, cleat_value *output) {
+    return ct_graph_add(graph, &ct_convert_op, desc, &input, 1, output);
+}
+
+cleat_status cleat_graph_select(cleat_graph *graph, const cleat_select_desc *desc,
+                                cleat_value condition, cleat_value a, cleat_value b,
+                                cleat_value *output) {
+    return ct_graph_add(graph, &ct_select_op, desc, (cleat_value[]){a, b, condition}, 3, output);
+}

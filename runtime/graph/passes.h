@@ -4,6 +4,9 @@
 
 #include "graph/graph.h"
 
+// Adds an input and an output for each state.
+cleat_status ct_give_states_ports(cleat_graph *graph);
+
 // Removes the nodes that no output depends on.
 cleat_status ct_drop_unused(cleat_graph *graph);
 
@@ -11,8 +14,12 @@ cleat_status ct_drop_unused(cleat_graph *graph);
 // context the results become constants without data, which is enough to plan memory.
 cleat_status ct_fold_constants(cleat_context *context, cleat_graph *graph);
 
-// Moves padding, per-channel arithmetic, residual adds and activations into their neighbours.
+// Moves padding, per-channel arithmetic, residual adds, activations and conversions into their
+// neighbours.
 cleat_status ct_fuse(cleat_graph *graph);
+
+// Makes float16 of the float32 weights and results that can bear it.
+cleat_status ct_narrow_to_half(cleat_graph *graph);
 
 // Gives every output a node of its own that writes it, by copying those that are inputs, constants
 // or other outputs.

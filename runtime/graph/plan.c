@@ -7,8 +7,16 @@ void cleat_plan_destroy(cleat_plan *plan) {
     // OpenCL keeps kernels and buffers alive for the launches that are still in flight.
     for (int i = 0; i < plan->schedule.steps.count; i++)
         ct_kernel_destroy(plan->context, &plan->schedule.steps.items[i].kernel);
-    for (int i = 0; i < plan->pools.count; i++)
-        ct_buffer_destroy(plan->context, plan->pools.items[i].buffer);
+    for (int i = 0; i < plan->pools.count; i++) {
+        if (plan->pools.items[i].store)
+            ct_store_release(plan->context, plan->pools.items[i].store);
+        else
+            ct_buffer_destroy(plan->context, plan->pools.items[i].buffer);
+    }
+    for (int i = 0; plan->states && i < plan->state_count; i++) {
+        cleat_tensor_destroy(plan->states[i].current);
+        cleat_tensor_destroy(plan->states[i].next);
+    }
     for (int i = 0; plan->host_tensors && i < plan->port_count; i++)
         cleat_tensor_destroy(plan->host_tensors[i]);
     cleat_context_destroy(plan->context);

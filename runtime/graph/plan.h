@@ -4,6 +4,7 @@
 
 #include "cl/tensor.h"
 #include "graph/graph.h"
+#include "graph/resident.h"
 
 typedef struct ct_plan_port {
     cleat_tensor_desc desc;
@@ -19,8 +20,9 @@ typedef struct ct_layer {
 // A device buffer that holds blocks of one kind.
 typedef struct ct_pool {
     ct_block_kind kind;
-    int64_t elements;
+    int64_t bytes; // That this plan uses.
     cl_mem buffer;
+    ct_store *store; // It owns the buffer, once that is full of constants.
 } ct_pool;
 
 // A kernel's buffer argument that points into an input or output. Its offset is the next argument.
@@ -28,19 +30,30 @@ typedef struct ct_binding {
     int port, step, argument;
 } ct_binding;
 
+typedef struct ct_plan_state {
+    cleat_tensor *current, *next;
+    const void *first;
+} ct_plan_state;
+
 struct cleat_plan {
     ct_arena arena;
     cleat_context *context; // NULL while only memory is being planned.
     ct_schedule schedule;
-    ct_plan_port *ports; // The inputs, then the outputs.
-    int input_count, port_count;
+    ct_plan_port *ports;         // In the order of ct_port_at.
+    int input_count, port_count; // The caller's.
+    int state_count;
+    ct_plan_state *states;
     CT_LIST(ct_layer) layers;
     CT_LIST(ct_pool) pools;
     CT_LIST(ct_binding) bindings;
     CT_LIST(ct_launch) launches;
     cleat_tensor **host_tensors; // For cleat_plan_run_host: one for each port, once it is used.
-    bool has_run;
+    bool has_run, may_fault;
 };
+
+static inline int ct_all_ports(const cleat_plan *plan) {
+    return plan->port_count + 2 * plan->state_count;
+}
 
 // Compiles a graph as it stands, with no rewriting. Each output must have a node of its own.
 cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph, cleat_plan **plan);
@@ -57,6 +70,9 @@ cleat_status ct_place_blocks(cleat_plan *plan);
 
 // Allocates the pools, uploads the constants, sets the kernels' arguments and lists the launches.
 cleat_status ct_load(cleat_plan *plan);
+
+// Makes the states' tensors, and gives them their first values.
+cleat_status ct_load_states(cleat_plan *plan, const cleat_graph *graph);
 
 // Points a kernel's buffer argument, and the offset after it, at memory whose block starts at
 // `offset`.

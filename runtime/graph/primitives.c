@@ -38,6 +38,7 @@ static cleat_status compile(builder *b, cleat_context *context, cleat_plan **pla
         const ct_port *input = &b->graph->inputs.items[i];
         (*plan)->ports[i].may_be_output =
             (input->value == b->in_place[0] || input->value == b->in_place[1]) &&
+            input->desc.dtype == ct_type_of_value(b->graph, b->output).dtype &&
             ct_same_shape(&input->desc.shape, ct_shape_of(b->graph, b->output));
     }
     return CLEAT_OK;
@@ -119,6 +120,11 @@ cleat_status cleat_broadcast_create(cleat_context *context, const cleat_broadcas
     return create_unary(context, &ct_broadcast_op, desc, input, plan);
 }
 
+cleat_status cleat_convert_create(cleat_context *context, const cleat_convert_desc *desc,
+                                  const cleat_tensor_desc *input, cleat_plan **plan) {
+    return create_unary(context, &ct_convert_op, desc, input, plan);
+}
+
 cleat_status cleat_gemm_create(cleat_context *context, const cleat_gemm_desc *desc,
                                const cleat_tensor_desc *a, const cleat_tensor_desc *b,
                                const cleat_tensor_desc *c, const cleat_tensor_desc *bias,
@@ -160,6 +166,17 @@ cleat_status cleat_binary_create(cleat_context *context, const cleat_binary_desc
     cleat_value right = build.in_place[1] = operand(&build, b);
     if (build.status == CLEAT_OK)
         build.status = cleat_graph_binary(build.graph, desc, left, right, &build.output);
+    return finish(&build, context, plan);
+}
+
+cleat_status cleat_select_create(cleat_context *context, const cleat_select_desc *desc,
+                                 const cleat_tensor_desc *condition, const cleat_tensor_desc *a,
+                                 const cleat_tensor_desc *b, cleat_plan **plan) {
+    builder build = start();
+    cleat_value choice = operand(&build, condition), left = operand(&build, a),
+                right = operand(&build, b);
+    if (build.status == CLEAT_OK)
+        build.status = cleat_graph_select(build.graph, desc, choice, left, right, &build.output);
     return finish(&build, context, plan);
 }
 

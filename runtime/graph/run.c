@@ -38,6 +38,10 @@ typedef struct run_tensors {
 } run_tensors;
 
 static const cleat_tensor *tensor_at(const cleat_plan *plan, const run_tensors *tensors, int port) {
+    int state = port - plan->port_count;
+    if (state >= 0)
+        return state < plan->state_count ? plan->states[state].current
+                                         : plan->states[state - plan->state_count].next;
     if (port < plan->input_count)
         return tensors->inputs ? tensors->inputs[port] : NULL;
     return tensors->outputs ? tensors->outputs[port - plan->input_count] : NULL;
@@ -83,7 +87,7 @@ static cleat_status bind_ports(cleat_plan *plan, cleat_tensor *const *inputs,
         CT_TRY(ct_bind_argument(plan, &plan->schedule.steps.items[binding->step], binding->argument,
                                 tensor->buffer, tensor->desc.offset - port->desc.offset));
     }
-    for (int port = 0; port < plan->port_count; port++)
+    for (int port = 0; port < ct_all_ports(plan); port++)
         plan->ports[port].bound = tensor_at(plan, &tensors, port)->serial;
     return CLEAT_OK;
 }
@@ -92,10 +96,15 @@ cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
                             cleat_tensor *const *outputs) {
     CT_REQUIRE(plan);
     CT_TRY(bind_ports(plan, inputs, outputs));
+    plan->context->faults.possible |= plan->may_fault;
     // A launch that cannot work fails the first time, so later runs watch only their last.
     for (int i = 0; i < plan->launches.count; i++)
         CT_TRY(ct_queue_launch(plan->context, &plan->launches.items[i],
                                !plan->has_run || i == plan->launches.count - 1));
     plan->has_run = true;
+    for (int i = 0; i < plan->state_count; i++) {
+        ct_plan_state *state = &plan->states[i];
+        *state = (ct_plan_state){state->next, state->current, state->first};
+    }
     return CLEAT_OK;
 }

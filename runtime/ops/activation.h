@@ -9,6 +9,11 @@ ct_activation ct_no_activation(void);
 cleat_status ct_read_activation(cleat_activation kind, const cleat_activation_params *given,
                                 ct_activation *activation);
 
+// Identity, ReLU and ReLU6 count as clamps.
+static inline bool ct_is_clamp(const ct_activation *activation) {
+    return activation->kind <= CLEAT_CLAMP;
+}
+
 // ACTIVATION in kernels/activation.h.
 void ct_define_activation(ct_step *step, const ct_activation *activation);
 

@@ -111,4 +111,9 @@ static const ct_variant variants[] = {
 
 static const char *const required[] = {"input", "filter", NULL};
 
-const ct_operator ct_conv2d_op = {"conv2d", required, prepare, variants, ct_product_flops};
+const ct_operator ct_conv2d_op = {.name = "conv2d",
+                                  .required_inputs = required,
+                                  .prepare = prepare,
+                                  .variants = variants,
+                                  .flops = ct_product_flops,
+                                  .converts = true};

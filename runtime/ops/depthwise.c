@@ -2,6 +2,7 @@
 // vector, and its rows as the pixels of a work-item.
 #include "base/numbers.h"
 #include "kernel_sources.h"
+#include "ops/epilogue.h"
 #include "ops/pack.h"
 #include "ops/product.h"
 #include "ops/window.h"
@@ -48,7 +49,8 @@ void ct_emit_depthwise(ct_schedule *schedule, const ct_problem *problem, const c
     int channels = output[CT_CHANNELS], vector = tile->vector;
     ct_product product = ct_prepare_product(schedule, problem, vector);
     ct_packing packing = packing_for(&product, vector);
-    ct_view weights = ct_pack(schedule, &packing, vector);
+    ct_view packed = ct_pack(schedule, &packing, vector);
+    ct_view input = ct_unscaled(problem->inputs), weights = ct_unscaled(&packed);
 
     ct_step *step = ct_add_step(schedule, &ct_depthwise_source, vector);
     ct_define(step, "TILE_W", tile->rows);
@@ -61,8 +63,8 @@ void ct_emit_depthwise(ct_schedule *schedule, const ct_problem *problem, const c
     ct_pass_grid(schedule, step, ct_divide_up(channels, vector),
                  ct_divide_up(output[CT_WIDTH], tile->rows), output[CT_BATCH] * output[CT_HEIGHT],
                  4.0 * tile->rows * vector * product.depth);
-    ct_pass_view(step, problem->inputs);
-    ct_pass_view(step, &weights);
+    ct_pass_input(step, "input", &input);
+    ct_pass_input(step, "weights", &weights);
     // The last vector of odd channels overlaps its neighbour: it is whole, but not aligned, and it
     // may straddle the end of a short residual.
     const ct_view *residual = &problem->inputs[CT_RESIDUAL];

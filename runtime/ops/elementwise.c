@@ -1,159 +1,116 @@
-// Activations, unary functions and broadcasting binary operators.
+// Activations, unary functions, broadcasting binary operators and select.
 #include "ops/elementwise.h"
 
 #include "base/descriptor.h"
 #include "base/numbers.h"
-#include "kernel_sources.h"
 #include "ops/activation.h"
+#include "ops/walk.h"
 
-// These are the names in kernels/elementwise.cl too.
-static const char *const binary_names[] = {
-    [CLEAT_ADD] = "add",           [CLEAT_SUBTRACT] = "subtract",
-    [CLEAT_MULTIPLY] = "multiply", [CLEAT_DIVIDE] = "divide",
-    [CLEAT_MINIMUM] = "minimum",   [CLEAT_MAXIMUM] = "maximum",
-    [CLEAT_POWER] = "power",       [CLEAT_SQUARED_DIFFERENCE] = "squared_difference",
-    [CLEAT_PRELU] = "prelu",
+// What a function gives.
+typedef enum result_rule {
+    REAL,       // Always float32.
+    ARITHMETIC, // The operands' type if that is a plain integer.
+    ROUNDED,    // The same, and such operands stay as they are.
+    QUOTIENT,   // The same, and an integer divisor of 0 is a fault.
+    CHOICE,     // The operands' type.
+    TRUTH,
+} result_rule;
+
+typedef struct function_row {
+    const char *name; // In kernels/arithmetic.h too, unless the next is given.
+    result_rule result;
+    const char *in_kernel;
+} function_row;
+
+static const function_row binary_functions[] = {
+    [CLEAT_ADD] = {"add", ARITHMETIC, NULL},
+    [CLEAT_SUBTRACT] = {"subtract", ARITHMETIC, NULL},
+    [CLEAT_MULTIPLY] = {"multiply", ARITHMETIC, NULL},
+    [CLEAT_DIVIDE] = {"divide", QUOTIENT, NULL},
+    [CLEAT_MINIMUM] = {"minimum", CHOICE, NULL},
+    [CLEAT_MAXIMUM] = {"maximum", CHOICE, NULL},
+    [CLEAT_POWER] = {"power", ARITHMETIC, NULL},
+    [CLEAT_SQUARED_DIFFERENCE] = {"squared_difference", ARITHMETIC, NULL},
+    [CLEAT_PRELU] = {"prelu", ARITHMETIC, "leak"},
+    [CLEAT_FLOOR_DIVIDE] = {"floor_divide", QUOTIENT, NULL},
+    [CLEAT_FLOOR_MODULO] = {"floor_modulo", QUOTIENT, NULL},
+    [CLEAT_ATAN2] = {"atan2", REAL, NULL},
+    [CLEAT_EQUAL] = {"equal", TRUTH, NULL},
+    [CLEAT_NOT_EQUAL] = {"not_equal", TRUTH, NULL},
+    [CLEAT_LESS] = {"less", TRUTH, NULL},
+    [CLEAT_LESS_EQUAL] = {"less_equal", TRUTH, NULL},
+    [CLEAT_GREATER] = {"greater", TRUTH, NULL},
+    [CLEAT_GREATER_EQUAL] = {"greater_equal", TRUTH, NULL},
+    [CLEAT_AND] = {"logical_and", TRUTH, NULL},
+    [CLEAT_OR] = {"logical_or", TRUTH, NULL},
 };
 
-static const char *const unary_names[] = {
-    [CLEAT_ABS] = "absolute",  [CLEAT_NEGATE] = "negate", [CLEAT_SIGN] = "signum",
-    [CLEAT_FLOOR] = "floor",   [CLEAT_CEIL] = "ceil",     [CLEAT_ROUND] = "rint",
-    [CLEAT_SQUARE] = "square", [CLEAT_SQRT] = "sqrt",     [CLEAT_RSQRT] = "rsqrt",
-    [CLEAT_EXP] = "exp",       [CLEAT_LOG] = "log",       [CLEAT_SIN] = "sin",
-    [CLEAT_COS] = "cos",
+static const function_row unary_functions[] = {
+    [CLEAT_ABS] = {"absolute", ARITHMETIC, NULL},
+    [CLEAT_NEGATE] = {"negate", ARITHMETIC, NULL},
+    [CLEAT_SIGN] = {"signum", ARITHMETIC, NULL},
+    [CLEAT_FLOOR] = {"floor", ROUNDED, NULL},
+    [CLEAT_CEIL] = {"ceil", ROUNDED, NULL},
+    [CLEAT_ROUND] = {"rint", ROUNDED, NULL},
+    [CLEAT_SQUARE] = {"square", ARITHMETIC, NULL},
+    [CLEAT_SQRT] = {"sqrt", REAL, NULL},
+    [CLEAT_RSQRT] = {"rsqrt", REAL, NULL},
+    [CLEAT_EXP] = {"exp", REAL, NULL},
+    [CLEAT_LOG] = {"log", REAL, NULL},
+    [CLEAT_SIN] = {"sin", REAL, NULL},
+    [CLEAT_COS] = {"cos", REAL, NULL},
+    [CLEAT_NOT] = {"logical_not", TRUTH, NULL},
 };
+
+static const function_row *function_of(const ct_operation *operation) {
+    if (operation->op == &ct_binary_op)
+        return &binary_functions[operation->as.binary];
+    return operation->op == &ct_unary_op ? &unary_functions[operation->as.unary] : NULL;
+}
 
 const char *ct_elementwise_function(const ct_operation *operation) {
-    if (operation->op == &ct_binary_op)
-        return binary_names[operation->as.binary];
-    return operation->op == &ct_unary_op ? unary_names[operation->as.unary] : NULL;
+    return function_of(operation) ? function_of(operation)->name : NULL;
 }
 
-enum { MOST_OPERANDS = 3 };
-
-// A walk through the output, operand 0, and the inputs together. Its axes run from the fastest,
-// and neighbours that every operand steps through evenly are merged.
-typedef struct walk {
-    const ct_view *views[MOST_OPERANDS];
-    int operand_count;
-    int sizes[CLEAT_MAX_RANK];
-    int strides[MOST_OPERANDS][CLEAT_MAX_RANK];
-} walk;
-
-// The strides of the output and of the first input may be given, or be NULL for their views' own.
-static walk plan_walk(const ct_view *output, const int *output_strides, const ct_view *inputs,
-                      const int *input_strides, int input_count) {
-    walk w = {{output, inputs, inputs + input_count - 1},
-              input_count > 1 ? MOST_OPERANDS : 2,
-              {1, 1, 1, 1, 1, 1},
-              {{0}}};
-    int own[MOST_OPERANDS][CLEAT_MAX_RANK], rank = 0;
-    const int *given[MOST_OPERANDS] = {output_strides, input_strides, NULL};
-    for (int i = 0; i < w.operand_count; i++)
-        if (!given[i])
-            ct_axis_strides(w.views[i], own[i]);
-    for (int back = 1; back <= output->shape.rank; back++) {
-        int size = output->shape.dims[output->shape.rank - back], strides[MOST_OPERANDS];
-        if (size == 1)
-            continue;
-        bool merges = rank > 0;
-        for (int i = 0; i < w.operand_count; i++) {
-            int axis = w.views[i]->shape.rank - back;
-            bool repeats = axis < 0 || w.views[i]->shape.dims[axis] == 1;
-            strides[i] = repeats ? 0 : (given[i] ? given[i] : own[i])[axis];
-            merges = merges && strides[i] == (int64_t)w.strides[i][rank - 1] * w.sizes[rank - 1];
-        }
-        for (int i = 0; i < w.operand_count && !merges; i++)
-            w.strides[i][rank] = strides[i];
-        rank += !merges;
-        w.sizes[rank - 1] *= size;
-    }
-    return w;
+static ct_formula formula_of(const ct_operation *operation) {
+    const function_row *function = function_of(operation);
+    ct_formula formula = {"identity", operation->activation, operation->exact, false};
+    if (function && !(operation->exact && function->result == ROUNDED))
+        formula.function = function->in_kernel ? function->in_kernel : function->name;
+    formula.divides = function && operation->exact && function->result == QUOTIENT;
+    return formula;
 }
 
-// The length of the runs that vectors can cover.
-static int contiguous_length(const walk *w) {
-    for (int i = 0; i < w->operand_count; i++)
-        if (w->strides[i][0] != 0 && w->strides[i][0] != 1)
-            return 1;
-    return w->sizes[0];
-}
-
-static bool has_whole_vectors(const walk *w, int vector) {
-    bool whole = w->sizes[0] % vector == 0;
-    for (int i = 0; i < w->operand_count && vector == 4; i++)
-        for (int axis = 0; axis < CLEAT_MAX_RANK && w->strides[i][0] != 0; axis++)
-            whole = whole && (axis ? w->strides[i][axis] : w->views[i]->offset) % 4 == 0;
-    return whole;
-}
-
-static void emit_walk(ct_schedule *schedule, const walk *w, int vector, const char *operation,
-                      const ct_activation *activation) {
-    ct_step *step = ct_add_step(schedule, &ct_elementwise_source, vector);
-    ct_define(step, "WHOLE", has_whole_vectors(w, vector));
-    ct_define(step, "A_REPEATS", vector > 1 && w->strides[1][0] == 0);
-    if (w->operand_count == MOST_OPERANDS)
-        ct_define(step, "B_REPEATS", vector > 1 && w->strides[2][0] == 0);
-    if (operation)
-        ct_define_word(step, w->operand_count == MOST_OPERANDS ? "OPERATION" : "FUNCTION",
-                       operation);
-    ct_define_activation(step, activation);
-
-    const int *sizes = w->sizes;
-    ct_pass_grid(schedule, step, ct_divide_up(sizes[0], vector), sizes[1],
-                 sizes[2] * sizes[3] * sizes[4] * sizes[5], 8.0 * vector);
-    ct_pass_numbers(step, sizes + 2, 4 * sizeof *sizes);
-    CT_PASS_INTS(step, sizes[0]);
-    ct_pass_numbers(step, activation->parameters, sizeof activation->parameters);
-    for (int i = 0; i < w->operand_count; i++) {
-        ct_pass_view(step, w->views[i]);
-        ct_pass_numbers(step, w->strides[i], 2 * sizeof(int));
-        ct_pass_numbers(step, w->strides[i] + 2, 4 * sizeof(int));
-    }
-}
-
-int ct_copy_run(const ct_view *from, const int *from_strides, const ct_view *to) {
-    walk w = plan_walk(to, NULL, from, from_strides, 1);
-    return contiguous_length(&w);
-}
-
-void ct_emit_strided_copy(ct_schedule *schedule, const ct_view *from, const int *from_strides,
-                          const ct_view *to, const int *to_strides, int vector) {
-    if (ct_elements(&from->shape) == 0)
-        return;
-    walk w = plan_walk(to, to_strides, from, from_strides, 1);
-    int fitting = ct_power_of_two_below(CT_MIN(contiguous_length(&w), vector));
-    ct_activation none = ct_no_activation();
-    emit_walk(schedule, &w, fitting < 4 ? 1 : fitting, NULL, &none);
-}
-
-void ct_emit_copy(ct_schedule *schedule, const ct_view *from, const ct_view *to, int vector) {
-    ct_emit_strided_copy(schedule, from, NULL, to, NULL, vector);
-}
-
-ct_view ct_make_dense(ct_schedule *schedule, const ct_view *view, int vector) {
-    ct_view dense = *view;
-    dense.row_stride = ct_row_length(&view->shape);
-    if (!ct_is_dense(view)) {
-        dense = ct_add_scratch(schedule, &view->shape);
-        ct_emit_copy(schedule, view, &dense, vector);
-    }
-    return dense;
-}
-
+// No device divides integers in vectors, and a power's loop differs from lane to lane.
 static void propose(const ct_schedule *schedule, const ct_problem *problem, ct_candidates *list) {
-    walk w = plan_walk(&problem->output, NULL, problem->inputs, NULL, problem->input_count);
-    ct_offer_vectors(list, &schedule->target, contiguous_length(&w));
+    const ct_operation *operation = problem->operation;
+    if (!formula_of(operation).divides &&
+        !(operation->exact && function_of(operation) == &binary_functions[CLEAT_POWER]))
+        ct_offer_vectors(list, &schedule->target, ct_walk_run(problem));
 }
 
 static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
-    const ct_operation *operation = problem->operation;
-    walk w = plan_walk(&problem->output, NULL, problem->inputs, NULL, problem->input_count);
-    emit_walk(schedule, &w, tile->vector, ct_elementwise_function(operation),
-              &operation->activation);
+    ct_formula formula = formula_of(problem->operation);
+    ct_emit_walk(schedule, problem, &formula, tile->vector);
 }
 
 static const ct_variant variants[] = {{"vector", propose, emit}, {"generic", NULL, emit}};
+
+static cleat_status function_type(const ct_operation *operation, const ct_type *inputs,
+                                  int input_count, ct_type *output) {
+    result_rule rule = function_of(operation)->result;
+    ct_type common = ct_common_type(inputs, input_count);
+    bool bare = operation->activation.kind == CLEAT_IDENTITY;
+    if (rule == TRUTH && !bare)
+        return CT_INVALID("a comparison takes no activation: leave it 0");
+    bool integers =
+        ct_is_exact(common) && common.dtype != CLEAT_BOOL && ct_is_clamp(&operation->activation);
+    if (rule == TRUTH)
+        *output = CT_PLAIN(CLEAT_BOOL);
+    else if ((rule == CHOICE && bare) || (rule != REAL && integers))
+        *output = common;
+    return CLEAT_OK;
+}
 
 static cleat_status prepare_activation(const void *given, const cleat_shape *const *inputs,
                                        int input_count, ct_operation *operation,
@@ -170,22 +127,14 @@ static cleat_status prepare_unary(const void *given, const cleat_shape *const *i
     (void)input_count;
     cleat_unary_desc desc;
     CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
-    if ((unsigned)desc.op >= CT_COUNT(unary_names))
+    if ((unsigned)desc.op >= CT_COUNT(unary_functions))
         return CT_INVALID("%d is not a cleat_unary_op", (int)desc.op);
     operation->as.unary = desc.op;
     *output = *inputs[0];
     return CLEAT_OK;
 }
 
-static cleat_status prepare_binary(const void *given, const cleat_shape *const *inputs,
-                                   int input_count, ct_operation *operation, cleat_shape *output) {
-    (void)input_count;
-    cleat_binary_desc desc;
-    CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
-    if ((unsigned)desc.op >= CT_COUNT(binary_names))
-        return CT_INVALID("%d is not a cleat_binary_op", (int)desc.op);
-    operation->as.binary = desc.op;
-    const cleat_shape *a = inputs[0], *b = inputs[1];
+static cleat_status broadcast(const cleat_shape *a, const cleat_shape *b, cleat_shape *output) {
     output->rank = CT_MAX(a->rank, b->rank);
     for (int back = 1; back <= output->rank; back++) {
         int left = back <= a->rank ? a->dims[a->rank - back] : 1;
@@ -196,9 +145,57 @@ static cleat_status prepare_binary(const void *given, const cleat_shape *const *
                               CT_SHAPE_TEXT(a), CT_SHAPE_TEXT(b), left, right);
         output->dims[output->rank - back] = left == 1 ? right : left;
     }
+    return CLEAT_OK;
+}
+
+static cleat_status prepare_binary(const void *given, const cleat_shape *const *inputs,
+                                   int input_count, ct_operation *operation, cleat_shape *output) {
+    (void)input_count;
+    cleat_binary_desc desc;
+    CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
+    if ((unsigned)desc.op >= CT_COUNT(binary_functions))
+        return CT_INVALID("%d is not a cleat_binary_op", (int)desc.op);
+    operation->as.binary = desc.op;
+    CT_TRY(broadcast(inputs[0], inputs[1], output));
     return ct_read_activation(desc.activation, &desc.activation_params, &operation->activation);
 }
 
-const ct_operator ct_activation_op = {"activation", NULL, prepare_activation, variants, NULL};
-const ct_operator ct_unary_op = {"unary", NULL, prepare_unary, variants, NULL};
-const ct_operator ct_binary_op = {"binary", NULL, prepare_binary, variants, NULL};
+// The condition comes last among its inputs.
+static cleat_status prepare_select(const void *given, const cleat_shape *const *inputs,
+                                   int input_count, ct_operation *operation, cleat_shape *output) {
+    (void)input_count, (void)operation;
+    cleat_select_desc desc;
+    CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
+    cleat_shape data = {0};
+    CT_TRY(broadcast(inputs[0], inputs[1], &data));
+    return broadcast(inputs[2], &data, output);
+}
+
+static cleat_status select_type(const ct_operation *operation, const ct_type *inputs,
+                                int input_count, ct_type *output) {
+    if (inputs[2].dtype != CLEAT_BOOL)
+        return CT_INVALID("the condition is %s, but must be bool: convert it",
+                          cleat_dtype_name(inputs[2].dtype));
+    return ct_keep_type(operation, inputs, input_count - 1, output);
+}
+
+static const char *const select_inputs[] = {"a", "b", "condition", NULL};
+
+const ct_operator ct_activation_op = {
+    .name = "activation", .prepare = prepare_activation, .variants = variants, .converts = true};
+const ct_operator ct_unary_op = {.name = "unary",
+                                 .prepare = prepare_unary,
+                                 .variants = variants,
+                                 .type = function_type,
+                                 .converts = true};
+const ct_operator ct_binary_op = {.name = "binary",
+                                  .prepare = prepare_binary,
+                                  .variants = variants,
+                                  .type = function_type,
+                                  .converts = true};
+const ct_operator ct_select_op = {.name = "select",
+                                  .required_inputs = select_inputs,
+                                  .prepare = prepare_select,
+                                  .variants = variants,
+                                  .type = select_type,
+                                  .converts = true};

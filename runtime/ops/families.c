@@ -2,40 +2,47 @@
 #include "base/numbers.h"
 #include "ops/target.h"
 
-// Columns: rows, columns, vector, depth, group_rows, group_columns.
+#include <string.h>
+
+#define TILE(rows, columns, vector, depth, group_rows, group_columns)                              \
+    { rows, columns, vector, depth, group_rows, group_columns, false }
 
 // AVX-512 has 32 registers of 16 floats, AVX 16 of 8, and SSE 16 of 4. Each width has a tile that
 // nearly fills them, and narrower ones for layers with few channels.
 static const ct_tile cpu_tiles[] = {
-    {6, 64, 16, 2, 0, 1}, {8, 32, 16, 2, 0, 1}, {8, 16, 16, 2, 0, 1},
-    {6, 16, 8, 4, 0, 1},  {4, 24, 8, 2, 0, 1},  {8, 8, 8, 2, 0, 1},
-    {6, 8, 4, 2, 0, 1},   {8, 4, 4, 2, 0, 1},   {0},
+    TILE(6, 64, 16, 2, 0, 1), TILE(8, 32, 16, 2, 0, 1), TILE(8, 16, 16, 2, 0, 1),
+    TILE(6, 16, 8, 4, 0, 1),  TILE(4, 24, 8, 2, 0, 1),  TILE(8, 8, 8, 2, 0, 1),
+    TILE(6, 8, 4, 2, 0, 1),   TILE(8, 4, 4, 2, 0, 1),   {0},
 };
 
 // Midgard halves a core's threads above 4 vector registers and again above 8.
-static const ct_tile midgard_tiles[] = {{2, 4, 4, 4, 16, 4}, {0}};
+static const ct_tile midgard_tiles[] = {TILE(2, 4, 4, 4, 16, 4), {0}};
 
 // Scalar lanes with 64 registers each: Bifrost, Valhall and Adreno. Desktop GPUs fall back to
 // these.
-static const ct_tile scalar_tiles[] = {{4, 4, 4, 4, 16, 4}, {2, 4, 4, 4, 16, 4}, {0}};
+static const ct_tile scalar_tiles[] = {TILE(4, 4, 4, 4, 16, 4), TILE(2, 4, 4, 4, 16, 4), {0}};
 
 // 64 accumulators, down to tiles that give a small layer enough work-groups.
 static const ct_tile wide_local_tiles[] = {
-    {8, 8, 4, 8, 16, 16}, {8, 8, 4, 8, 16, 8}, {4, 4, 4, 16, 16, 16},
-    {4, 4, 4, 16, 8, 8},  {4, 4, 4, 8, 32, 4}, {0},
+    TILE(8, 8, 4, 8, 16, 16), TILE(8, 8, 4, 8, 16, 8), TILE(4, 4, 4, 16, 16, 16),
+    TILE(4, 4, 4, 16, 8, 8),  TILE(4, 4, 4, 8, 32, 4), {0},
 };
 
 // 32 accumulators, for Intel's 64 floats in each lane at SIMD16.
 static const ct_tile narrow_local_tiles[] = {
-    {8, 4, 4, 8, 16, 16}, {4, 4, 4, 16, 16, 16}, {4, 4, 4, 16, 8, 8}, {4, 4, 4, 8, 32, 4}, {0},
+    TILE(8, 4, 4, 8, 16, 16),
+    TILE(4, 4, 4, 16, 16, 16),
+    TILE(4, 4, 4, 16, 8, 8),
+    TILE(4, 4, 4, 8, 32, 4),
+    {0},
 };
 
 // A Fermi thread has 63 registers. Held to that, ptxas spills 32 accumulators inside the main loop,
 // and spills the longer slices too, which stage more for each work-item.
 static const ct_tile fermi_local_tiles[] = {
-    {4, 4, 4, 8, 16, 16},
-    {4, 4, 4, 8, 8, 8},
-    {4, 4, 4, 4, 32, 4},
+    TILE(4, 4, 4, 8, 16, 16),
+    TILE(4, 4, 4, 8, 8, 8),
+    TILE(4, 4, 4, 4, 32, 4),
     {0},
 };
 
@@ -80,8 +87,11 @@ static const ct_defaults families[CT_FAMILY_COUNT] = {
 };
 
 ct_target ct_target_of(const cleat_context *context) {
-    ct_target target = {
-        families[context ? context->family : CT_GENERIC], 4, 1, 1, 0, UINT64_MAX, 0};
+    ct_target target = {.family = families[context ? context->family : CT_GENERIC],
+                        .vector = 4,
+                        .compute_units = 1,
+                        .max_group_size = 1,
+                        .max_buffer_size = UINT64_MAX};
     if (!context)
         return target;
     const ct_device *device = &context->device;
@@ -96,5 +106,7 @@ ct_target ct_target_of(const cleat_context *context) {
     if (!context->max_launch_work && target.family.launch_work_log2)
         target.max_launch_work =
             (double)target.compute_units * (1 << target.family.launch_work_log2);
+    target.half_storage = context->precision == CLEAT_PRECISION_F16;
+    target.half_math = target.half_storage && strstr(device->info.extensions, "cl_khr_fp16");
     return target;
 }

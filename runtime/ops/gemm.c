@@ -106,4 +106,9 @@ static const ct_variant variants[] = {
 
 static const char *const required[] = {"a", "b", NULL};
 
-const ct_operator ct_gemm_op = {"gemm", required, prepare, variants, ct_product_flops};
+const ct_operator ct_gemm_op = {.name = "gemm",
+                                .required_inputs = required,
+                                .prepare = prepare,
+                                .variants = variants,
+                                .flops = ct_product_flops,
+                                .converts = true};

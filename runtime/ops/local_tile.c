@@ -5,6 +5,7 @@
 #include "ops/product.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static int block_rows(const ct_tile *tile) {
     return tile->rows * tile->group_rows;
@@ -43,11 +44,12 @@ void ct_propose_local_tile(const ct_schedule *schedule, const ct_problem *proble
     for (const ct_tile *tile = target->family.local_tiles; tile->rows; tile++) {
         ct_packing packing = packing_for(&product, tile);
         uint64_t staged = (uint64_t)tile->depth * (block_rows(tile) + 4 + block_columns(tile));
+        char name[CT_VARIANT_NAME_SIZE];
+        snprintf(name, sizeof name, "%dx%d", block_rows(tile), block_columns(tile));
         if (tile->group_rows * tile->group_columns <= target->max_group_size &&
             staged * sizeof(float) <= target->local_memory &&
             ct_left_rows_possible(target, &product) && ct_packing_fits(target, &packing))
-            ct_offer(list, tile, estimate(target, &product, tile), "%dx%d", block_rows(tile),
-                     block_columns(tile));
+            ct_offer_tile(list, target, &product, tile, estimate(target, &product, tile), name);
     }
 }
 
@@ -64,7 +66,7 @@ void ct_emit_local_tile(ct_schedule *schedule, const ct_problem *problem, const 
     ct_define(step, "GROUP_N", tile->group_columns);
     ct_define(step, "SLICE", tile->depth);
     ct_define_aligned(step, 4, ct_left_is_aligned(&product));
-    ct_pass_product(schedule, step, &product, &weights, (int)ct_packed_size(&packing), 4, true);
+    ct_pass_product(schedule, step, &product, &weights, (int)ct_packed_size(&packing), tile, true);
     CT_PASS_INTS(step, ct_divide_up(product.columns, packing.width),
                  ct_divide_up(product.rows, block_rows(tile)), packing.padded_depth / tile->depth,
                  0);

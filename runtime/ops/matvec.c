@@ -55,7 +55,7 @@ void ct_emit_matvec(ct_schedule *schedule, const ct_problem *problem, const ct_t
     ct_define(step, "TILE_VECTORS", tile->columns / tile->vector);
     ct_define_aligned(step, tile->vector, dots && aligned && ct_left_is_aligned(&product));
     ct_share_cells(schedule, step, tile, cells, 8.0 * tile->columns * product.depth);
-    ct_pass_product(schedule, step, &product, &weights, matrix->batch_stride, tile->vector,
+    ct_pass_product(schedule, step, &product, &weights, matrix->batch_stride, tile,
                     dots || aligned || tile->vector != 4);
     CT_PASS_INTS(step, row_cells, cells);
 }

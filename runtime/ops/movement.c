@@ -2,7 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/numbers.h"
-#include "ops/elementwise.h"
+#include "ops/walk.h"
 
 static bool same_place(const ct_view *a, const ct_view *b) {
     return a->block == b->block && a->offset == b->offset &&
@@ -17,6 +17,12 @@ bool ct_view_of_part(const ct_view *whole, const cleat_shape *part, int axis, in
     result->shape = *part;
     result->offset += start * strides[axis];
     return axis == part->rank - 1 || ct_product_of_dims(part, 0, axis) == 1;
+}
+
+bool ct_can_alias(const ct_operation *operation, ct_type input, ct_type output) {
+    const ct_operator *op = operation->op;
+    return op == &ct_reinterpret_op ||
+           ((op == &ct_reshape_op || op == &ct_convert_op) && ct_same_type(input, output));
 }
 
 bool ct_view_reshaped(const ct_view *view, const cleat_shape *shape, ct_view *result) {
@@ -46,8 +52,10 @@ static void emit_concat(ct_schedule *schedule, const ct_problem *problem, const 
 }
 
 static void emit_reshape(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
-    const ct_view *input = problem->inputs, *output = &problem->output;
-    ct_view other;
+    ct_view source = *problem->inputs, other;
+    const ct_view *input = &source, *output = &problem->output;
+    if (problem->operation->op == &ct_reinterpret_op)
+        source.type = output->type;
     if (ct_view_reshaped(input, &output->shape, &other)) {
         if (!same_place(&other, output))
             ct_emit_copy(schedule, &other, output, tile->vector);
@@ -105,10 +113,48 @@ static cleat_status prepare_reshape(const void *given, const cleat_shape *const 
     return CLEAT_OK;
 }
 
+static cleat_status prepare_convert(const void *given, const cleat_shape *const *inputs,
+                                    int input_count, ct_operation *operation, cleat_shape *output) {
+    (void)input_count;
+    cleat_convert_desc desc;
+    CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
+    operation->as.converted = (ct_type){desc.dtype, desc.quantisation};
+    if (desc.reinterpret)
+        operation->op = &ct_reinterpret_op;
+    *output = *inputs[0];
+    return ct_check_type(operation->as.converted, NULL);
+}
+
+static cleat_status converted_type(const ct_operation *operation, const ct_type *inputs,
+                                   int input_count, ct_type *output) {
+    (void)input_count;
+    *output = operation->as.converted;
+    if (operation->op == &ct_reinterpret_op && output->dtype != inputs->dtype)
+        return CT_INVALID("%s cannot be reinterpreted as %s: keep the type, or convert the values",
+                          cleat_dtype_name(inputs->dtype), cleat_dtype_name(output->dtype));
+    return CLEAT_OK;
+}
+
 static const ct_variant concat_variants[] = {{"vector", propose, emit_concat},
                                              {"generic", NULL, emit_concat}};
 static const ct_variant reshape_variants[] = {{"vector", propose, emit_reshape},
                                               {"generic", NULL, emit_reshape}};
 
-const ct_operator ct_concat_op = {"concat", NULL, prepare_concat, concat_variants, NULL};
-const ct_operator ct_reshape_op = {"reshape", NULL, prepare_reshape, reshape_variants, NULL};
+const ct_operator ct_concat_op = {.name = "concat",
+                                  .prepare = prepare_concat,
+                                  .variants = concat_variants,
+                                  .type = ct_keep_type,
+                                  .converts = true};
+const ct_operator ct_reshape_op = {.name = "reshape",
+                                   .prepare = prepare_reshape,
+                                   .variants = reshape_variants,
+                                   .type = ct_keep_type,
+                                   .converts = true};
+const ct_operator ct_convert_op = {.name = "convert",
+                                   .prepare = prepare_convert,
+                                   .variants = reshape_variants,
+                                   .type = converted_type};
+const ct_operator ct_reinterpret_op = {.name = "reinterpret",
+                                       .prepare = prepare_convert,
+                                       .variants = reshape_variants,
+                                       .type = converted_type};

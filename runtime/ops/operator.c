@@ -63,3 +63,21 @@ cleat_status ct_resolve_axis(int given, const cleat_shape *shape, int *axis) {
     *axis = given < 0 ? given + shape->rank : given;
     return CLEAT_OK;
 }
+
+cleat_status ct_keep_type(const ct_operation *operation, const ct_type *inputs, int input_count,
+                          ct_type *output) {
+    (void)operation;
+    *output = ct_common_type(inputs, input_count);
+    return CLEAT_OK;
+}
+
+ct_step *ct_add_typed_step(ct_schedule *schedule, const ct_source *source, int vector,
+                           const ct_problem *problem) {
+    ct_step *step = ct_add_step(schedule, source, vector);
+    bool wide = problem->output.type.dtype == CLEAT_INT64;
+    for (int i = 0; i < problem->input_count; i++)
+        wide = wide || problem->inputs[i].type.dtype == CLEAT_INT64;
+    if (problem->operation->exact)
+        ct_compute_exactly(step, wide);
+    return step;
+}

@@ -6,6 +6,8 @@
 
 #include <cleat/ops.h>
 
+#include <string.h>
+
 // Identity, ReLU and ReLU6 keep their kind, and have their limits in `parameters` as a clamp does.
 typedef struct ct_activation {
     cleat_activation kind;
@@ -31,6 +33,7 @@ typedef struct ct_operator ct_operator;
 typedef struct ct_operation {
     const ct_operator *op;
     ct_activation activation; // For the operators that end in one.
+    bool exact;               // Its operands and its result are plain integers or booleans.
     union {
         struct {
             float alpha, beta;
@@ -48,13 +51,14 @@ typedef struct ct_operation {
         struct {
             int axis;
             float scale;
+            bool logarithm;
         } softmax;
         struct {
             int before[CLEAT_MAX_RANK];
-            float value;
+            double value;
         } pad;
         struct {
-            bool nearest, align_corners, half_pixel_centers;
+            bool nearest, align_corners, half_pixel_centers, fixed_point;
         } resize;
         struct {
             int vector, rounds;
@@ -67,8 +71,18 @@ typedef struct ct_operation {
         cleat_unary_op unary;
         cleat_binary_op binary;
         int concat_axis;
+        ct_type converted;
+        uint64_t own[12]; // For an operator whose own file declares its parameters.
     } as;
 } ct_operation;
+
+// Copies a struct of an operator's own into an operation, and out of one.
+#define CT_SET_OWN(operation, parameters)                                                          \
+    memcpy((operation)->as.own, parameters, CT_OWN_SIZE(parameters))
+#define CT_GET_OWN(operation, parameters)                                                          \
+    memcpy(parameters, (operation)->as.own, CT_OWN_SIZE(parameters))
+#define CT_OWN_SIZE(parameters)                                                                    \
+    sizeof(char[sizeof *(parameters) <= sizeof(uint64_t[12]) ? (int)sizeof *(parameters) : -1])
 
 // An operation whose tensors have their places. Its output is never empty.
 typedef struct ct_problem {
@@ -116,11 +130,27 @@ struct ct_operator {
     const ct_variant *variants;
     // NULL for one operation for each output element.
     double (*flops)(const ct_problem *problem);
+    // Checks the inputs' types, which are float32 where left out, and sets the result's. It is
+    // called after `prepare`. NULL takes any types and gives float32.
+    cleat_status (*type)(const ct_operation *operation, const ct_type *inputs, int input_count,
+                         ct_type *output);
+    // Where its result is float32, it can write that as any type instead. Conversions then fuse
+    // into it, and the precision f16 makes the result float16.
+    bool converts;
 };
 
 extern const ct_operator ct_activation_op, ct_binary_op, ct_broadcast_op, ct_concat_op,
     ct_conv2d_op, ct_gemm_op, ct_pad_op, ct_pool2d_op, ct_reduce_op, ct_reshape_op, ct_resize_op,
-    ct_slice_op, ct_softmax_op, ct_transpose_op, ct_unary_op;
+    ct_slice_op, ct_softmax_op, ct_transpose_op, ct_unary_op, ct_convert_op, ct_reinterpret_op,
+    ct_select_op;
+
+// An operator's `type` that gives the type of all the inputs, or else float32.
+cleat_status ct_keep_type(const ct_operation *operation, const ct_type *inputs, int input_count,
+                          ct_type *output);
+
+// Adds a step whose `number` suits the problem: an integer if the operation is exact.
+ct_step *ct_add_typed_step(ct_schedule *schedule, const ct_source *source, int vector,
+                           const ct_problem *problem);
 
 // Every candidate for the problem, best first.
 void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,

@@ -3,6 +3,8 @@
 #include "base/numbers.h"
 #include "kernel_sources.h"
 
+#include <string.h>
+
 int64_t ct_packed_size(const ct_packing *packing) {
     return ct_round_up(packing->source.columns, packing->width) * packing->padded_depth;
 }
@@ -10,7 +12,8 @@ int64_t ct_packed_size(const ct_packing *packing) {
 bool ct_packing_fits(const ct_target *target, const ct_packing *packing) {
     int64_t elements = ct_saturating_product(ct_packed_size(packing), packing->source.batch);
     return elements <= CT_MAX_ELEMENTS &&
-           (uint64_t)elements * sizeof(float) <= target->max_buffer_size;
+           (uint64_t)elements * cleat_dtype_size(packing->source.view.type.dtype) <=
+               target->max_buffer_size;
 }
 
 static void emit_packing(ct_schedule *schedule, const ct_packing *packing, const ct_view *packed,
@@ -29,8 +32,9 @@ static void emit_packing(ct_schedule *schedule, const ct_packing *packing, const
     ct_define(step, "WHOLE", transposed || (vector == 4 && (places | source->columns) % 4 == 0));
     ct_pass_grid(schedule, step, transposed ? runs : vectors, transposed ? vectors : runs,
                  source->batch, 8.0 * vector * steps);
-    ct_pass_view(step, &source->view);
-    ct_pass_view(step, packed);
+    ct_view from = ct_as_bits(&source->view), to = ct_as_bits(packed);
+    ct_pass_input(step, "source", &from);
+    ct_pass_output(step, "packed", &to);
     CT_PASS_INTS(step, source->depth, source->columns, packing->padded_depth, packing->width);
     CT_PASS_INTS(step, source->depth_stride, source->column_stride, source->batch_stride,
                  (int)ct_packed_size(packing));
@@ -44,25 +48,45 @@ ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector) {
     if (block.kind == CT_CONSTANT) {
         block.packing = *packing;
         block.elements = 0;
+        block.type = source->type;
         return ct_add_block(schedule, &block, &shape);
     }
-    ct_view packed = ct_add_scratch(schedule, &shape);
+    ct_view packed = ct_add_scratch(schedule, source->type, &shape);
     emit_packing(schedule, packing, &packed, vector);
     return packed;
 }
 
-void ct_pack_on_host(const ct_packing *packing, const float *data, float *packed) {
+// With `size` a constant, this is a loop of loads and stores.
+static inline void pack_panel(const ct_packing *packing, const char *from, char *to, int columns,
+                              size_t size) {
     const ct_matrix *source = &packing->source;
+    for (size_t k = 0; k < (size_t)source->depth; k++)
+        for (size_t j = 0; j < (size_t)columns; j++)
+            memcpy(to + (k * (size_t)packing->width + j) * size,
+                   from + (k * (size_t)source->depth_stride + j * (size_t)source->column_stride) *
+                              size,
+                   size);
+}
+
+void ct_pack_on_host(const ct_packing *packing, const void *data, void *packed) {
+    const ct_matrix *source = &packing->source;
+    size_t size = cleat_dtype_size(source->view.type.dtype);
+    char *to = packed;
     for (int batch = 0; batch < source->batch; batch++) {
         for (int first = 0; first < source->columns; first += packing->width) {
-            const float *from = data + source->view.offset + batch * source->batch_stride +
-                                first * source->column_stride;
+            int start =
+                source->view.offset + batch * source->batch_stride + first * source->column_stride;
+            const char *from = (const char *)data + (size_t)start * size;
             int count = CT_MIN(packing->width, source->columns - first);
-            for (int k = 0; k < source->depth; k++)
-                for (int j = 0; j < count; j++)
-                    packed[k * packing->width + j] =
-                        from[k * source->depth_stride + j * source->column_stride];
-            packed += packing->padded_depth * packing->width;
+            if (size == 4)
+                pack_panel(packing, from, to, count, 4);
+            else if (size == 2)
+                pack_panel(packing, from, to, count, 2);
+            else if (size == 1)
+                pack_panel(packing, from, to, count, 1);
+            else
+                pack_panel(packing, from, to, count, size);
+            to += (size_t)packing->padded_depth * (size_t)packing->width * size;
         }
     }
 }

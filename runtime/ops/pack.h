@@ -4,17 +4,17 @@
 
 #include "ops/schedule.h"
 
-// The floats that one member of the batch takes when packed.
+// The elements that one member of the batch takes when packed.
 int64_t ct_packed_size(const ct_packing *packing);
 
 // Whether the packed matrix can be addressed, and fits one buffer.
 bool ct_packing_fits(const ct_target *target, const ct_packing *packing);
 
 // A constant is packed once, when it is uploaded. Anything else gets a step of its own, in vectors
-// of `vector` floats, which divides the width. The result's row stride is the width.
+// of `vector` elements, which divides the width. The result's row stride is the width.
 ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector);
 
 // Writes a constant block's values to `packed`, which is zeroed.
-void ct_pack_on_host(const ct_packing *packing, const float *data, float *packed);
+void ct_pack_on_host(const ct_packing *packing, const void *data, void *packed);
 
 #endif

@@ -4,6 +4,8 @@
 #include "kernel_sources.h"
 #include "ops/operator.h"
 
+#include <math.h>
+
 // The axes from the fastest, as the lanes of an int8.
 typedef struct pad_axes {
     int32_t sizes[8], before[8], input_sizes[8], input_strides[8], output_strides[8];
@@ -44,18 +46,23 @@ static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile
     for (int axis = 1; axis < CLEAT_MAX_RANK; axis++)
         places |= a.input_strides[axis] | a.output_strides[axis];
 
-    ct_step *step = ct_add_step(schedule, &ct_pad_source, tile->vector);
+    ct_step *step = ct_add_typed_step(schedule, &ct_pad_source, tile->vector, problem);
     ct_define_aligned(step, tile->vector, places % 4 == 0);
     ct_pass_grid(schedule, step, a.sizes[0] / tile->vector, a.sizes[1],
                  a.sizes[2] * a.sizes[3] * a.sizes[4] * a.sizes[5], 8.0 * tile->vector);
-    ct_pass_view(step, problem->inputs);
-    ct_pass_view(step, &problem->output);
+    ct_pass_input(step, "input", problem->inputs);
+    ct_pass_output(step, "output", &problem->output);
     ct_pass_numbers(step, a.sizes + 2, 4 * sizeof *a.sizes);
     ct_pass_numbers(step, a.before, sizeof a.before);
     ct_pass_numbers(step, a.input_sizes, sizeof a.input_sizes);
     ct_pass_numbers(step, a.input_strides, sizeof a.input_strides);
     ct_pass_numbers(step, a.output_strides, sizeof a.output_strides);
-    CT_PASS_FLOATS(step, problem->operation->as.pad.value);
+    double value = problem->operation->as.pad.value, limits[2];
+    ct_element_limits(problem->output.type.dtype, limits);
+    if (problem->output.type.dtype == CLEAT_BOOL)
+        value = value != 0;
+    ct_pass_number(step,
+                   problem->operation->exact ? fmin(fmax(value, limits[0]), limits[1]) : value);
 }
 
 static cleat_status prepare(const void *given, const cleat_shape *const *inputs, int input_count,
@@ -76,10 +83,14 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
         output->dims[axis] = (int)CT_MIN(size, INT32_MAX);
         operation->as.pad.before[axis] = before;
     }
-    operation->as.pad.value = (float)desc.value;
+    operation->as.pad.value = desc.value;
     return CLEAT_OK;
 }
 
 static const ct_variant variants[] = {{"vector", propose, emit}, {"generic", NULL, emit}};
 
-const ct_operator ct_pad_op = {"pad", NULL, prepare, variants, NULL};
+const ct_operator ct_pad_op = {.name = "pad",
+                               .prepare = prepare,
+                               .variants = variants,
+                               .type = ct_keep_type,
+                               .converts = true};

@@ -19,7 +19,7 @@ static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile
     ct_define(step, "STEPS", STEPS_IN_ROUND);
     ct_pass_grid(schedule, step, ct_elements(&problem->output.shape) / vector, 1, 1,
                  (double)STEPS_IN_ROUND * rounds * vector);
-    ct_pass_view(step, &problem->output);
+    ct_pass_output(step, "output", &problem->output);
     CT_PASS_INTS(step, rounds);
     CT_PASS_FLOATS(step, 0.5f, 1.0f);
 }
@@ -36,4 +36,5 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
 
 static const ct_variant variants[] = {{"generic", NULL, emit}};
 
-const ct_operator ct_peak_op = {"peak", NULL, prepare, variants, flops};
+const ct_operator ct_peak_op = {
+    .name = "peak", .prepare = prepare, .variants = variants, .flops = flops};

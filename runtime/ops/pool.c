@@ -10,17 +10,24 @@ static double flops(const ct_problem *problem) {
     return (double)ct_elements(&problem->output.shape) * size[0] * size[1];
 }
 
-static void emit_windows(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+// Padding that counts in an average is the real number 0, which needs the zero point.
+static ct_problem prepared(const ct_problem *given, ct_view *input) {
+    return given->operation->as.pool.count_padding ? *given : ct_without_shared_scale(given, input);
+}
+
+static void emit_windows(ct_schedule *schedule, const ct_problem *given, const ct_tile *tile) {
+    ct_view input;
+    const ct_problem pool = prepared(given, &input), *problem = &pool;
     const ct_window *window = &problem->operation->as.pool.window;
     const int *output = problem->output.shape.dims;
-    ct_step *step = ct_add_step(schedule, &ct_pool_source, tile->vector);
+    ct_step *step = ct_add_typed_step(schedule, &ct_pool_source, tile->vector, problem);
     ct_define_aligned(step, tile->vector, ct_channels_aligned(problem));
     ct_define(step, "LARGEST", problem->operation->as.pool.largest);
     ct_pass_grid(schedule, step, ct_divide_up(output[CT_CHANNELS], tile->vector), output[CT_WIDTH],
                  output[CT_BATCH] * output[CT_HEIGHT],
                  4.0 * tile->vector * window->size[0] * window->size[1]);
-    ct_pass_view(step, problem->inputs);
-    ct_pass_view(step, &problem->output);
+    ct_pass_input(step, "input", problem->inputs);
+    ct_pass_output(step, "output", &problem->output);
     ct_pass_window(step, window, problem);
     CT_PASS_INTS(step, output[CT_CHANNELS]);
     CT_PASS_INTS(step, problem->operation->as.pool.count_padding);
@@ -30,6 +37,7 @@ static void emit_windows(ct_schedule *schedule, const ct_problem *problem, const
 static ct_problem as_reduction(const ct_problem *problem, ct_operation *reduction) {
     *reduction = (ct_operation){
         .op = &ct_reduce_op,
+        .exact = problem->operation->exact,
         .as.reduce = {problem->operation->as.pool.largest ? CLEAT_REDUCE_MAX : CLEAT_REDUCE_MEAN,
                       {[CT_HEIGHT] = true, [CT_WIDTH] = true}}};
     return (ct_problem){reduction, problem->inputs, 1, problem->output};
@@ -49,7 +57,8 @@ static void propose_global(const ct_schedule *schedule, const ct_problem *proble
 
 static void emit_global(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
     ct_operation operation;
-    ct_problem reduction = as_reduction(problem, &operation);
+    ct_view input;
+    ct_problem pool = prepared(problem, &input), reduction = as_reduction(&pool, &operation);
     ct_emit_reduction(schedule, &reduction, tile);
 }
 
@@ -81,10 +90,21 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
     return CLEAT_OK;
 }
 
+static cleat_status type(const ct_operation *operation, const ct_type *inputs, int input_count,
+                         ct_type *output) {
+    return operation->as.pool.largest ? ct_keep_type(operation, inputs, input_count, output)
+                                      : CLEAT_OK;
+}
+
 static const ct_variant variants[] = {
     {"global", propose_global, emit_global},
     {"vector", ct_propose_channel_vectors, emit_windows},
     {"generic", NULL, emit_windows},
 };
 
-const ct_operator ct_pool2d_op = {"pool2d", NULL, prepare, variants, flops};
+const ct_operator ct_pool2d_op = {.name = "pool2d",
+                                  .prepare = prepare,
+                                  .variants = variants,
+                                  .flops = flops,
+                                  .type = type,
+                                  .converts = true};

@@ -2,10 +2,20 @@
 
 #include "base/numbers.h"
 #include "kernel_sources.h"
-#include "ops/activation.h"
-#include "ops/elementwise.h"
+#include "ops/epilogue.h"
 #include "ops/pack.h"
+#include "ops/walk.h"
 #include "ops/window.h"
+
+bool ct_is_product(const ct_operation *operation) {
+    return operation->op == &ct_conv2d_op || operation->op == &ct_gemm_op;
+}
+
+int ct_weights_channel_axis(const ct_operation *operation, int rank) {
+    if (operation->op == &ct_gemm_op)
+        return rank - 1 - operation->as.gemm.transpose_b;
+    return operation->as.conv.layout == CLEAT_FILTER_OHWI ? 0 : rank - 1;
+}
 
 ct_product ct_product_of(const ct_problem *problem) {
     return problem->operation->op == &ct_gemm_op ? ct_gemm_product(problem)
@@ -64,42 +74,34 @@ bool ct_left_is_aligned(const ct_product *product) {
            0;
 }
 
-void ct_pass_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *problem, int vector,
-                      bool whole) {
-    const ct_operation *operation = problem->operation;
-    const ct_view *inputs = problem->inputs, *output = &problem->output;
-    bool is_gemm = operation->op == &ct_gemm_op, has_slopes = inputs[CT_SLOPES].block != 0;
-    ct_view bias =
-        inputs[CT_BIAS].block ? inputs[CT_BIAS] : ct_zeros(schedule, ct_row_length(&output->shape));
-    int residual_columns =
-        inputs[CT_RESIDUAL].block ? ct_row_length(&inputs[CT_RESIDUAL].shape) : 0;
-    const ct_view views[] = {*output, residual_columns ? inputs[CT_RESIDUAL] : *output, bias,
-                             has_slopes ? inputs[CT_SLOPES] : bias};
-    whole = whole && residual_columns % vector == 0;
-    for (int i = 0; i < CT_COUNT(views); i++) {
-        whole = whole && (vector != 4 || ct_is_aligned(&views[i]));
-        ct_pass_view(step, &views[i]);
-    }
-    CT_PASS_INTS(step, residual_columns);
-    CT_PASS_FLOATS(step, is_gemm ? operation->as.gemm.alpha : 1,
-                   is_gemm ? operation->as.gemm.beta : 1, operation->activation.parameters[0],
-                   operation->activation.parameters[1]);
-
-    ct_define(step, "WHOLE", whole);
-    ct_define(step, "SLOPES", has_slopes);
-    ct_define_activation(step, &operation->activation);
+// A tile's halves need registers beside its floats, which the largest tiles do not have.
+void ct_offer_tile(ct_candidates *list, const ct_target *target, const ct_product *product,
+                   const ct_tile *tile, double cost, const char *name) {
+    enum { MOST_SUMS = 32 };
+    ct_tile twin = *tile;
+    twin.half_math = true;
+    if (target->half_math && product->input.type.dtype == CLEAT_FLOAT16 &&
+        product->weights.view.type.dtype == CLEAT_FLOAT16 &&
+        (target->family.cpu || tile->rows * tile->columns <= MOST_SUMS))
+        ct_offer(list, &twin, 0.75 * cost, "%sh", name);
+    ct_offer(list, tile, cost, "%s", name);
 }
 
 void ct_pass_product(ct_schedule *schedule, ct_step *step, const ct_product *product,
-                     const ct_view *weights, int weights_step, int vector, bool whole) {
+                     const ct_view *weights, int weights_step, const ct_tile *tile, bool whole) {
+    ct_view left = ct_unscaled(&product->input), right = ct_unscaled(weights);
     ct_define(step, "WINDOWED", product->window != NULL);
     CT_PASS_INTS(step, product->rows, product->columns, product->depth, product->tap_channels);
     CT_PASS_INTS(step, product->input_step, product->weights.batch > 1 ? weights_step : 0,
                  product->row_step, product->column_step);
-    ct_pass_view(step, &product->input);
-    ct_pass_view(step, weights);
-    ct_pass_epilogue(schedule, step, product->problem, vector,
-                     whole && product->columns % vector == 0);
+    ct_pass_input(step, "input", &left);
+    ct_pass_input(step, "weights", &right);
+    if (tile->half_math) {
+        ct_define(step, "HALF_MATH", 1);
+        ct_pass_faults(step);
+    }
+    ct_pass_epilogue(schedule, step, product->problem, tile->vector,
+                     whole && product->columns % tile->vector == 0);
     if (product->window)
         ct_pass_window(step, product->window, product->problem);
 }
@@ -113,7 +115,7 @@ void ct_emit_generic_product(ct_schedule *schedule, const ct_problem *problem,
     ct_step *step = ct_add_step(schedule, &ct_product_generic_source, 1);
     ct_pass_grid(schedule, step, product.columns, product.rows, product.batch,
                  STEP_WORK * (product.depth + 1.0));
-    ct_pass_product(schedule, step, &product, &weights->view, weights->batch_stride, 1, true);
+    ct_pass_product(schedule, step, &product, &weights->view, weights->batch_stride, tile, true);
     CT_PASS_INTS(step, product.input_depth_stride, weights->depth_stride, weights->column_stride,
                  0);
 }

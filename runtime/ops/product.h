@@ -17,11 +17,15 @@ typedef struct ct_product {
     int row_step, column_step;
 } ct_product;
 
+bool ct_is_product(const ct_operation *operation);
+
 // These take the operation of a GEMM or a convolution.
 ct_product ct_gemm_product(const ct_problem *problem);
 ct_product ct_conv_product(const ct_problem *problem);
 ct_product ct_product_of(const ct_problem *problem);
 double ct_product_flops(const ct_problem *problem);
+// The axis of the weights, of that rank, along which the output's channels run.
+int ct_weights_channel_axis(const ct_operation *operation, int rank);
 cleat_status ct_check_bias(const cleat_shape *bias, int columns);
 
 // The product for emitting: a filter whose rows lie apart is first made dense.
@@ -33,13 +37,15 @@ void ct_make_left_rows(ct_schedule *schedule, ct_product *product, int vector);
 // Whether it can then be read four aligned steps at a time.
 bool ct_left_is_aligned(const ct_product *product);
 
-// Passes EPILOGUE_PARAMETERS and defines their options. `whole` says that the kernel's own vectors
-// of columns are whole and aligned; the epilogue's operands are checked here.
-void ct_pass_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *problem, int vector,
-                      bool whole);
-// Passes PRODUCT_PARAMETERS, with the weights as the kernel reads them.
+// Passes PRODUCT_PARAMETERS, with the weights as the kernel reads them. `whole` is as for
+// ct_pass_epilogue.
 void ct_pass_product(ct_schedule *schedule, ct_step *step, const ct_product *product,
-                     const ct_view *weights, int weights_step, int vector, bool whole);
+                     const ct_view *weights, int weights_step, const ct_tile *tile, bool whole);
+
+// Offers a tile under `name`, and before it, where that can run, its twin in half arithmetic, whose
+// name ends in "h".
+void ct_offer_tile(ct_candidates *list, const ct_target *target, const ct_product *product,
+                   const ct_tile *tile, double cost, const char *name);
 
 #define CT_DECLARE_VARIANT(name)                                                                   \
     void ct_propose_##name(const ct_schedule *, const ct_problem *, ct_candidates *);              \

@@ -1,6 +1,6 @@
 // Transposing, slicing and broadcasting. Each is a copy that walks the input with its own strides.
 #include "base/descriptor.h"
-#include "ops/elementwise.h"
+#include "ops/walk.h"
 
 // The input under the output's shape, and the strides that go with it.
 static ct_view source_of(const ct_problem *problem, int strides[CLEAT_MAX_RANK]) {
@@ -94,6 +94,18 @@ static cleat_status prepare_broadcast(const void *given, const cleat_shape *cons
 
 static const ct_variant variants[] = {{"vector", propose, emit}, {"generic", NULL, emit}};
 
-const ct_operator ct_transpose_op = {"transpose", NULL, prepare_transpose, variants, NULL};
-const ct_operator ct_slice_op = {"slice", NULL, prepare_slice, variants, NULL};
-const ct_operator ct_broadcast_op = {"broadcast", NULL, prepare_broadcast, variants, NULL};
+const ct_operator ct_transpose_op = {.name = "transpose",
+                                     .prepare = prepare_transpose,
+                                     .variants = variants,
+                                     .type = ct_keep_type,
+                                     .converts = true};
+const ct_operator ct_slice_op = {.name = "slice",
+                                 .prepare = prepare_slice,
+                                 .variants = variants,
+                                 .type = ct_keep_type,
+                                 .converts = true};
+const ct_operator ct_broadcast_op = {.name = "broadcast",
+                                     .prepare = prepare_broadcast,
+                                     .variants = variants,
+                                     .type = ct_keep_type,
+                                     .converts = true};

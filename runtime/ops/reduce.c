@@ -120,7 +120,7 @@ void ct_emit_reduction(ct_schedule *schedule, const ct_problem *problem, const c
     cleat_reduction kind = problem->operation->as.reduce.kind;
     reduction_axes a = arrange_axes(problem);
     bool along = tile->vector > 1 && runs_along_terms(&a);
-    ct_step *step = ct_add_step(schedule, &ct_reduce_source, tile->vector);
+    ct_step *step = ct_add_typed_step(schedule, &ct_reduce_source, tile->vector, problem);
     ct_define_aligned(step, tile->vector, is_aligned(problem, &a));
     ct_define(step, "ALONG", along);
     ct_define_word(step, "COMBINATION", reductions[kind].combination);
@@ -129,15 +129,19 @@ void ct_emit_reduction(ct_schedule *schedule, const ct_problem *problem, const c
     a.kept.sizes[0] = ct_divide_up(length, width);
     int cells = product(a.kept.sizes), terms = product(a.reduced.sizes);
     ct_share_cells(schedule, step, tile, cells, 4.0 * width * (terms + 1.0));
-    ct_pass_view(step, problem->inputs);
-    ct_pass_view(step, &problem->output);
+    ct_pass_input(step, "input", problem->inputs);
+    ct_pass_output(step, "output", &problem->output);
     ct_pass_numbers(step, a.kept.sizes, sizeof a.kept.sizes);
     ct_pass_numbers(step, a.kept.input_strides, sizeof a.kept.input_strides);
     ct_pass_numbers(step, a.kept.output_strides, sizeof a.kept.output_strides);
     ct_pass_numbers(step, a.reduced.sizes, sizeof a.reduced.sizes);
     ct_pass_numbers(step, a.reduced.input_strides, sizeof a.reduced.input_strides);
     CT_PASS_INTS(step, length, cells, terms ? terms / a.reduced.sizes[0] : 0, 0);
-    CT_PASS_FLOATS(step, reductions[kind].of_nothing, kind == CLEAT_REDUCE_MEAN ? (float)terms : 1);
+    double limits[2];
+    ct_element_limits(problem->operation->exact ? problem->output.type.dtype : CLEAT_FLOAT32,
+                      limits);
+    ct_pass_number(step, fmin(fmax(reductions[kind].of_nothing, limits[0]), limits[1]));
+    CT_PASS_FLOATS(step, kind == CLEAT_REDUCE_MEAN ? (float)terms : 1);
 }
 
 static double flops(const ct_problem *problem) {
@@ -163,10 +167,24 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
     return CLEAT_OK;
 }
 
+static cleat_status type(const ct_operation *operation, const ct_type *inputs, int input_count,
+                         ct_type *output) {
+    cleat_reduction kind = operation->as.reduce.kind;
+    bool integers = ct_is_exact(*inputs) && inputs->dtype != CLEAT_BOOL;
+    bool keeps = kind == CLEAT_REDUCE_MAX || kind == CLEAT_REDUCE_MIN ||
+                 (integers && kind != CLEAT_REDUCE_MEAN);
+    return keeps ? ct_keep_type(operation, inputs, input_count, output) : CLEAT_OK;
+}
+
 static const ct_variant variants[] = {
     {"shared", ct_propose_shared_reduction, ct_emit_reduction},
     {"vector", propose_vectors, ct_emit_reduction},
     {"generic", NULL, ct_emit_reduction},
 };
 
-const ct_operator ct_reduce_op = {"reduce", NULL, prepare, variants, flops};
+const ct_operator ct_reduce_op = {.name = "reduce",
+                                  .prepare = prepare,
+                                  .variants = variants,
+                                  .flops = flops,
+                                  .type = type,
+                                  .converts = true};

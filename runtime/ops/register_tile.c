@@ -6,6 +6,7 @@
 #include "ops/product.h"
 
 #include <math.h>
+#include <stdio.h>
 
 // On a CPU a block of rows is reread for every panel, so it should stay in the second-level cache.
 enum { CPU_BLOCK_FLOATS = 24 * 1024, CPU_BLOCK_TILES = 32 };
@@ -38,9 +39,10 @@ void ct_propose_register_tile(const ct_schedule *schedule, const ct_problem *pro
     ct_product product = ct_product_of(problem);
     for (const ct_tile *tile = target->family.register_tiles; tile->rows; tile++) {
         ct_packing packing = packing_for(&product, tile);
+        char name[CT_VARIANT_NAME_SIZE];
+        snprintf(name, sizeof name, "%dx%dv%d", tile->rows, tile->columns, tile->vector);
         if (ct_left_rows_possible(target, &product) && ct_packing_fits(target, &packing))
-            ct_offer(list, tile, estimate(target, &product, tile), "%dx%dv%d", tile->rows,
-                     tile->columns, tile->vector);
+            ct_offer_tile(list, target, &product, tile, estimate(target, &product, tile), name);
     }
 }
 
@@ -79,16 +81,18 @@ void ct_emit_register_tile(ct_schedule *schedule, const ct_problem *problem, con
     ct_define(step, "PANEL_ITEMS", tile->group_columns);
     ct_define(step, "UNROLL", tile->depth);
     ct_define(step, "LOAD4", load4);
+    ct_define(step, "STAGE",
+              target->family.cpu && !tile->half_math && product.input.type.dtype != CLEAT_FLOAT32);
     ct_define(step, "CLEAR_PATH", has_clear_path(target, &product));
     ct_define_aligned(step, tile->vector, load4 && ct_left_is_aligned(&product));
     ct_pass_grid(schedule, step, block_tiles * tile->group_columns,
                  ct_divide_up(product.columns, packing.width), blocks * product.batch,
                  (double)tile->rows * tile->columns * (product.depth + 8.0));
-    ct_pass_product(schedule, step, &product, &weights, (int)ct_packed_size(&packing), tile->vector,
-                    true);
+    ct_pass_product(schedule, step, &product, &weights, (int)ct_packed_size(&packing), tile, true);
     CT_PASS_INTS(step, block_tiles * tile->rows, blocks, taps_are_joinable(&product), 0);
     if (product.window) {
-        ct_view zeros = ct_zeros(schedule, product.tap_channels);
-        ct_pass_view(step, &zeros);
+        ct_view zeros = ct_zeros(schedule, product.input.type, product.tap_channels);
+        zeros.type = CT_PLAIN(zeros.type.dtype);
+        ct_pass_tensor(step, "zeros", &zeros, CT_FLAT);
     }
 }

@@ -4,28 +4,42 @@
 #include "kernel_sources.h"
 #include "ops/window.h"
 
-static float scale_of(const ct_problem *problem, int axis) {
-    int from = problem->inputs->shape.dims[axis], to = problem->output.shape.dims[axis];
-    int gap = problem->operation->as.resize.align_corners && to > 1;
-    return (float)(from - gap) / (float)(to - gap);
+// As kernels/resize.cl has it for one axis.
+typedef struct sampling {
+    float scale, shift_in, shift_out;
+} sampling;
+
+static sampling sampling_of(const ct_problem *problem, int axis) {
+    enum { UNIT = 1024 };
+    const ct_operation *operation = problem->operation;
+    int gap = operation->as.resize.align_corners && problem->output.shape.dims[axis] > 1;
+    int from = problem->inputs->shape.dims[axis] - gap, to = problem->output.shape.dims[axis] - gap;
+    float shift = operation->as.resize.half_pixel_centers ? 0.5f : 0;
+    if (operation->as.resize.fixed_point) {
+        int64_t step = ((int64_t)UNIT * from + to / 2) / to, half_step = step / 2;
+        return (sampling){(float)step / UNIT, 0, shift != 0 ? (float)half_step / UNIT - shift : 0};
+    }
+    float rounding = operation->as.resize.align_corners ? 0.5f : 0;
+    return (sampling){(float)from / (float)to, shift,
+                      operation->as.resize.nearest ? rounding : -shift};
 }
 
-static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+static void emit(ct_schedule *schedule, const ct_problem *given, const ct_tile *tile) {
+    ct_view source;
+    const ct_problem resize = ct_without_shared_scale(given, &source), *problem = &resize;
     const int *input = problem->inputs->shape.dims, *output = problem->output.shape.dims;
-    bool nearest = problem->operation->as.resize.nearest;
-    float shift_in = problem->operation->as.resize.half_pixel_centers ? 0.5f : 0;
-    float rounding = problem->operation->as.resize.align_corners ? 0.5f : 0;
+    sampling rows = sampling_of(problem, CT_HEIGHT), columns = sampling_of(problem, CT_WIDTH);
 
-    ct_step *step = ct_add_step(schedule, &ct_resize_source, tile->vector);
+    ct_step *step = ct_add_typed_step(schedule, &ct_resize_source, tile->vector, problem);
     ct_define_aligned(step, tile->vector, ct_channels_aligned(problem));
-    ct_define(step, "NEAREST", nearest);
+    ct_define(step, "NEAREST", problem->operation->as.resize.nearest);
     ct_pass_grid(schedule, step, ct_divide_up(output[CT_CHANNELS], tile->vector), output[CT_WIDTH],
                  output[CT_BATCH] * output[CT_HEIGHT], 16.0 * tile->vector);
-    ct_pass_view(step, problem->inputs);
-    ct_pass_view(step, &problem->output);
+    ct_pass_input(step, "input", problem->inputs);
+    ct_pass_output(step, "output", &problem->output);
     CT_PASS_INTS(step, input[CT_HEIGHT], input[CT_WIDTH], output[CT_HEIGHT], output[CT_WIDTH]);
-    CT_PASS_FLOATS(step, scale_of(problem, CT_HEIGHT), scale_of(problem, CT_WIDTH));
-    CT_PASS_FLOATS(step, shift_in, nearest ? rounding : -shift_in);
+    CT_PASS_FLOATS(step, rows.scale, columns.scale);
+    CT_PASS_FLOATS(step, rows.shift_in, rows.shift_out, columns.shift_in, columns.shift_out);
     CT_PASS_INTS(step, output[CT_CHANNELS]);
 }
 
@@ -45,13 +59,21 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
     operation->as.resize.nearest = desc.interpolation == CLEAT_NEAREST;
     operation->as.resize.align_corners = desc.align_corners;
     operation->as.resize.half_pixel_centers = desc.half_pixel_centers;
+    operation->as.resize.fixed_point = desc.fixed_point && desc.interpolation == CLEAT_BILINEAR;
     *output = *inputs[0];
     output->dims[CT_HEIGHT] = desc.size[0];
     output->dims[CT_WIDTH] = desc.size[1];
     return CLEAT_OK;
 }
 
+static cleat_status type(const ct_operation *operation, const ct_type *inputs, int input_count,
+                         ct_type *output) {
+    return operation->as.resize.nearest ? ct_keep_type(operation, inputs, input_count, output)
+                                        : CLEAT_OK;
+}
+
 static const ct_variant variants[] = {{"vector", ct_propose_channel_vectors, emit},
                                       {"generic", NULL, emit}};
 
-const ct_operator ct_resize_op = {"resize", NULL, prepare, variants, NULL};
+const ct_operator ct_resize_op = {
+    .name = "resize", .prepare = prepare, .variants = variants, .type = type, .converts = true};

@@ -8,13 +8,13 @@
 
 void ct_schedule_start(ct_schedule *schedule, ct_arena *arena, const ct_target *target) {
     *schedule = (ct_schedule){.arena = arena, .target = *target};
-    ct_add_scratch(schedule, &CLEAT_SHAPE(0));
+    ct_add_scratch(schedule, CT_PLAIN(CLEAT_FLOAT32), &CLEAT_SHAPE(0));
     schedule->zeros =
         ct_add_block(schedule, &(ct_block){.kind = CT_CONSTANT}, &CLEAT_SHAPE(0)).block;
 }
 
 ct_view ct_add_block(ct_schedule *schedule, const ct_block *block, const cleat_shape *shape) {
-    ct_view view = {.shape = *shape, .row_stride = ct_row_length(shape)};
+    ct_view view = {.shape = *shape, .row_stride = ct_row_length(shape), .type = block->type};
     ct_block *added = CT_APPEND(schedule->arena, &schedule->blocks);
     if (added) {
         *added = *block;
@@ -26,11 +26,29 @@ ct_view ct_add_block(ct_schedule *schedule, const ct_block *block, const cleat_s
     return view;
 }
 
-ct_view ct_add_scratch(ct_schedule *schedule, const cleat_shape *shape) {
-    return ct_add_block(schedule, &(ct_block){.kind = CT_SCRATCH}, shape);
+ct_view ct_add_scratch(ct_schedule *schedule, ct_type type, const cleat_shape *shape) {
+    return ct_add_block(schedule, &(ct_block){.kind = CT_SCRATCH, .type = type}, shape);
 }
 
-ct_view ct_zeros(ct_schedule *schedule, int count) {
+void *ct_add_constant(ct_schedule *schedule, ct_type type, const cleat_shape *shape,
+                      ct_view *view) {
+    void *data =
+        ct_allocate(schedule->arena, (size_t)ct_elements(shape), cleat_dtype_size(type.dtype));
+    if (!data)
+        schedule->status = CT_NO_MEMORY();
+    *view =
+        ct_add_block(schedule, &(ct_block){.kind = CT_CONSTANT, .type = type, .data = data}, shape);
+    return data;
+}
+
+ct_view ct_zeros(ct_schedule *schedule, ct_type type, int count) {
+    if (type.dtype != CLEAT_FLOAT32) {
+        ct_view view;
+        void *data = ct_add_constant(schedule, type, &CLEAT_SHAPE(count), &view);
+        if (data)
+            ct_fill_zeros(type, (size_t)count, data);
+        return view;
+    }
     ct_block *block = &schedule->blocks.items[schedule->zeros];
     block->elements = CT_MAX(block->elements, count);
     return (ct_view){.shape = CLEAT_SHAPE(count), .block = schedule->zeros, .row_stride = count};
@@ -77,24 +95,6 @@ void ct_define_word(ct_step *step, const char *name, const char *word) {
 void ct_define_aligned(ct_step *step, int vector, bool aligned) {
     if (vector == 4 && aligned)
         ct_define(step, "ALIGNED", 1);
-}
-
-// A step with too many arguments loses the last, which the driver then reports.
-static void pass(ct_step *step, const ct_argument *argument) {
-    if (step->argument_count < CT_MAX_ARGUMENTS)
-        step->arguments[step->argument_count++] = *argument;
-}
-
-void ct_pass_view(ct_step *step, const ct_view *view) {
-    pass(step, &(ct_argument){.kind = CT_BUFFER, .block = view->block});
-    pass(step, &(ct_argument){CT_OFFSET, view->block, sizeof(int32_t), {{view->offset}}});
-    CT_PASS_INTS(step, view->row_stride);
-}
-
-void ct_pass_numbers(ct_step *step, const void *numbers, size_t size) {
-    ct_argument argument = {.kind = CT_NUMBERS, .size = (int)size};
-    memcpy(&argument.value, numbers, size);
-    pass(step, &argument);
 }
 
 // A thread's box should be long enough to hide the cost of handing it out, and there should be

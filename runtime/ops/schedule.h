@@ -3,16 +3,18 @@
 #define CT_OPS_SCHEDULE_H
 
 #include "base/shape.h"
+#include "base/type.h"
 #include "ops/target.h"
 
 // Where a tensor lies: in a block of memory, at an offset, with a stride between its rows.
 typedef struct ct_view {
     cleat_shape shape;
-    int block; // 0 for an operand that is left out.
-    int offset, row_stride;
+    int block;              // 0 for an operand that is left out.
+    int offset, row_stride; // In elements, like every offset and stride.
+    ct_type type;
 } ct_view;
 
-// A batch of matrices with any strides, in floats from the start of `view`.
+// A batch of matrices with any strides, from the start of `view`.
 typedef struct ct_matrix {
     ct_view view;
     int batch, depth, columns;
@@ -35,19 +37,23 @@ typedef enum ct_block_kind {
 typedef struct ct_block {
     ct_block_kind kind;
     const char *name;
+    ct_type type;
     int64_t elements;
-    const float *data;  // A constant's values; NULL for zeros.
+    const void *data;   // A constant's values; NULL for zeros.
     ct_packing packing; // How to arrange them, unless its width is 0.
     int external;       // Counts through the plan's inputs, then its outputs.
     // Set by the memory plan.
     int first_layer, last_layer; // -1 if no step uses it.
-    int buffer, offset;
+    uint64_t fingerprint[2];     // Of a constant.
+    int buffer;
+    int64_t offset; // In bytes.
 } ct_block;
 
 typedef enum ct_argument_kind {
     CT_NUMBERS,
     CT_BUFFER, // The buffer that holds `block`.
     CT_OFFSET, // From the start of `block`. It follows the block's CT_BUFFER.
+    CT_FAULTS, // The context's buffer of faults.
 } ct_argument_kind;
 
 typedef struct ct_argument {
@@ -60,7 +66,7 @@ typedef struct ct_argument {
     } value;
 } ct_argument;
 
-enum { CT_MAX_ARGUMENTS = 36, CT_OPTIONS_SIZE = 256 };
+enum { CT_MAX_ARGUMENTS = 48, CT_OPTIONS_SIZE = 768 };
 
 // One kernel with its arguments. It becomes one launch, or several if it is heavy.
 typedef struct ct_step {
@@ -68,6 +74,7 @@ typedef struct ct_step {
     char options[CT_OPTIONS_SIZE];
     ct_argument arguments[CT_MAX_ARGUMENTS];
     int argument_count;
+    cleat_dtype number; // What the kernel computes in.
     int64_t item_count;
     int group_size;
     bool fixed_group; // Otherwise a smaller group will do, and so will spare work-items.
@@ -82,7 +89,7 @@ typedef struct ct_schedule {
     ct_target target;
     CT_LIST(ct_block) blocks; // Block 0 is never used.
     CT_LIST(ct_step) steps;
-    int zeros; // The block that ct_zeros gives out.
+    int zeros; // The block that ct_zeros gives out for float32.
     cleat_status status;
     ct_step spare_step;
 } ct_schedule;
@@ -91,15 +98,21 @@ void ct_schedule_start(ct_schedule *schedule, ct_arena *arena, const ct_target *
 
 // A dense view of a new block.
 ct_view ct_add_block(ct_schedule *schedule, const ct_block *block, const cleat_shape *shape);
-ct_view ct_add_scratch(ct_schedule *schedule, const cleat_shape *shape);
-// At least `count` zeros.
-ct_view ct_zeros(ct_schedule *schedule, int count);
+ct_view ct_add_scratch(ct_schedule *schedule, ct_type type, const cleat_shape *shape);
+// Gives zeroed memory for the caller to fill, or NULL when memory runs out.
+void *ct_add_constant(ct_schedule *schedule, ct_type type, const cleat_shape *shape, ct_view *view);
+// At least `count` elements that stand for 0.
+ct_view ct_zeros(ct_schedule *schedule, ct_type type, int count);
+
+static inline int64_t ct_block_bytes(const ct_block *block) {
+    return block->elements * (int64_t)cleat_dtype_size(block->type.dtype);
+}
 
 // Whether the view's rows follow each other with no gap.
 bool ct_is_dense(const ct_view *view);
-// Whether each of its rows starts on a 16-byte boundary.
+// Whether each of its rows starts on a boundary of four elements.
 bool ct_is_aligned(const ct_view *view);
-// The strides of its axes, in floats.
+// The strides of its axes.
 void ct_axis_strides(const ct_view *view, int strides[CLEAT_MAX_RANK]);
 
 // The step is valid until the next is added. Its arguments are passed in the kernel's order.
@@ -109,7 +122,21 @@ void ct_define_word(ct_step *step, const char *name, const char *word);
 // ALIGNED in kernels/tensor.h, which only tells float4 kernels apart.
 void ct_define_aligned(ct_step *step, int vector, bool aligned);
 
-void ct_pass_view(ct_step *step, const ct_view *view);
+// Makes the kernel's `number` an int, or with `wide` a long, in place of a float.
+void ct_compute_exactly(ct_step *step, bool wide);
+
+// Passes the tensor that kernels/tensor.h calls `name`, and defines its type. It has no scale for
+// each channel. `use` is 0 or a sum of these.
+enum { CT_WRITTEN = 1, CT_FLAT = 2 };
+void ct_pass_tensor(ct_step *step, const char *name, const ct_view *view, int use);
+#define ct_pass_input(step, name, view) ct_pass_tensor(step, name, view, 0)
+#define ct_pass_output(step, name, view) ct_pass_tensor(step, name, view, CT_WRITTEN)
+// The view as float32 or plain integers, for a kernel that only moves its elements.
+ct_view ct_as_bits(const ct_view *view);
+// FAULTS in kernels/tensor.h.
+void ct_pass_faults(ct_step *step);
+// A `number`. As an integer it rounds towards 0 and saturates.
+void ct_pass_number(ct_step *step, double value);
 void ct_pass_numbers(ct_step *step, const void *numbers, size_t size);
 // One int or float, or a vector of 2, 4 or 8.
 #define CT_PASS_INTS(step, ...)                                                                    \

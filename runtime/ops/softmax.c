@@ -14,6 +14,7 @@ static bool along_rows(const ct_problem *problem) {
 
 static void pass_scale(ct_step *step, const ct_problem *problem) {
     float scale = problem->operation->as.softmax.scale;
+    ct_define(step, "LOGARITHM", problem->operation->as.softmax.logarithm);
     CT_PASS_FLOATS(step, scale < 0 ? -1.0f : 1.0f, fabsf(scale));
 }
 
@@ -35,10 +36,13 @@ static void emit_rows(ct_schedule *schedule, const ct_problem *problem, const ct
     ct_step *step = ct_add_step(schedule, &ct_softmax_rows_source, tile->vector);
     ct_define_aligned(step, tile->vector,
                       ct_is_aligned(problem->inputs) && ct_is_aligned(&problem->output));
+    ct_define(step, "KEEP",
+              problem->output.type.dtype == CLEAT_FLOAT32 &&
+                  !problem->operation->as.softmax.logarithm);
     ct_share_cells(schedule, step, tile, ct_row_count(&problem->output.shape),
                    (double)ELEMENT_WORK * length);
-    ct_pass_view(step, problem->inputs);
-    ct_pass_view(step, &problem->output);
+    ct_pass_input(step, "input", problem->inputs);
+    ct_pass_output(step, "output", &problem->output);
     CT_PASS_INTS(step, ct_row_count(&problem->output.shape));
     CT_PASS_INTS(step, length);
     pass_scale(step, problem);
@@ -63,8 +67,8 @@ static void emit_across(ct_schedule *schedule, const ct_problem *problem, const 
     ct_define_aligned(step, tile->vector, ct_channels_aligned(problem));
     ct_pass_grid(schedule, step, ct_divide_up(channels, tile->vector), inner_rows,
                  ct_product_of_dims(shape, 0, axis), (double)ELEMENT_WORK * length * tile->vector);
-    ct_pass_view(step, problem->inputs);
-    ct_pass_view(step, &problem->output);
+    ct_pass_input(step, "input", problem->inputs);
+    ct_pass_output(step, "output", &problem->output);
     CT_PASS_INTS(step, length, channels, along_rows(problem) ? 1 : length * inner_rows, 0);
     CT_PASS_INTS(step, input_strides[axis], output_strides[axis]);
     pass_scale(step, problem);
@@ -76,6 +80,7 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
     cleat_softmax_desc desc;
     CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
     operation->as.softmax.scale = desc.scale ? *desc.scale : 1;
+    operation->as.softmax.logarithm = desc.logarithm;
     *output = *inputs[0];
     return ct_resolve_axis(desc.axis ? *desc.axis : -1, inputs[0], &operation->as.softmax.axis);
 }
@@ -86,4 +91,5 @@ static const ct_variant variants[] = {
     {"generic", NULL, emit_across},
 };
 
-const ct_operator ct_softmax_op = {"softmax", NULL, prepare, variants, NULL};
+const ct_operator ct_softmax_op = {
+    .name = "softmax", .prepare = prepare, .variants = variants, .converts = true};

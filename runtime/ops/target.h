@@ -7,10 +7,11 @@
 // The parameters of a variant. Each variant says which it reads.
 typedef struct ct_tile {
     int rows, columns; // The outputs of one work-item.
-    int vector;        // Floats in a vector.
+    int vector;        // Lanes in a vector.
     int depth;         // Steps of a sum taken at once.
     int group_rows;    // Work-items along the rows, or those that share one sum.
     int group_columns; // Work-items along the columns.
+    bool half_math;    // It multiplies halves as halves.
 } ct_tile;
 
 // Lists of tiles end with one of no rows.
@@ -35,6 +36,8 @@ typedef struct ct_target {
     uint64_t local_memory;
     uint64_t max_buffer_size;
     double max_launch_work; // 0 for no limit.
+    bool half_storage;      // The precision is f16.
+    bool half_math;         // And the device has cl_khr_fp16.
 } ct_target;
 
 // With a NULL context: the generic family on a device without limits.

@@ -70,6 +70,16 @@ void ct_pass_window(ct_step *step, const ct_window *window, const ct_problem *pr
                  window->pad_before[1]);
 }
 
+ct_problem ct_without_shared_scale(const ct_problem *problem, ct_view *input) {
+    ct_problem result = {problem->operation, input, 1, problem->output};
+    *input = *problem->inputs;
+    if (ct_is_quantised(input->type) && ct_same_type(input->type, result.output.type)) {
+        input->type = CT_PLAIN(input->type.dtype);
+        result.output.type.quantisation = (cleat_quantisation){.scale = 1};
+    }
+    return result;
+}
+
 void ct_propose_channel_vectors(const ct_schedule *schedule, const ct_problem *problem,
                                 ct_candidates *list) {
     ct_offer_vectors(list, &schedule->target, ct_row_length(&problem->output.shape));

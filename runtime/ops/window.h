@@ -20,6 +20,11 @@ cleat_status ct_fit_window(ct_window *window, cleat_padding padding, const int b
 // WINDOW_PARAMETERS in kernels/window.h.
 void ct_pass_window(ct_step *step, const ct_window *window, const ct_problem *problem);
 
+// For a weighted mean of its one input: where both sides have the same quantisation, the problem on
+// the elements as they are. That is less work, and rounds ties as TFLite does. `input` holds a
+// view.
+ct_problem ct_without_shared_scale(const ct_problem *problem, ct_view *input);
+
 // Offers the vector widths for a kernel whose cells are vectors of the output's channels.
 void ct_propose_channel_vectors(const ct_schedule *schedule, const ct_problem *problem,
                                 ct_candidates *list);

@@ -1,0 +1,55 @@
+#include "cl/faults.h"
+
+#include "cl/buffer.h"
+
+#include <string.h>
+
+static const char *const messages[CT_FAULT_COUNT] = {
+    [CT_FAULT_OVERFLOW] = "a value overflowed float16, which ends at 65504, so the results are "
+                          "wrong: use the precision f32",
+    [CT_FAULT_INDEX] = "an index lay outside the tensor that it picks from, so the results are "
+                       "wrong: check the inputs",
+    [CT_FAULT_DIVISOR] = "an integer was divided by 0, so the results are wrong: check the inputs",
+};
+
+static ct_region region_of(const ct_faults *faults) {
+    return (ct_region){faults->buffer, 0, sizeof faults->words, 1, sizeof faults->words};
+}
+
+static cleat_status clear(cleat_context *context) {
+    ct_region region = region_of(&context->faults);
+    memset(context->faults.words, 0, sizeof context->faults.words);
+    return ct_buffer_write(context, &region, context->faults.words, true);
+}
+
+cleat_status ct_fault_buffer(cleat_context *context, cl_mem *buffer) {
+    ct_faults *faults = &context->faults;
+    cleat_status status = CLEAT_OK;
+    if (!faults->buffer) {
+        CT_TRY(ct_buffer_create(context, sizeof faults->words, &faults->buffer));
+        status = clear(context);
+    }
+    if (status != CLEAT_OK) {
+        ct_buffer_destroy(context, faults->buffer);
+        faults->buffer = NULL;
+    }
+    *buffer = faults->buffer;
+    return status;
+}
+
+cleat_status ct_start_reading_faults(cleat_context *context) {
+    ct_region region = region_of(&context->faults);
+    return context->faults.possible ? ct_buffer_start_read(context, &region, context->faults.words)
+                                    : CLEAT_OK;
+}
+
+cleat_status ct_report_faults(cleat_context *context) {
+    for (int kind = 0; context->faults.possible && kind < CT_FAULT_COUNT; kind++) {
+        if (context->faults.words[kind]) {
+            CT_TRY(clear(context));
+            return CT_FAIL(CLEAT_ERROR_RANGE, "%s", messages[kind]);
+        }
+    }
+    context->faults.possible = false;
+    return CLEAT_OK;
+}

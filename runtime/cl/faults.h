@@ -1,0 +1,30 @@
+// How kernels report a number that they cannot work with: a word for each kind, in one buffer.
+#ifndef CT_CL_FAULTS_H
+#define CT_CL_FAULTS_H
+
+#include "cl/api.h"
+
+#include <cleat/device.h>
+
+// kernels/tensor.h has the same order.
+typedef enum ct_fault {
+    CT_FAULT_OVERFLOW,
+    CT_FAULT_INDEX,
+    CT_FAULT_DIVISOR,
+    CT_FAULT_COUNT
+} ct_fault;
+
+typedef struct ct_faults {
+    cl_mem buffer;
+    bool possible; // Such a kernel has been enqueued since the words were last read.
+    int32_t words[CT_FAULT_COUNT];
+} ct_faults;
+
+// The buffer is made when it is first asked for, and belongs to the context.
+cleat_status ct_fault_buffer(cleat_context *context, cl_mem *buffer);
+
+// These go before and after the wait for all work. A fault is reported once.
+cleat_status ct_start_reading_faults(cleat_context *context);
+cleat_status ct_report_faults(cleat_context *context);
+
+#endif

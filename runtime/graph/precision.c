@@ -1,0 +1,110 @@
+// The precision f16: which tensors become float16.
+#include "base/half.h"
+#include "graph/passes.h"
+#include "ops/elementwise.h"
+#include "ops/product.h"
+
+#include <math.h>
+
+// Below this, a constant that is no product's weights is not worth its rounding.
+enum { LARGE_CONSTANT = 4096 };
+
+typedef struct narrowing {
+    cleat_graph *graph;
+    bool *pinned;        // It can be an output's own memory.
+    bool *wide;          // It needs float32's range or digits.
+    cleat_value *halves; // What stands for each constant that has been looked at.
+} narrowing;
+
+static bool is_reshape(const ct_node *node) {
+    return node->operation.op == &ct_reshape_op;
+}
+
+static void pin_outputs(narrowing *n) {
+    for (int i = 0; i < n->graph->outputs.count; i++)
+        n->pinned[n->graph->outputs.items[i].value] = true;
+    for (int i = n->graph->nodes.count - 1; i >= 0; i--) {
+        const ct_node *node = &n->graph->nodes.items[i];
+        bool in_place = is_reshape(node) || node->operation.op == &ct_concat_op;
+        for (int j = 0; in_place && n->pinned[node->output] && j < node->input_count; j++)
+            n->pinned[node->inputs[j]] = true;
+    }
+}
+
+// A reduction's total may pass float16's range on its way to a mean, and an integer may have more
+// digits. Arithmetic on nothing else is as small and as delicate.
+static bool needs_width(const narrowing *n, const ct_node *node) {
+    const ct_operator *op = node->operation.op;
+    if (op == &ct_reduce_op ||
+        (op == &ct_pad_op && fabs(node->operation.as.pad.value) > CT_LARGEST_HALF))
+        return true;
+    if (!ct_elementwise_function(&node->operation) && !is_reshape(node) && op != &ct_convert_op)
+        return false;
+    for (int i = 0; i < node->input_count; i++) {
+        cleat_value input = node->inputs[i];
+        ct_type type = ct_type_of_value(n->graph, input);
+        bool long_integer = ct_is_exact(type) && cleat_dtype_size(type.dtype) >= sizeof(float);
+        if (!n->wide[input] && !long_integer && !ct_is_fixed(n->graph, input))
+            return false;
+    }
+    return true;
+}
+
+static void narrow_result(narrowing *n, const ct_node *node) {
+    cleat_tensor_desc *result = &n->graph->values.items[node->output].desc;
+    n->wide[node->output] = needs_width(n, node);
+    bool follows_input =
+        is_reshape(node) && ct_type_of_value(n->graph, node->inputs[0]).dtype == CLEAT_FLOAT32;
+    if (result->dtype == CLEAT_FLOAT32 && node->operation.op->converts && !follows_input &&
+        !n->pinned[node->output] && !n->wide[node->output])
+        result->dtype = CLEAT_FLOAT16;
+}
+
+// A constant that float16 cannot hold stays as it is.
+static cleat_status narrow_constant(cleat_graph *graph, cleat_value value, cleat_value *result) {
+    cleat_tensor_desc desc = graph->values.items[value].desc;
+    const float *floats = desc.data;
+    int count = floats ? ct_elements(&desc.shape) : 0;
+    *result = value;
+    for (int i = 0; i < count; i++)
+        if (fabsf(floats[i]) > CT_LARGEST_HALF && !isinf(floats[i]))
+            return CLEAT_OK;
+    uint16_t *halves = CT_NEW(&graph->arena, uint16_t, count);
+    if (!halves)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < count; i++)
+        halves[i] = ct_half_of_float(floats[i]);
+    *result = ct_graph_add_value(graph, CT_FIXED, desc.name, CT_PLAIN(CLEAT_FLOAT16), &desc.shape,
+                                 floats ? halves : NULL);
+    return *result ? CLEAT_OK : CT_NO_MEMORY();
+}
+
+static cleat_status narrow_constants(narrowing *n, ct_node *node) {
+    for (int i = 0; i < node->input_count && node->operation.op->converts; i++) {
+        cleat_value input = node->inputs[i];
+        bool worthwhile = ct_is_product(&node->operation)
+                              ? i == CT_WEIGHTS
+                              : ct_elements(ct_shape_of(n->graph, input)) >= LARGE_CONSTANT;
+        if (!worthwhile || !ct_is_fixed(n->graph, input) ||
+            ct_type_of_value(n->graph, input).dtype != CLEAT_FLOAT32)
+            continue;
+        if (!n->halves[input])
+            CT_TRY(narrow_constant(n->graph, input, &n->halves[input]));
+        node->inputs[i] = n->halves[input];
+    }
+    return CLEAT_OK;
+}
+
+cleat_status ct_narrow_to_half(cleat_graph *graph) {
+    narrowing n = {graph, CT_NEW(&graph->arena, bool, graph->values.count),
+                   CT_NEW(&graph->arena, bool, graph->values.count),
+                   CT_NEW(&graph->arena, cleat_value, graph->values.count)};
+    if (!n.pinned || !n.wide || !n.halves)
+        return CT_NO_MEMORY();
+    pin_outputs(&n);
+    for (int i = 0; i < graph->nodes.count; i++) {
+        narrow_result(&n, &graph->nodes.items[i]);
+        CT_TRY(narrow_constants(&n, &graph->nodes.items[i]));
+    }
+    return CLEAT_OK;
+}

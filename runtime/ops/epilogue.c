@@ -1,0 +1,171 @@
+#include "ops/epilogue.h"
+
+#include "base/numbers.h"
+#include "ops/activation.h"
+
+#include <math.h>
+
+ct_view ct_unscaled(const ct_view *factor) {
+    int zero_point = factor->type.quantisation.zero_point;
+    ct_view shifted = *factor;
+    shifted.type.quantisation = (cleat_quantisation){zero_point ? 1.0f : 0, zero_point, NULL, 0};
+    return shifted;
+}
+
+static bool is_constant(const ct_schedule *schedule, const ct_view *view) {
+    return schedule->blocks.items[view->block].kind == CT_CONSTANT;
+}
+
+// NULL while only memory is being planned, and for an operand that is left out.
+static const void *data_of(const ct_schedule *schedule, const ct_view *view) {
+    return schedule->blocks.items[view->block].data;
+}
+
+// What one unit of a column's sum stands for.
+static double unit_of_sum(const ct_problem *problem, int column) {
+    return (double)ct_scale_of(problem->inputs[CT_INPUT].type, 0) *
+           ct_scale_of(problem->inputs[CT_WEIGHTS].type, column);
+}
+
+// ---- Between 8-bit tensors ----
+
+static bool is_quantised_byte(const ct_view *view) {
+    return ct_is_quantised(view->type) && cleat_dtype_size(view->type.dtype) == 1;
+}
+
+// From a column's sum to steps of the output. TFLite rounds the unit of uint8 sums to a float.
+static double multiplier_of(const ct_problem *problem, int column) {
+    double unit = unit_of_sum(problem, column);
+    return (problem->output.type.dtype == CLEAT_UINT8 ? (float)unit : unit) /
+           problem->output.type.quantisation.scale;
+}
+
+// A bias is stored in the units of the sum, but for a file's rounding of that scale.
+static bool bias_is_in_units(const ct_problem *problem, int column) {
+    double unit = unit_of_sum(problem, column);
+    return fabs(ct_scale_of(problem->inputs[CT_BIAS].type, column) - unit) <= 1e-6 * unit;
+}
+
+static bool requantises(const ct_schedule *schedule, const ct_problem *problem) {
+    const ct_view *inputs = problem->inputs, *bias = &inputs[CT_BIAS];
+    if (problem->operation->op != &ct_conv2d_op || !is_quantised_byte(&inputs[CT_INPUT]) ||
+        !is_quantised_byte(&inputs[CT_WEIGHTS]) || !is_quantised_byte(&problem->output) ||
+        inputs[CT_RESIDUAL].block || inputs[CT_SLOPES].block ||
+        !ct_is_clamp(&problem->operation->activation))
+        return false;
+    if (bias->block && (!is_constant(schedule, bias) || bias->type.dtype != CLEAT_INT32 ||
+                        bias->type.quantisation.zero_point != 0))
+        return false;
+    for (int i = 0; i < ct_row_length(&problem->output.shape); i++)
+        if (!(multiplier_of(problem, i) < 1) || (bias->block && !bias_is_in_units(problem, i)))
+            return false;
+    return true;
+}
+
+static ct_view add_rescaling(ct_schedule *schedule, const ct_problem *problem) {
+    int columns = ct_row_length(&problem->output.shape), stride = (int)ct_round_up(columns, 4);
+    const int32_t *bias = data_of(schedule, &problem->inputs[CT_BIAS]);
+    ct_view view;
+    int32_t *table =
+        ct_add_constant(schedule, CT_PLAIN(CLEAT_INT32), &CLEAT_SHAPE(3, stride), &view);
+    for (int i = 0; table && i < columns; i++) {
+        int exponent;
+        double fraction = round(ldexp(frexp(multiplier_of(problem, i), &exponent), 31));
+        if (fraction > INT32_MAX && exponent < 0)
+            fraction /= 2, exponent++;
+        bool vanishes = exponent < -31;
+        table[i] = bias ? bias[i] : 0;
+        table[stride + i] = vanishes ? 0 : (int32_t)fmin(fraction, INT32_MAX);
+        table[2 * stride + i] = vanishes ? 0 : -exponent;
+    }
+    return view;
+}
+
+static bool pass_requantising(ct_schedule *schedule, ct_step *step, const ct_problem *problem) {
+    ct_view output = problem->output, rescaling = add_rescaling(schedule, problem);
+    cleat_quantisation grid = output.type.quantisation;
+    double limits[2];
+    int levels[2];
+    ct_element_limits(output.type.dtype, limits);
+    for (int end = 0; end < 2; end++) {
+        double level = roundf(problem->operation->activation.parameters[end] / grid.scale);
+        levels[end] =
+            (int)fmin(fmax(level, limits[0] - grid.zero_point), limits[1] - grid.zero_point);
+    }
+    output.type = CT_PLAIN(output.type.dtype);
+    ct_define(step, "REQUANTISE", 1);
+    ct_pass_output(step, "output", &output);
+    ct_pass_input(step, "rescaling", &rescaling);
+    CT_PASS_INTS(step, grid.zero_point, levels[0], levels[1], 0);
+    return ct_is_aligned(&output);
+}
+
+// ---- In floats ----
+
+// A constant becomes float32, so that its type costs no program.
+static ct_view find_vector(ct_schedule *schedule, const ct_view *given, int columns) {
+    if (!given->block)
+        return ct_zeros(schedule, CT_PLAIN(CLEAT_FLOAT32), columns);
+    if (!is_constant(schedule, given) || given->type.dtype == CLEAT_FLOAT32)
+        return *given;
+    const void *data = data_of(schedule, given);
+    ct_view wide;
+    float *reals = ct_add_constant(schedule, CT_PLAIN(CLEAT_FLOAT32), &given->shape, &wide);
+    if (reals && data)
+        ct_widen(given->type, &given->shape, data, reals);
+    return wide;
+}
+
+static ct_view add_scales(ct_schedule *schedule, const ct_problem *problem, double alpha) {
+    int columns = ct_row_length(&problem->output.shape);
+    ct_view view;
+    float *scales =
+        ct_add_constant(schedule, CT_PLAIN(CLEAT_FLOAT32), &CLEAT_SHAPE(columns), &view);
+    for (int i = 0; scales && i < columns; i++)
+        scales[i] = (float)(alpha * unit_of_sum(problem, i));
+    return view;
+}
+
+static bool pass_floating(ct_schedule *schedule, ct_step *step, const ct_problem *problem) {
+    const ct_operation *operation = problem->operation;
+    const ct_view *inputs = problem->inputs, *output = &problem->output;
+    int columns = ct_row_length(&output->shape);
+    bool is_gemm = operation->op == &ct_gemm_op, has_residual = inputs[CT_RESIDUAL].block != 0;
+    double alpha = is_gemm ? operation->as.gemm.alpha : 1;
+    ct_view bias = find_vector(schedule, &inputs[CT_BIAS], columns), slopes = bias;
+    // Without one, it has the type that one would have, and so the same program.
+    ct_view residual = has_residual ? inputs[CT_RESIDUAL] : *output;
+    if (!has_residual)
+        residual.type = ct_is_float(output->type) ? output->type : CT_PLAIN(CLEAT_FLOAT32);
+
+    ct_pass_output(step, "output", output);
+    ct_pass_input(step, "residual", &residual);
+    ct_pass_tensor(step, "bias", &bias, CT_FLAT);
+    if (inputs[CT_WEIGHTS].type.quantisation.channel_scales) {
+        ct_view scales = add_scales(schedule, problem, alpha);
+        ct_pass_tensor(step, "scales", &scales, CT_FLAT);
+    }
+    if (inputs[CT_SLOPES].block) {
+        slopes = find_vector(schedule, &inputs[CT_SLOPES], columns);
+        ct_pass_tensor(step, "slopes", &slopes, CT_FLAT);
+    }
+    CT_PASS_INTS(step, has_residual ? ct_row_length(&residual.shape) : 0);
+    CT_PASS_FLOATS(step, (float)(alpha * unit_of_sum(problem, 0)),
+                   is_gemm ? operation->as.gemm.beta : 1, operation->activation.parameters[0],
+                   operation->activation.parameters[1]);
+    ct_define(step, "SCALES", inputs[CT_WEIGHTS].type.quantisation.channel_scales != NULL);
+    ct_define(step, "SLOPES", inputs[CT_SLOPES].block != 0);
+    ct_define_activation(step, &operation->activation);
+    return ct_is_aligned(output) && ct_is_aligned(&residual) && ct_is_aligned(&bias) &&
+           ct_is_aligned(&slopes);
+}
+
+void ct_pass_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *problem, int vector,
+                      bool whole) {
+    const ct_view *residual = &problem->inputs[CT_RESIDUAL];
+    bool aligned = requantises(schedule, problem) ? pass_requantising(schedule, step, problem)
+                                                  : pass_floating(schedule, step, problem);
+    ct_define(step, "WHOLE",
+              whole && (vector != 4 || aligned) &&
+                  (!residual->block || ct_row_length(&residual->shape) % vector == 0));
+}

@@ -1,0 +1,16 @@
+// The host's side of kernels/epilogue.h: what follows the sums of a GEMM or a convolution.
+#ifndef CT_OPS_EPILOGUE_H
+#define CT_OPS_EPILOGUE_H
+
+#include "ops/operator.h"
+
+// A factor as a product's kernel reads it: shifted by its zero point, with its scale left to the
+// epilogue.
+ct_view ct_unscaled(const ct_view *factor);
+
+// Passes EPILOGUE_PARAMETERS and defines their options. `whole` says that the kernel's own vectors
+// of columns are whole and aligned; the epilogue's operands are checked here.
+void ct_pass_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *problem, int vector,
+                      bool whole);
+
+#endif

@@ -1,0 +1,33 @@
+// The elementwise kernel: one walk through an output and its inputs together. It also copies.
+#ifndef CT_OPS_WALK_H
+#define CT_OPS_WALK_H
+
+#include "ops/operator.h"
+
+// What kernels/elementwise.cl does with up to three inputs.
+typedef struct ct_formula {
+    const char *function; // In kernels/arithmetic.h.
+    ct_activation activation;
+    bool exact;   // It computes on integers.
+    bool divides; // A second input of 0 is a fault. Only for scalars.
+} ct_formula;
+
+// The length of the runs that vectors can cover.
+int ct_walk_run(const ct_problem *problem);
+void ct_emit_walk(ct_schedule *schedule, const ct_problem *problem, const ct_formula *formula,
+                  int vector);
+
+// Copies between views of one shape, in vectors of at most `vector` elements, and converts if their
+// types differ.
+void ct_emit_copy(ct_schedule *schedule, const ct_view *from, const ct_view *to, int vector);
+// The same, where the axes of either side have the given strides in place of its view's, unless
+// NULL.
+void ct_emit_strided_copy(ct_schedule *schedule, const ct_view *from, const int *from_strides,
+                          const ct_view *to, const int *to_strides, int vector);
+// The length of the runs that vectors can cover in such a copy.
+int ct_copy_run(const ct_view *from, const int *from_strides, const ct_view *to);
+
+// The view itself if it is dense, else a dense copy of it.
+ct_view ct_make_dense(ct_schedule *schedule, const ct_view *view, int vector);
+
+#endif
