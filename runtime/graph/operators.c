@@ -100,3 +100,18 @@ cleat_status cleat_graph_select(cleat_graph *graph, const cleat_select_desc *des
                                 cleat_value *output) {
     return ct_graph_add(graph, &ct_select_op, desc, (cleat_value[]){a, b, condition}, 3, output);
 }
+
+cleat_status cleat_graph_arg_reduce(cleat_graph *graph, const cleat_arg_reduce_desc *desc,
+                                    cleat_value input, cleat_value *output) {
+    return ct_graph_add(graph, &ct_arg_reduce_op, desc, &input, 1, output);
+}
+
+cleat_status cleat_graph_cumsum(cleat_graph *graph, const cleat_cumsum_desc *desc,
+                                cleat_value input, cleat_value *output) {
+    return ct_graph_add(graph, &ct_cumsum_op, desc, &input, 1, output);
+}
+
+cleat_status cleat_graph_gather(cleat_graph *graph, const cleat_gather_desc *desc,
+                                cleat_value input, cleat_value indices, cleat_value *output) {
+    return ct_graph_add(graph, &ct_gather_op, desc, (cleat_value[]){input, indices}, 2, output);
+}

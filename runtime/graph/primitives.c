@@ -100,6 +100,16 @@ cleat_status cleat_unary_create(cleat_context *context, const cleat_unary_desc *
     return create_unary(context, &ct_unary_op, desc, input, plan);
 }
 
+cleat_status cleat_arg_reduce_create(cleat_context *context, const cleat_arg_reduce_desc *desc,
+                                     const cleat_tensor_desc *input, cleat_plan **plan) {
+    return create_unary(context, &ct_arg_reduce_op, desc, input, plan);
+}
+
+cleat_status cleat_cumsum_create(cleat_context *context, const cleat_cumsum_desc *desc,
+                                 const cleat_tensor_desc *input, cleat_plan **plan) {
+    return create_unary(context, &ct_cumsum_op, desc, input, plan);
+}
+
 cleat_status cleat_reduce_create(cleat_context *context, const cleat_reduce_desc *desc,
                                  const cleat_tensor_desc *input, cleat_plan **plan) {
     return create_unary(context, &ct_reduce_op, desc, input, plan);
@@ -178,6 +188,16 @@ cleat_status cleat_select_create(cleat_context *context, const cleat_select_desc
     if (build.status == CLEAT_OK)
         build.status = cleat_graph_select(build.graph, desc, choice, left, right, &build.output);
     return finish(&build, context, plan);
+}
+
+cleat_status cleat_gather_create(cleat_context *context, const cleat_gather_desc *desc,
+                                 const cleat_tensor_desc *input, const cleat_tensor_desc *indices,
+                                 cleat_plan **plan) {
+    builder b = start();
+    cleat_value table = operand(&b, input), picks = operand(&b, indices);
+    if (b.status == CLEAT_OK)
+        b.status = cleat_graph_gather(b.graph, desc, table, picks, &b.output);
+    return finish(&b, context, plan);
 }
 
 cleat_status cleat_concat_create(cleat_context *context, const cleat_concat_desc *desc,
