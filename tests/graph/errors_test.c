@@ -182,13 +182,66 @@ Test(errors, wrong_values_and_descriptions_are_refused) {
     check_graph_still_works();
 }
 
-Test(errors, other_types_are_unsupported_rather_than_wrong) {
-    cleat_value bytes, output;
-    MUST(cleat_graph_constant(
-        net->graph, &CLEAT_TENSOR(.dtype = CLEAT_UINT8, .shape = CLEAT_SHAPE(3), .data = "abc"),
-        &bytes));
-    UNSUPPORTED(cleat_graph_softmax(net->graph, &CLEAT_SOFTMAX(.name = "scores"), bytes, &output),
-                "scores", "uint8");
+static cleat_value typed(cleat_shape shape, type_choice type) {
+    return network_operand(net,
+                           (operand_spec){.shape = shape, .kind = OPERAND_CONSTANT, .type = type});
+}
+
+#define GATHER(...) &gather_operator, &CLEAT_GATHER(.name = "lookup", __VA_ARGS__)
+
+Test(errors, picking_operators_name_what_does_not_fit) {
+    cleat_value indices = typed(CLEAT_SHAPE(2, 3), I32);
+    operand_list usual = OPERANDS(image, indices);
+    REFUSED(try_node(GATHER(.axis = 4), usual), "gather", "lookup", "axis", "4");
+    REFUSED(try_node(GATHER(.axis = 1), OPERANDS(image, CONSTANT(2))), "indices", "float32");
+    REFUSED(try_node(GATHER(.axis = 1), OPERANDS(image, typed(CLEAT_SHAPE(2), QI8))), "indices");
+    REFUSED(try_node(GATHER(.axis = 1, .batch_dims = 2), usual), "batch_dims", "2");
+    REFUSED(try_node(GATHER(.axis = 1, .batch_dims = -1), usual), "batch_dims", "-1");
+    REFUSED(try_node(GATHER(.axis = 1, .batch_dims = 1), usual), "[1,5,5,24]", "[2,3]");
+    REFUSED(try_node(GATHER(.axis = 2, .coordinates = true), usual), "3 coordinates");
+    REFUSED(try_node(GATHER(.coordinates = true), OPERANDS(image, typed((cleat_shape){0}, I32))),
+            "indices");
+    UNSUPPORTED(try_node(GATHER(.axis = 0), OPERANDS(image, typed(CLEAT_SHAPE(1, 1, 1, 1), I32))),
+                "7");
+    REFUSED(try_node(&arg_reduce_operator, &CLEAT_ARG_REDUCE(.axis = 1), OPERANDS(CONSTANT(2, 0))),
+            "arg_reduce", "empty");
+    REFUSED(try_node(&cumsum_operator, &CLEAT_CUMSUM(.axis = -5), OPERANDS(image)), "cumsum", "-5");
+    REFUSED(
+        try_node(&select_operator, &CLEAT_SELECT(.name = "mask"), OPERANDS(image, image, image)),
+        "mask", "condition", "bool");
+    check_graph_still_works();
+}
+
+// As an input, or with `data` as a constant.
+static cleat_status try_quantised(cleat_dtype dtype, cleat_quantisation quantisation,
+                                  const void *data) {
+    cleat_value value;
+    cleat_tensor_desc desc = CLEAT_TENSOR(.name = "codes", .dtype = dtype, .shape = CLEAT_SHAPE(2),
+                                          .quantisation = quantisation, .data = data);
+    return data ? cleat_graph_constant(net->graph, &desc, &value)
+                : cleat_graph_input(net->graph, &desc, &value);
+}
+#define QUANTISED(dtype, data, ...) try_quantised(dtype, (cleat_quantisation){__VA_ARGS__}, data)
+#define CONVERT(...) &convert_operator, &CLEAT_CONVERT(.name = "pack", __VA_ARGS__), OPERANDS(image)
+
+Test(errors, bad_quantisation_is_refused) {
+    const float good[] = {1, 2}, bad[] = {1, NAN};
+    REFUSED(QUANTISED(CLEAT_UINT8, NULL, .scale = -1), "codes", "scale");
+    REFUSED(QUANTISED(CLEAT_UINT8, NULL, .scale = NAN), "scale");
+    REFUSED(QUANTISED(CLEAT_UINT8, NULL, .scale = INFINITY), "scale");
+    REFUSED(QUANTISED(CLEAT_UINT8, NULL, .zero_point = 3), "scale");
+    REFUSED(QUANTISED(CLEAT_UINT8, NULL, .scale = 1, .zero_point = -1), "zero point", "-1");
+    REFUSED(QUANTISED(CLEAT_INT8, NULL, .scale = 1, .zero_point = 128), "zero point", "128");
+    REFUSED(QUANTISED(CLEAT_FLOAT32, NULL, .scale = 1), "float32");
+    REFUSED(QUANTISED(CLEAT_BOOL, NULL, .scale = 1), "bool");
+    REFUSED(QUANTISED(CLEAT_INT8, NULL, .channel_scales = good), "constant");
+    REFUSED(QUANTISED(CLEAT_INT8, "ab", .channel_scales = good, .channel_axis = 1), "axis");
+    REFUSED(QUANTISED(CLEAT_INT8, "ab", .channel_scales = bad), "scale");
+    REFUSED(try_node(CONVERT(.dtype = CLEAT_INT8, .quantisation = {.scale = -2})), "pack", "scale");
+    REFUSED(try_node(CONVERT(.dtype = CLEAT_INT8, .quantisation = {.channel_scales = good})),
+            "pack");
+    REFUSED(try_node(CONVERT(.dtype = CLEAT_INT32, .reinterpret = true)), "int32", "float32");
+    REFUSED(try_node(CONVERT(.dtype = (cleat_dtype)77)), "77");
     check_graph_still_works();
 }
 

@@ -162,7 +162,7 @@ Test(execution, each_run_may_bind_other_tensors) {
     for (int i = 0; cleat_family_name(i); i++) {
         compile_in(CLEAT_CONTEXT(.family = cleat_family_name(i)));
         for (int run = 0; run < 4; run++) {
-            network *other = network_draw("other data", add_block, run, false);
+            network *other = network_draw("other data", add_block, run, (network_options){0});
             const char *fault = run_fault(other, context, plan, 4 * (run / 2));
             cr_expect_null(fault, "family %s: %s\n%s", cleat_family_name(i), fault, other->story);
             network_destroy(other);

@@ -88,18 +88,29 @@ static void generate_graph(network *net, int index) {
             network_output(net, pool.images[i], network_any_layout(net));
 }
 
+static void check_graphs(const char *family, cleat_precision precision, int count) {
+    cleat_context *context =
+        watched_context_create(CLEAT_CONTEXT(.family = family, .precision = precision));
+    network_options options = {.typing.precision = precision,
+                               .half_products = multiplies_in_half(context)};
+    for (int index = 0; index < count * random_rounds(); index++) {
+        network *net = network_draw("random graph", generate_graph, index, options);
+        cleat_plan *plan = checked_plan_create(net, context);
+        cr_assert(check_plan(net, context, plan), "the other graphs were not run");
+        cleat_plan_destroy(plan);
+        network_destroy(net);
+    }
+    watched_context_destroy(context);
+}
+
 Test(random_graphs, match_the_reference_in_every_family) {
     watch_programs_with_clang();
-    for (int family = 0; cleat_family_name(family); family++) {
-        cleat_context *context =
-            watched_context_create(CLEAT_CONTEXT(.family = cleat_family_name(family)));
-        for (int index = 0; index < GRAPHS * random_rounds(); index++) {
-            network *net = network_draw("random graph", generate_graph, index, false);
-            cleat_plan *plan = checked_plan_create(net, context);
-            cr_assert(check_plan(net, context, plan), "the other graphs were not run");
-            cleat_plan_destroy(plan);
-            network_destroy(net);
-        }
-        watched_context_destroy(context);
-    }
+    for (int family = 0; cleat_family_name(family); family++)
+        check_graphs(cleat_family_name(family), CLEAT_PRECISION_F32, GRAPHS);
+}
+
+// Fewer, because each mixture of float32 ports and float16 scratch is a program.
+Test(random_graphs, match_the_reference_in_half_precision) {
+    compile_programs_once();
+    check_graphs("midgard", CLEAT_PRECISION_F16, GRAPHS / 10);
 }

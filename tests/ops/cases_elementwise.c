@@ -30,7 +30,7 @@ void generate_activation(network *net, int index) {
     cleat_activation_desc desc =
         CLEAT_ACTIVATION(.activation = (cleat_activation)(index / KINDS % ACTIVATION_COUNT),
                          .activation_params = case_activation_params(net));
-    if (net->tiny)
+    if (net->options.tiny)
         desc.activation = (cleat_activation)(CLEAT_SOFTPLUS - 4 * (index % 4));
     network_note(net, "%s", cleat_activation_name(desc.activation));
 
@@ -64,25 +64,36 @@ void generate_unary(network *net, int index) {
     case_end(net, &unary_operator, &desc, OPERANDS(network_operand(net, spec)));
 }
 
-void generate_softmax(network *net, int index) {
+void generate_one_unary(network *net, int index) {
+    case_begin(net);
+    network_note(net, "function %d", index);
+    operand_spec spec = {.shape = case_shape(net, case_int(net, 2, CLEAT_MAX_RANK)),
+                         .layout = network_any_layout(net),
+                         .coarse = index == CLEAT_NOT,
+                         .positive = index >= CLEAT_SQRT && index <= CLEAT_LOG};
+    case_end(net, &unary_operator, &CLEAT_UNARY(.op = (cleat_unary_op)index),
+             OPERANDS(network_operand(net, spec)));
+}
+
+static void softmax_case(network *net, int index, bool logarithm) {
     enum { LAST_AXIS, ANY_AXIS, LONG_ROWS, LARGE_VALUES, SCALED, EMPTY_OR_SINGLE, KINDS };
     int kind = index % KINDS;
     case_begin(net);
-    cleat_softmax_desc desc = CLEAT_SOFTMAX(.name = "softmax");
+    cleat_softmax_desc desc = CLEAT_SOFTMAX(.name = "softmax", .logarithm = logarithm);
     operand_spec spec = {.shape = case_shape(net, 1 + (index + index / KINDS) % CLEAT_MAX_RANK),
                          .layout = network_any_layout(net),
                          .scale = kind == LARGE_VALUES ? 1000.0f : 3.0f};
     if (kind == ANY_AXIS && spec.shape.rank == 1)
         spec.shape = case_shape(net, 3);
     if (kind == LONG_ROWS)
-        spec.shape = CLEAT_SHAPE(case_int(net, 1, 3), net->tiny ? 131 : case_int(net, 999, 1025));
+        spec.shape =
+            CLEAT_SHAPE(case_int(net, 1, 3), net->options.tiny ? 131 : case_int(net, 999, 1025));
 
     int rank = spec.shape.rank, axis = rank - 1;
     if (kind != LAST_AXIS && kind != LONG_ROWS) {
         axis = kind == ANY_AXIS ? case_int(net, 0, rank - 2) : case_int(net, 0, axis);
-        int written = case_one_in(net, 2) ? axis : axis - rank;
+        int written = case_axis(net, axis, rank);
         desc.axis = network_keep(net, &written, sizeof written);
-        network_note(net, "axis %d", written);
     }
     if (kind == SCALED) {
         // The last would overflow if the largest value were found before scaling.
@@ -97,6 +108,14 @@ void generate_softmax(network *net, int index) {
         case_empty(net, &spec.shape);
     }
     case_end(net, &softmax_operator, &desc, OPERANDS(network_operand(net, spec)));
+}
+
+void generate_softmax(network *net, int index) {
+    softmax_case(net, index, false);
+}
+
+void generate_log_softmax(network *net, int index) {
+    softmax_case(net, index, true);
 }
 
 // The last `rank` axes of a shape.
@@ -134,12 +153,19 @@ static void shrink_operands(network *net, int kind, cleat_shape shapes[2]) {
         shapes[0] = any_broadcast(net, shapes[0]);
 }
 
-// The numbers of operators and of broadcasts have no common factor, so every pair comes up.
-void generate_binary(network *net, int index) {
-    int kind = index % BROADCASTS;
-    cleat_binary_desc desc = CLEAT_BINARY(.op = (cleat_binary_op)(index % BINARY_OP_COUNT),
-                                          .activation_params = case_activation_params(net));
-    desc.activation = index % 36 == 1 ? CLEAT_TANH : case_clamping(net);
+// Keeps powers real, and quotients finite.
+static operand_spec binary_operand(const network *net, cleat_binary_op op, operand_role role) {
+    type_choice type = net->options.typing.operands[ROLE_FIRST];
+    bool integers = type >= U8 && type <= I64, second = role == ROLE_SECOND;
+    bool divides = op == CLEAT_DIVIDE || op == CLEAT_FLOOR_DIVIDE || op == CLEAT_FLOOR_MODULO;
+    return (operand_spec){.role = role,
+                          .positive = op == CLEAT_POWER ? second == integers
+                                                        : op == CLEAT_DIVIDE && second && !integers,
+                          .nonzero = divides && second,
+                          .coarse = op >= CLEAT_EQUAL};
+}
+
+static void binary_case(network *net, int kind, cleat_binary_desc desc) {
     network_note(net, "operator %d, %s", desc.op, cleat_activation_name(desc.activation));
     if (kind == OVERWRITING)
         net->primitive = true;
@@ -153,15 +179,48 @@ void generate_binary(network *net, int index) {
     operand_list operands = {{0}};
     for (int i = 0; i < 2; i++) {
         bool overwritten = kind == OVERWRITING && i == larger;
-        operands.at[i] =
-            network_operand(net, (operand_spec){
-                                     .shape = shapes[i != larger],
-                                     .kind = i == larger ? OPERAND_INPUT : case_kind(net),
-                                     .layout = overwritten ? LAYOUT_DENSE : network_any_layout(net),
-                                     .positive = desc.op == (i == 0 ? CLEAT_POWER : CLEAT_DIVIDE),
-                                 });
+        operand_spec spec = binary_operand(net, desc.op, i ? ROLE_SECOND : ROLE_FIRST);
+        spec.shape = shapes[i != larger];
+        spec.kind = i == larger ? OPERAND_INPUT : case_kind(net);
+        spec.layout = overwritten ? LAYOUT_DENSE : network_any_layout(net);
+        operands.at[i] = network_operand(net, spec);
         if (overwritten)
             net->overwritten = operands.at[i];
     }
     case_end(net, &binary_operator, &desc, operands);
+}
+
+// The numbers of operators and of broadcasts have no common factor, so every pair comes up.
+void generate_binary(network *net, int index) {
+    cleat_binary_desc desc = CLEAT_BINARY(.op = (cleat_binary_op)(index % BINARY_OP_COUNT),
+                                          .activation_params = case_activation_params(net));
+    desc.activation = index % 36 == 1 ? CLEAT_TANH : case_clamping(net);
+    binary_case(net, index % BROADCASTS, desc);
+}
+
+void generate_one_binary(network *net, int index) {
+    cleat_binary_desc desc = CLEAT_BINARY(.op = (cleat_binary_op)index);
+    if (desc.op == CLEAT_SUBTRACT)
+        desc.activation = case_one_in(net, 2) ? CLEAT_RELU : CLEAT_RELU6;
+    binary_case(net, case_int(net, SAME_SHAPE, COLUMN), desc);
+}
+
+// The operand that has the result's shape is each of the three in turn.
+void generate_select(network *net, int index) {
+    case_begin(net);
+    cleat_shape shape = case_shape(net, case_int(net, 1, CLEAT_MAX_RANK));
+    if (index % 12 == 11)
+        case_empty(net, &shape);
+    cleat_value values[3];
+    for (int i = 0; i < 3; i++) {
+        bool whole = i == index % 3 || index % 4 == 0;
+        values[i] =
+            network_operand(net, (operand_spec){.shape = whole ? shape : any_broadcast(net, shape),
+                                                .kind = whole ? OPERAND_INPUT : case_kind(net),
+                                                .layout = network_any_layout(net),
+                                                .role = i == 1 ? ROLE_SECOND : ROLE_FIRST,
+                                                .type = i == 2 ? BOOL8 : AS_USUAL});
+    }
+    case_end(net, &select_operator, &CLEAT_SELECT(.name = "select"),
+             OPERANDS(values[2], values[0], values[1]));
 }

@@ -39,9 +39,9 @@ static gemm_sizes choose_sizes(network *net, gemm_kind kind, int turn) {
         sizes.batch.dims[axis] = case_int(net, axis == 0 ? 2 : 1, 3);
 
     if (kind == SEVERAL_TILES) {
-        sizes.M = net->tiny ? 9 : 127 + turn % 3;
-        sizes.N = net->tiny ? 17 : 127 + (turn + 2) % 3;
-        sizes.K = CT_MAX(sizes.K, net->tiny ? 9 : 17);
+        sizes.M = net->options.tiny ? 9 : 127 + turn % 3;
+        sizes.N = net->options.tiny ? 17 : 127 + (turn + 2) % 3;
+        sizes.K = CT_MAX(sizes.K, net->options.tiny ? 9 : 17);
     } else if (kind == DENSE_LAYER || (kind == ONE_ROW && turn % 4 < 2)) {
         // Deep enough for a work-group to share each sum.
         sizes.M = case_int(net, 1, 3);
@@ -78,10 +78,12 @@ static cleat_gemm_desc choose_desc(network *net, gemm_kind kind, int turn) {
     cleat_gemm_desc desc = CLEAT_GEMM(.transpose_a = transposes & 1, .transpose_b = transposes & 2,
                                       .activation_params = case_activation_params(net));
     desc.activation = kind == SMOOTH_ACTIVATION && turn == 0 ? CLEAT_SILU : case_clamping(net);
+    // A model's layer has no factors, and a quantised one may count on that.
+    bool factors = kind != DENSE_LAYER || !case_is_typed(net);
     float alpha = kind == ALPHA_ZERO ? 0 : case_one_in(net, 2) ? -0.75f : 1.3f;
-    if (kind == ALPHA_ZERO || case_one_in(net, 2))
+    if (kind == ALPHA_ZERO || (factors && case_one_in(net, 2)))
         desc.alpha = network_keep(net, &alpha, sizeof alpha);
-    if (kind == UPDATE_IN_PLACE || (kind != UNREAD_C && case_one_in(net, 3)))
+    if (kind == UPDATE_IN_PLACE || (factors && kind != UNREAD_C && case_one_in(net, 3)))
         desc.beta = case_one_in(net, 3) ? 1 : -0.6f;
     network_note(net, "transposes %d %d, alpha %g, beta %g, %s", desc.transpose_a, desc.transpose_b,
                  desc.alpha ? *desc.alpha : 1, desc.beta, cleat_activation_name(desc.activation));
@@ -105,7 +107,7 @@ static cleat_value make_c(network *net, gemm_kind kind, cleat_shape shape, float
 void generate_gemm(network *net, int index) {
     gemm_kind kind = (gemm_kind)(index % GEMM_KINDS);
     int turn = index / GEMM_KINDS;
-    if (kind == UPDATE_IN_PLACE || kind == UNREAD_C)
+    if ((kind == UPDATE_IN_PLACE || kind == UNREAD_C) && !case_is_typed(net))
         net->primitive = kind == UPDATE_IN_PLACE || turn % 2;
     else
         case_begin(net);
@@ -114,23 +116,23 @@ void generate_gemm(network *net, int index) {
 
     cleat_shape a_batch = kind == SHARED_A ? single(net, sizes.batch) : sizes.batch;
     cleat_shape b_batch = kind == SHARED_B ? single(net, sizes.batch) : sizes.batch;
-    operand_kind b_kind = case_kind(net);
+    operand_kind b_kind = choice_has_channels(net->options.typing.operands[ROLE_SECOND])
+                              ? OPERAND_CONSTANT
+                              : case_kind(net);
     operand_kind a_kind = b_kind == OPERAND_INPUT ? case_kind(net) : OPERAND_INPUT;
     cleat_value a =
         network_weights(net, matrix_shape(a_batch, sizes.M, sizes.K, desc.transpose_a), 1, a_kind);
-    cleat_value b = network_weights(net, matrix_shape(b_batch, sizes.K, sizes.N, desc.transpose_b),
-                                    sizes.K, b_kind);
+    cleat_value b = case_weights(net, matrix_shape(b_batch, sizes.K, sizes.N, desc.transpose_b),
+                                 sizes.K, b_batch.rank + !desc.transpose_b, b_kind);
     cleat_value c =
         make_c(net, kind, matrix_shape(sizes.batch, sizes.M, sizes.N, false), desc.beta);
-    cleat_value bias = case_one_in(net, 2)
-                           ? network_weights(net, CLEAT_SHAPE(sizes.N), 1, case_kind(net))
-                           : CLEAT_NO_VALUE;
+    cleat_value bias = case_one_in(net, 2) ? case_bias(net, sizes.N) : CLEAT_NO_VALUE;
     net->constant_result = (kind == ALPHA_ZERO || kind == NO_DEPTH) && desc.beta == 0 && !bias;
 
     if (!net->primitive || c == CLEAT_NO_VALUE) {
         case_end(net, &gemm_operator, &desc, OPERANDS(a, b, c, bias));
         return;
     }
-    net->overwritten = kind == UPDATE_IN_PLACE ? c : CLEAT_NO_VALUE;
+    net->overwritten = kind == UPDATE_IN_PLACE && !case_is_typed(net) ? c : CLEAT_NO_VALUE;
     network_output_like(net, network_node(net, &gemm_operator, &desc, OPERANDS(a, b, c, bias)), c);
 }

@@ -13,7 +13,7 @@ void generate_pad(network *net, int index) {
     for (int axis = 0; axis < shape.rank; axis++) {
         if (case_one_in(net, 3))
             continue;
-        int most = axis == shape.rank - 1 ? 8 : net->tiny ? 1 : 2;
+        int most = axis == shape.rank - 1 ? 8 : net->options.tiny ? 1 : 2;
         desc.before[axis] = case_int(net, 0, most);
         desc.after[axis] = case_int(net, 0, most);
         network_note(net, "axis %d: %d before, %d after", axis, desc.before[axis],
@@ -30,8 +30,7 @@ void generate_concat(network *net, int index) {
     case_begin(net);
     cleat_shape shape = case_shape(net, rank_of_case(index));
     int axis = case_one_in(net, 3) ? shape.rank - 1 : case_int(net, 0, shape.rank - 1);
-    cleat_concat_desc desc = CLEAT_CONCAT(.axis = case_one_in(net, 2) ? axis : axis - shape.rank);
-    network_note(net, "axis %d", desc.axis);
+    cleat_concat_desc desc = CLEAT_CONCAT(.axis = case_axis(net, axis, shape.rank));
     if (index % 13 == 12)
         case_empty(net, &shape);
 
@@ -39,7 +38,8 @@ void generate_concat(network *net, int index) {
     int count = index % 5 == 4 ? MAX_OPERANDS - 1 : 1 + (index + 2) % 5;
     for (int i = 0; i < count; i++) {
         shape.dims[axis] = case_one_in(net, 8) ? 0 : case_size(net, 9);
-        operands.at[i] = network_weights(net, shape, 1, i ? case_kind(net) : OPERAND_INPUT);
+        operands.at[i] =
+            i ? case_weights(net, shape, 1, 0, case_kind(net)) : case_input(net, shape);
     }
     case_end(net, &concat_operator, &desc, operands);
 }
@@ -75,9 +75,10 @@ void generate_resize(network *net, int index) {
     int sampling = index / 2 % 3, turn = index / 6;
     cleat_resize_desc desc =
         CLEAT_RESIZE(.interpolation = (cleat_interpolation)(index % 2),
-                     .align_corners = sampling == 1, .half_pixel_centers = sampling == 2);
-    network_note(net, "interpolation %d, align corners %d, half-pixel centres %d",
-                 desc.interpolation, desc.align_corners, desc.half_pixel_centers);
+                     .align_corners = sampling == 1, .half_pixel_centers = sampling == 2,
+                     .fixed_point = turn % 3 == 2);
+    network_note(net, "interpolation %d, align corners %d, half-pixel centres %d, fixed point %d",
+                 desc.interpolation, desc.align_corners, desc.half_pixel_centers, desc.fixed_point);
     cleat_shape shape = CLEAT_SHAPE(index % 17 == 16 ? 0 : case_size(net, 3), case_size(net, 13),
                                     case_size(net, 13), case_channels(net, 33));
     for (int i = 0; i < 2; i++)

@@ -1,4 +1,4 @@
-// Cases of reductions.
+// Cases of reductions and running sums.
 #include "ops/cases.h"
 
 // Factors near 1 or -1, so that a long product neither overflows nor vanishes.
@@ -7,6 +7,14 @@ static const float *factors(network *net, const cleat_shape *shape) {
     float *values = CT_NEW(&net->arena, float, count);
     for (int i = 0; i < count; i++)
         values[i] = (float)case_int(net, 900, 1110) / (case_one_in(net, 4) ? -1000.0f : 1000.0f);
+    return values;
+}
+
+static const float *odd_factors(network *net, const cleat_shape *shape) {
+    int count = (int)cleat_shape_elements(shape);
+    float *values = CT_NEW(&net->arena, float, count);
+    for (int i = 0; i < count; i++)
+        values[i] = (float)(2 * case_int(net, 0, 60) + 1);
     return values;
 }
 
@@ -25,7 +33,7 @@ void generate_reduce(network *net, int index) {
     case_begin(net);
     cleat_reduce_desc desc =
         CLEAT_REDUCE(.reduction = (cleat_reduction)(index % 5), .keep_dims = case_one_in(net, 2));
-    int length = net->tiny ? 131 : case_int(net, 128, 700);
+    int length = net->options.tiny ? 131 : case_int(net, 128, 700);
     cleat_shape shape =
         case_shape(net, kind == ALTERNATE_AXES ? CLEAT_MAX_RANK : case_int(net, 1, CLEAT_MAX_RANK));
     if (kind == LONG_ROWS)
@@ -48,7 +56,51 @@ void generate_reduce(network *net, int index) {
     }
     network_note(net, "reduction %d, keep_dims %d", desc.reduction, desc.keep_dims);
     operand_spec spec = {.shape = shape, .layout = network_any_layout(net)};
-    if (desc.reduction == CLEAT_REDUCE_PRODUCT)
+    type_choice type = net->options.typing.operands[ROLE_FIRST];
+    // Long products of integers wrap round to 0, unless the factors are odd.
+    if (desc.reduction == CLEAT_REDUCE_PRODUCT && type >= U8 && type <= I64)
+        spec.values = odd_factors(net, &shape);
+    else if (desc.reduction == CLEAT_REDUCE_PRODUCT)
         spec.values = factors(net, &shape);
     case_end(net, &reduce_operator, &desc, OPERANDS(network_operand(net, spec)));
+}
+
+enum { LONG_LAST_AXIS, LONG_OTHER_AXIS, SHORT_OTHER_AXIS, ANY_AXIS, VECTOR, NO_LINES, LINE_KINDS };
+
+// A tensor for an operator that works along `axis`.
+static operand_spec lines(network *net, int index, int *axis) {
+    int kind = index % LINE_KINDS, length = case_int(net, 128, net->options.tiny ? 135 : 700);
+    cleat_shape shape = case_shape(net, case_int(net, 2, CLEAT_MAX_RANK));
+    int along = case_int(net, 0, shape.rank - (kind == SHORT_OTHER_AXIS ? 2 : 1));
+    if (kind == LONG_LAST_AXIS || kind == LONG_OTHER_AXIS) {
+        along = kind == LONG_LAST_AXIS ? 2 : 1;
+        shape = along == 2 ? CLEAT_SHAPE(2, 3, length)
+                           : CLEAT_SHAPE(2, length / 3, 2, case_int(net, 1, 7));
+    } else if (kind == VECTOR) {
+        shape = CLEAT_SHAPE(index % 4 ? length : case_size(net, 65));
+        along = 0;
+    } else if (kind == NO_LINES) {
+        shape.dims[(along + 1) % shape.rank] = 0;
+    }
+    *axis = case_axis(net, along, shape.rank);
+    return (operand_spec){.shape = shape, .layout = network_any_layout(net)};
+}
+
+// Half the cases have many equal elements, of which the first must win.
+void generate_arg_reduce(network *net, int index) {
+    case_begin(net);
+    cleat_arg_reduce_desc desc = CLEAT_ARG_REDUCE(.smallest = case_one_in(net, 2));
+    network_note(net, "smallest %d", desc.smallest);
+    operand_spec spec = lines(net, index, &desc.axis);
+    spec.coarse = index / LINE_KINDS % 2;
+    case_end(net, &arg_reduce_operator, &desc, OPERANDS(network_operand(net, spec)));
+}
+
+void generate_cumsum(network *net, int index) {
+    case_begin(net);
+    int options = index + index / LINE_KINDS * 3;
+    cleat_cumsum_desc desc = CLEAT_CUMSUM(.exclusive = options & 1, .reverse = options & 2);
+    network_note(net, "exclusive %d, reverse %d", desc.exclusive, desc.reverse);
+    operand_spec spec = lines(net, index, &desc.axis);
+    case_end(net, &cumsum_operator, &desc, OPERANDS(network_operand(net, spec)));
 }

@@ -129,14 +129,14 @@ void generate_conv2d(network *net, int index) {
             CLEAT_SHAPE(batch, axes[0].input, axes[1].input, channels.groups * channels.inputs),
         .layout = kind == WHOLE_IMAGE && turn % 2 == 0 ? LAYOUT_DENSE : network_any_layout(net)};
     cleat_value input = network_operand(net, image);
-    cleat_value filter = network_weights(net,
-                                         desc.filter_layout == CLEAT_FILTER_OHWI
-                                             ? CLEAT_SHAPE(outputs, height, width, channels.inputs)
-                                             : CLEAT_SHAPE(height, width, channels.inputs, outputs),
-                                         height * width * channels.inputs, case_kind(net));
-    cleat_value bias = case_one_in(net, 4)
-                           ? CLEAT_NO_VALUE
-                           : network_weights(net, CLEAT_SHAPE(outputs), 1, case_kind(net));
+    cleat_value filter =
+        case_weights(net,
+                     desc.filter_layout == CLEAT_FILTER_OHWI
+                         ? CLEAT_SHAPE(outputs, height, width, channels.inputs)
+                         : CLEAT_SHAPE(height, width, channels.inputs, outputs),
+                     height * width * channels.inputs,
+                     desc.filter_layout == CLEAT_FILTER_OHWI ? 0 : 3, case_kind(net));
+    cleat_value bias = case_one_in(net, 4) ? CLEAT_NO_VALUE : case_bias(net, outputs);
     case_end(net, &conv2d_operator, &desc, OPERANDS(input, filter, bias));
 }
 

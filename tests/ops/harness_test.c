@@ -97,9 +97,9 @@ Test(harness, notices_a_write_to_any_guard_or_gap_even_of_nan) {
 Test(harness, matches_nan_and_infinity_only_with_themselves) {
     cr_expect(cell_matches(reference_exact(NAN), NAN));
     cr_expect(cell_matches(reference_exact(INFINITY), INFINITY));
-    cr_expect_not(cell_matches((reference_cell){0, 1e30}, NAN));
-    cr_expect_not(cell_matches((reference_cell){NAN, 1e30}, 0));
-    cr_expect_not(cell_matches((reference_cell){INFINITY, INFINITY}, 1));
+    cr_expect_not(cell_matches(reference_near(0, 1e30), NAN));
+    cr_expect_not(cell_matches(reference_near(NAN, 1e30), 0));
+    cr_expect_not(cell_matches(reference_near(INFINITY, INFINITY), 1));
 }
 
 static bool clang_accepts_source(const char *source) {

@@ -1,6 +1,9 @@
 // Gives the functions of every operator one signature.
 #include "ops/operators.h"
 
+#include "graph/graph.h"
+#include "ops/dynamic_range.h"
+
 // The arguments that come between the descriptor and the result, from an array of operands.
 #define ONE operands[0]
 #define TWO ONE, operands[1]
@@ -22,4 +25,12 @@
     }                                                                                              \
     const test_operator name##_operator = {#name, reference_##name, name##_node, name##_primitive};
 
-TEST_OPERATORS(DEFINE_OPERATOR)
+PUBLIC_OPERATORS(DEFINE_OPERATOR)
+
+static cleat_status dynamic_range_node(cleat_graph *graph, const void *desc,
+                                       const cleat_value *operands, int count,
+                                       cleat_value *output) {
+    return ct_graph_add(graph, &ct_dynamic_range_op, desc, operands, count, output);
+}
+const test_operator dynamic_range_operator = {"dynamic_range", reference_dynamic_range,
+                                              dynamic_range_node, NULL};

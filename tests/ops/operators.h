@@ -11,7 +11,7 @@
 //   cases     how many cases make one round of the sweep
 //   small     how many of the first cases reach every variant, at tiny sizes
 //   variants  all that it has, over all families
-#define TEST_OPERATORS(ROW)                                                                        \
+#define PUBLIC_OPERATORS(ROW)                                                                      \
     ROW(activation, ONE, 56, 3, "vector", "generic")                                               \
     ROW(softmax, ONE, 36, 4, "rows", "vector", "generic")                                          \
     ROW(binary, TWO, 72, 6, "vector", "generic")                                                   \
@@ -26,11 +26,25 @@
     ROW(pad, ONE, 30, 3, "vector", "generic")                                                      \
     ROW(concat, LIST, 30, 3, "vector", "generic")                                                  \
     ROW(reshape, ONE, 24, 3, "vector", "generic")                                                  \
-    ROW(resize, ONE, 36, 4, "vector", "generic")
+    ROW(resize, ONE, 36, 4, "vector", "generic")                                                   \
+    ROW(convert, ONE, 3, 3, "vector", "generic")                                                   \
+    ROW(select, THREE, 12, 2, "vector", "generic")                                                 \
+    ROW(gather, TWO, 48, 6, "vector", "generic")                                                   \
+    ROW(arg_reduce, ONE, 30, 4, "shared", "vector", "generic")                                     \
+    ROW(cumsum, ONE, 30, 4, "shared", "vector", "generic")
+
+// With those that only the model readers use.
+#define TEST_OPERATORS(ROW)                                                                        \
+    PUBLIC_OPERATORS(ROW)                                                                          \
+    ROW(dynamic_range, ONE, 24, 4, "shared", "vector", "generic")
 
 #define DECLARE_OPERATOR(name, ...)                                                                \
     extern const test_operator name##_operator;                                                    \
     network_generator generate_##name;
 TEST_OPERATORS(DECLARE_OPERATOR)
+
+// These take the cleat_binary_op or the cleat_unary_op as their index.
+network_generator generate_one_binary, generate_one_unary;
+network_generator generate_log_softmax;
 
 #endif

@@ -18,7 +18,8 @@ static void sweep_family(const sweep_plan *plan, const char *family, name_set *s
     compile_programs_once();
     cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = family));
     for (int index = 0; index < plan->cases * random_rounds(); index++) {
-        network *net = network_draw(plan->name, plan->generate, index, plan->tiny);
+        network *net =
+            network_draw(plan->name, plan->generate, index, (network_options){.tiny = plan->tiny});
         failures += !check_every_candidate(net, context, seen);
         network_destroy(net);
         cr_assert_lt(failures, MOST_FAILURES, "the other cases of %s were not run", plan->name);

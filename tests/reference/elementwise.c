@@ -1,15 +1,8 @@
-// Activations, unary functions, softmax and broadcasting arithmetic.
+// Activations, unary functions and softmax.
 #include "reference/reference.h"
-
-#include "base/numbers.h"
 
 #include <float.h>
 #include <math.h>
-
-// OpenCL's allowance for erf and pow, the loosest of the functions that these operators need.
-static const double function_error = 16 * FLT_EPSILON;
-// Its allowance for a division, which also covers two or three plain operations.
-static const double arithmetic_error = 3 * FLT_EPSILON;
 
 // Lets NaN through.
 static double clamp(double x, double min, double max) {
@@ -65,7 +58,7 @@ static double activation_rounding(cleat_activation activation, double result) {
         return FLT_EPSILON * fabs(result);
     default:
         // The formulas add to or subtract from 1, so a small result has the error of one near 1.
-        return function_error * fmax(1, fabs(result));
+        return REFERENCE_FUNCTION_ERROR * fmax(1, fabs(result));
     }
 }
 
@@ -75,16 +68,17 @@ reference_cell reference_activate(cleat_activation activation, cleat_activation_
     double below = activate(activation, params, input.value - input.error);
     double above = activate(activation, params, input.value + input.error);
     double inherited = fmax(fabs(below - value), fabs(above - value));
-    return (reference_cell){value, inherited + activation_rounding(activation, value)};
+    return reference_near(value, inherited + activation_rounding(activation, value));
 }
 
 reference_tensor reference_activation(ct_arena *arena, const void *descriptor,
                                       const reference_tensor *const *operands) {
     const cleat_activation_desc *desc = descriptor;
-    reference_tensor output = reference_zeros(arena, operands[0]->shape);
+    const reference_tensor *input = reference_real(arena, operands[0]);
+    reference_tensor output = reference_zeros(arena, input->shape);
     for (int i = 0; i < output.count; i++)
         output.cells[i] =
-            reference_activate(desc->activation, desc->activation_params, operands[0]->cells[i]);
+            reference_activate(desc->activation, desc->activation_params, input->cells[i]);
     return output;
 }
 
@@ -116,26 +110,43 @@ static double apply(cleat_unary_op op, double x) {
         return sin(x);
     case CLEAT_COS:
         return cos(x);
+    case CLEAT_NOT:
+        return x == 0;
     }
     return NAN;
 }
 
-// The operand must be exact. OpenCL allows the functions that round at most 4 ulp.
+// OpenCL allows the functions that round at most 4 ulp.
+static reference_cell apply_to_cell(cleat_unary_op op, reference_cell x) {
+    double value = apply(op, x.value);
+    if (!isfinite(value))
+        return reference_exact(value);
+    double inherited = fmax(fabs(apply(op, x.value - x.error) - value),
+                            fabs(apply(op, x.value + x.error) - value));
+    bool rounds = op >= CLEAT_SQUARE && op != CLEAT_NOT;
+    return reference_near(value, inherited + (rounds ? 4 * FLT_EPSILON * fabs(value) : 0));
+}
+
 reference_tensor reference_unary(ct_arena *arena, const void *descriptor,
                                  const reference_tensor *const *operands) {
-    const cleat_unary_desc *desc = descriptor;
-    reference_tensor output = reference_zeros(arena, operands[0]->shape);
-    for (int i = 0; i < output.count; i++) {
-        double value = apply(desc->op, operands[0]->cells[i].value);
-        bool rounds = desc->op >= CLEAT_SQUARE && isfinite(value);
-        output.cells[i] = (reference_cell){value, rounds ? 4 * FLT_EPSILON * fabs(value) : 0};
-    }
+    cleat_unary_op op = ((const cleat_unary_desc *)descriptor)->op;
+    const reference_tensor *input = operands[0], *real = reference_real(arena, input);
+    bool exact = reference_is_plain(input->type) && op < CLEAT_SQRT;
+    cleat_dtype dtype = exact ? input->type.dtype : op == CLEAT_NOT ? CLEAT_BOOL : CLEAT_FLOAT32;
+    reference_tensor output =
+        reference_typed(arena, input->shape, (reference_type){.dtype = dtype});
+    for (int i = 0; i < output.count; i++)
+        if (exact)
+            output.cells[i] =
+                reference_integer(reference_integer_unary(op, dtype, input->cells[i].integer));
+        else
+            reference_store(&output, i, apply_to_cell(op, real->cells[i]));
     return output;
 }
 
 // The softmax of `length` cells that lie `step` apart.
 static void softmax_line(const reference_cell *input, reference_cell *output, int length, int step,
-                         double scale) {
+                         double scale, bool logarithm) {
     double largest = -INFINITY, exponent_error = 0, total = 0;
     for (int i = 0; i < length * step; i += step) {
         double scaled = scale * input[i].value;
@@ -149,96 +160,29 @@ static void softmax_line(const reference_cell *input, reference_cell *output, in
         double exponent = scale * input[i].value - largest;
         double value = exp(exponent) / total;
         // An error in an exponent is a relative error in the numerator and in the denominator.
-        double relative =
-            expm1(2 * exponent_error) + (length + fabs(exponent)) * FLT_EPSILON + function_error;
+        double relative = expm1(2 * exponent_error) + (length + fabs(exponent)) * FLT_EPSILON +
+                          REFERENCE_FUNCTION_ERROR;
         // A device may flush what is below FLT_MIN to zero.
-        output[i] = (reference_cell){value, (value > 0 ? value * relative : 0) + FLT_MIN};
+        output[i] = reference_near(value, (value > 0 ? value * relative : 0) + FLT_MIN);
+        // That relative error is an absolute one in the logarithm, which is then subtracted.
+        if (logarithm)
+            output[i] = reference_near(exponent - log(total),
+                                       relative + 4 * FLT_EPSILON * (fabs(exponent) + log(total)));
     }
 }
 
 reference_tensor reference_softmax(ct_arena *arena, const void *descriptor,
                                    const reference_tensor *const *operands) {
     const cleat_softmax_desc *desc = descriptor;
-    cleat_shape shape = operands[0]->shape;
-    int axis = ((desc->axis ? *desc->axis : -1) + shape.rank) % shape.rank;
-    int step = 1;
-    for (int inner = axis + 1; inner < shape.rank; inner++)
-        step *= shape.dims[inner];
+    const reference_tensor *input = reference_real(arena, operands[0]);
+    cleat_shape shape = input->shape;
+    int axis = reference_axis(&shape, desc->axis ? *desc->axis : -1);
 
     reference_tensor output = reference_zeros(arena, shape);
     for (int i = 0; i < output.count; i++)
         if (reference_unravel(&shape, i).at[axis] == 0)
-            softmax_line(&operands[0]->cells[i], &output.cells[i], shape.dims[axis], step,
-                         desc->scale ? *desc->scale : 1);
-    return output;
-}
-
-static double combine(cleat_binary_op op, double a, double b) {
-    switch (op) {
-    case CLEAT_ADD:
-        return a + b;
-    case CLEAT_SUBTRACT:
-        return a - b;
-    case CLEAT_MULTIPLY:
-        return a * b;
-    case CLEAT_DIVIDE:
-        return a / b;
-    case CLEAT_MINIMUM:
-        return fmin(a, b);
-    case CLEAT_MAXIMUM:
-        return fmax(a, b);
-    case CLEAT_POWER:
-        return pow(a, b);
-    case CLEAT_SQUARED_DIFFERENCE:
-        return (a - b) * (a - b);
-    case CLEAT_PRELU:
-        return a < 0 ? a * b : a;
-    }
-    return NAN;
-}
-
-static reference_cell combine_cells(cleat_binary_op op, reference_cell a, reference_cell b) {
-    double value = combine(op, a.value, b.value), inherited = 0;
-    for (int a_side = -1; a_side <= 1; a_side += 2)
-        for (int b_side = -1; b_side <= 1; b_side += 2) {
-            double corner = combine(op, a.value + a_side * a.error, b.value + b_side * b.error);
-            inherited = fmax(inherited, fabs(corner - value));
-        }
-    double rounding = op == CLEAT_POWER ? function_error : arithmetic_error;
-    return (reference_cell){value, inherited + rounding * fabs(value)};
-}
-
-// The dimension of `shape` that lines up with `axis` of a result of `rank` axes.
-static int aligned_dimension(const cleat_shape *shape, int rank, int axis) {
-    int own_axis = axis - (rank - shape->rank);
-    return own_axis < 0 ? 1 : shape->dims[own_axis];
-}
-
-static reference_cell broadcast_cell(const reference_tensor *tensor, int rank,
-                                     reference_index index) {
-    reference_index own = {{0}};
-    for (int axis = 0; axis < tensor->shape.rank; axis++)
-        if (tensor->shape.dims[axis] != 1)
-            own.at[axis] = index.at[axis + rank - tensor->shape.rank];
-    return *reference_at(tensor, own);
-}
-
-reference_tensor reference_binary(ct_arena *arena, const void *descriptor,
-                                  const reference_tensor *const *operands) {
-    const cleat_binary_desc *desc = descriptor;
-    const reference_tensor *a = operands[0], *b = operands[1];
-    cleat_shape shape = {.rank = CT_MAX(a->shape.rank, b->shape.rank)};
-    for (int axis = 0; axis < shape.rank; axis++) {
-        int from_a = aligned_dimension(&a->shape, shape.rank, axis);
-        shape.dims[axis] = from_a != 1 ? from_a : aligned_dimension(&b->shape, shape.rank, axis);
-    }
-
-    reference_tensor output = reference_zeros(arena, shape);
-    for (int i = 0; i < output.count; i++) {
-        reference_index index = reference_unravel(&shape, i);
-        reference_cell result = combine_cells(desc->op, broadcast_cell(a, shape.rank, index),
-                                              broadcast_cell(b, shape.rank, index));
-        output.cells[i] = reference_activate(desc->activation, desc->activation_params, result);
-    }
+            softmax_line(&input->cells[i], &output.cells[i], shape.dims[axis],
+                         reference_step(&shape, axis), desc->scale ? *desc->scale : 1,
+                         desc->logarithm);
     return output;
 }

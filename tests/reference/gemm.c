@@ -23,15 +23,16 @@ static reference_cell element(const matrices *from, int item, int row, int colum
 }
 
 static reference_cell scaled(reference_cell cell, double factor) {
-    return (reference_cell){cell.value * factor, cell.error * (factor < 0 ? -factor : factor)};
+    return reference_near(cell.value * factor, cell.error * (factor < 0 ? -factor : factor));
 }
 
 reference_tensor reference_gemm(ct_arena *arena, const void *descriptor,
                                 const reference_tensor *const *operands) {
     const cleat_gemm_desc *desc = descriptor;
-    const reference_tensor *c = operands[2], *bias = operands[3];
-    matrices a = matrices_of(operands[0], desc->transpose_a);
-    matrices b = matrices_of(operands[1], desc->transpose_b);
+    const reference_tensor *c = reference_real(arena, operands[2]);
+    const reference_tensor *bias = reference_real(arena, operands[3]);
+    matrices a = matrices_of(reference_real(arena, operands[0]), desc->transpose_a);
+    matrices b = matrices_of(reference_real(arena, operands[1]), desc->transpose_b);
     int M = a.rows, N = b.columns, K = a.columns;
     double alpha = desc->alpha ? *desc->alpha : 1;
 

@@ -23,10 +23,10 @@ reference_tensor reference_pad(ct_arena *arena, const void *descriptor,
     for (int axis = 0; axis < shape.rank; axis++)
         shape.dims[axis] += desc->before[axis] + desc->after[axis];
 
-    reference_tensor output = reference_zeros(arena, shape);
+    reference_tensor output = reference_typed(arena, shape, reference_shared_type(operands));
     for (int i = 0; i < output.count; i++)
-        output.cells[i] = reference_exact(desc->value);
-    paste(&output, operands[0], desc->before);
+        reference_store(&output, i, reference_exact(desc->value));
+    paste(&output, reference_read_for(arena, operands[0], output.type), desc->before);
     return output;
 }
 
@@ -34,14 +34,14 @@ reference_tensor reference_concat(ct_arena *arena, const void *descriptor,
                                   const reference_tensor *const *operands) {
     const cleat_concat_desc *desc = descriptor;
     cleat_shape shape = operands[0]->shape;
-    int axis = (desc->axis + shape.rank) % shape.rank;
+    int axis = reference_axis(&shape, desc->axis);
     for (int i = 1; operands[i]; i++)
         shape.dims[axis] += operands[i]->shape.dims[axis];
 
-    reference_tensor output = reference_zeros(arena, shape);
+    reference_tensor output = reference_typed(arena, shape, reference_shared_type(operands));
     int corner[CLEAT_MAX_RANK] = {0};
     for (int i = 0; operands[i]; i++) {
-        paste(&output, operands[i], corner);
+        paste(&output, reference_read_for(arena, operands[i], output.type), corner);
         corner[axis] += operands[i]->shape.dims[axis];
     }
     return output;
@@ -58,7 +58,7 @@ reference_tensor reference_reshape(ct_arena *arena, const void *descriptor,
         if (shape.dims[axis] == -1)
             shape.dims[axis] = left;
 
-    reference_tensor output = reference_zeros(arena, shape);
+    reference_tensor output = reference_typed(arena, shape, reference_shared_type(operands));
     for (int i = 0; i < output.count; i++)
         output.cells[i] = operands[0]->cells[i];
     return output;
@@ -79,7 +79,12 @@ static int nearest_pixel(const cleat_resize_desc *desc, int input, int output, i
 
 static double bilinear_position(const cleat_resize_desc *desc, int input, int output, int pixel) {
     double shift = desc->half_pixel_centers ? 0.5 : 0;
-    double position = (pixel + shift) * resize_scale(desc, input, output) - shift;
+    double step = resize_scale(desc, input, output), first = shift * step - shift;
+    if (desc->fixed_point) {
+        step = round(step * 1024) / 1024;
+        first = floor(shift * step * 1024) / 1024 - shift;
+    }
+    double position = first + pixel * step;
     return fmin(fmax(position, 0), input - 1);
 }
 
@@ -109,17 +114,21 @@ reference_tensor reference_resize(ct_arena *arena, const void *descriptor,
                                   const reference_tensor *const *operands) {
     const cleat_resize_desc *desc = descriptor;
     const int *image = operands[0]->shape.dims;
+    reference_type type = {.dtype = CLEAT_FLOAT32};
+    if (desc->interpolation == CLEAT_NEAREST)
+        type = reference_shared_type(operands);
+    const reference_tensor *input = reference_read_for(arena, operands[0], type);
     reference_tensor output =
-        reference_zeros(arena, CLEAT_SHAPE(image[0], desc->size[0], desc->size[1], image[3]));
+        reference_typed(arena, CLEAT_SHAPE(image[0], desc->size[0], desc->size[1], image[3]), type);
     for (int i = 0; i < output.count; i++) {
         reference_index index = reference_unravel(&output.shape, i);
         if (desc->interpolation == CLEAT_BILINEAR) {
-            output.cells[i] = bilinear(desc, operands[0], index);
+            output.cells[i] = bilinear(desc, input, index);
             continue;
         }
         for (int axis = 1; axis <= 2; axis++)
             index.at[axis] = nearest_pixel(desc, image[axis], desc->size[axis - 1], index.at[axis]);
-        output.cells[i] = *reference_at(operands[0], index);
+        output.cells[i] = *reference_at(input, index);
     }
     return output;
 }

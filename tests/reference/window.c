@@ -61,12 +61,12 @@ static reference_sum convolve(const convolution *conv, reference_index output) {
 reference_tensor reference_conv2d(ct_arena *arena, const void *descriptor,
                                   const reference_tensor *const *operands) {
     const cleat_conv2d_desc *desc = descriptor;
-    const reference_tensor *bias = operands[2];
+    const reference_tensor *bias = reference_real(arena, operands[2]);
     const int *image = operands[0]->shape.dims, *filter = operands[1]->shape.dims;
     bool ohwi = desc->filter_layout == CLEAT_FILTER_OHWI;
     int channels = filter[ohwi ? 0 : 3], groups = or_default(desc->groups, 1);
-    convolution conv = {.input = operands[0],
-                        .filter = operands[1],
+    convolution conv = {.input = reference_real(arena, operands[0]),
+                        .filter = reference_real(arena, operands[1]),
                         .ohwi = ohwi,
                         .group_inputs = image[3] / groups,
                         .group_outputs = channels / groups};
@@ -94,7 +94,7 @@ reference_tensor reference_conv2d(ct_arena *arena, const void *descriptor,
 
 static reference_cell pool(const cleat_pool2d_desc *desc, const reference_tensor *input,
                            const window_axis axes[2], reference_index output) {
-    reference_cell largest = {-INFINITY, 0};
+    reference_cell largest = reference_exact(-INFINITY);
     reference_sum sum = {0};
     for (int row = 0; row < axes[0].taps; row++)
         for (int column = 0; column < axes[1].taps; column++) {
@@ -103,15 +103,14 @@ static reference_cell pool(const cleat_pool2d_desc *desc, const reference_tensor
             if (y < 0 || x < 0)
                 continue;
             reference_cell cell = REFERENCE_AT(input, output.at[0], y, x, output.at[3]);
-            largest.value = fmax(largest.value, cell.value);
-            largest.error = fmax(largest.error, cell.error);
+            largest = reference_extreme(largest, cell, true);
             reference_add_product(&sum, cell, reference_exact(1));
         }
     if (desc->pooling == CLEAT_POOL_MAX)
         return largest;
     double divisor = desc->count_padding ? axes[0].taps * axes[1].taps : sum.terms;
     reference_cell total = reference_total(&sum);
-    return (reference_cell){total.value / divisor, total.error / divisor};
+    return reference_near(total.value / divisor, total.error / divisor);
 }
 
 reference_tensor reference_pool2d(ct_arena *arena, const void *descriptor,
@@ -126,9 +125,13 @@ reference_tensor reference_pool2d(ct_arena *arena, const void *descriptor,
                         desc->padding);
     }
 
-    reference_tensor output =
-        reference_zeros(arena, CLEAT_SHAPE(image[0], axes[0].output, axes[1].output, image[3]));
+    reference_type type = {.dtype = CLEAT_FLOAT32};
+    if (desc->pooling == CLEAT_POOL_MAX)
+        type = reference_shared_type(operands);
+    const reference_tensor *input = reference_read_for(arena, operands[0], type);
+    reference_tensor output = reference_typed(
+        arena, CLEAT_SHAPE(image[0], axes[0].output, axes[1].output, image[3]), type);
     for (int i = 0; i < output.count; i++)
-        output.cells[i] = pool(desc, operands[0], axes, reference_unravel(&output.shape, i));
+        output.cells[i] = pool(desc, input, axes, reference_unravel(&output.shape, i));
     return output;
 }

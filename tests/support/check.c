@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "support/compare.h"
+#include "support/elements.h"
 #include "support/view.h"
 
 #include <stdio.h>
@@ -10,6 +11,11 @@
 // Longer than a row of any tile, and a multiple of 4 but of no wider vector.
 enum { GUARD = 260 };
 enum { MAX_TENSORS = 32 };
+
+cleat_context *network_context_create(const network *net, const char *family) {
+    return watched_context_create(
+        CLEAT_CONTEXT(.family = family, .precision = net->options.typing.precision));
+}
 
 cleat_plan *checked_plan_create(const network *net, cleat_context *context) {
     cleat_plan *plan;
@@ -157,8 +163,7 @@ bool check_every_candidate(const network *net, cleat_context *context, name_set 
 void check_and_destroy(network *net, const char *layers) {
     bool right = true;
     for (int i = 0; right && cleat_family_name(i); i++) {
-        cleat_context *context =
-            watched_context_create(CLEAT_CONTEXT(.family = cleat_family_name(i)));
+        cleat_context *context = network_context_create(net, cleat_family_name(i));
         cleat_plan *plan = checked_plan_create(net, context);
         layer_list actual = list_layers(plan, false);
         right = !layers || strcmp(actual.text, layers) == 0;
@@ -171,24 +176,28 @@ void check_and_destroy(network *net, const char *layers) {
     network_destroy(net);
 }
 
-static float *host_copy(network *net, const reference_tensor *tensor, bool filled) {
-    float *data = CT_NEW(&net->arena, float, tensor->count);
+static void *room_for(network *net, const reference_tensor *tensor) {
+    void *data = CT_NEW(&net->arena, int64_t, tensor->count);
     cr_assert_not_null(data);
-    for (int i = 0; filled && i < tensor->count; i++)
-        data[i] = (float)tensor->cells[i].value;
     return data;
 }
 
-const float *run_from_host(network *net, cleat_plan *plan) {
+cleat_status try_from_host(network *net, cleat_plan *plan, const void **first_output) {
     const void *inputs[MAX_TENSORS] = {NULL};
     void *outputs[MAX_TENSORS] = {NULL};
     cr_assert(net->inputs.count <= MAX_TENSORS && net->outputs.count <= MAX_TENSORS);
     for (int i = 0; i < net->inputs.count; i++)
-        inputs[i] = host_copy(net, &net->inputs.items[i].expected, true);
+        inputs[i] = elements_of(&net->arena, &net->inputs.items[i].expected);
     for (int i = 0; i < net->outputs.count; i++)
-        outputs[i] = host_copy(net, &net->outputs.items[i].expected, false);
-    MUST(cleat_plan_run_host(plan, inputs, outputs));
-    return outputs[0];
+        outputs[i] = room_for(net, &net->outputs.items[i].expected);
+    *first_output = outputs[0];
+    return cleat_plan_run_host(plan, inputs, outputs);
+}
+
+const void *run_from_host(network *net, cleat_plan *plan) {
+    const void *output;
+    MUST(try_from_host(net, plan, &output));
+    return output;
 }
 
 cleat_memory_info plan_memory(const cleat_plan *plan) {

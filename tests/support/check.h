@@ -6,6 +6,8 @@
 #include "support/names.h"
 #include "support/network.h"
 
+// A watched context with the precision that the network was made for.
+cleat_context *network_context_create(const network *net, const char *family);
 cleat_plan *checked_plan_create(const network *net, cleat_context *context);
 
 // Runs the plan once on new guarded views, and describes the first thing wrong with an output, an
@@ -24,7 +26,8 @@ bool check_every_candidate(const network *net, cleat_context *context, name_set 
 void check_and_destroy(network *net, const char *layers);
 
 // Runs the plan from host arrays and returns its first output, which lasts as long as the network.
-const float *run_from_host(network *net, cleat_plan *plan);
+const void *run_from_host(network *net, cleat_plan *plan);
+cleat_status try_from_host(network *net, cleat_plan *plan, const void **first_output);
 
 cleat_memory_info plan_memory(const cleat_plan *plan);
 

@@ -28,6 +28,10 @@ int count_oversized_kernels(void) {
     return oversized_kernels;
 }
 
+bool multiplies_in_half(const cleat_context *context) {
+    return strstr(cleat_context_device(context)->extensions, "cl_khr_fp16") != NULL;
+}
+
 void compile_programs_once(void) {
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
 }
@@ -103,7 +107,6 @@ cleat_context *watched_context_create(cleat_context_desc desc) {
 }
 
 void watched_context_destroy(cleat_context *context) {
-
     MUST(cleat_context_finish(context));
     cleat_context_destroy(context);
     expect_no_leaks();

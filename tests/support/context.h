@@ -14,6 +14,8 @@
 cleat_context *watched_context_create(cleat_context_desc desc);
 void watched_context_destroy(cleat_context *context);
 
+bool multiplies_in_half(const cleat_context *context);
+
 // How often a candidate has given way because the driver allows its kernel too small a work-group.
 int count_oversized_kernels(void);
 

@@ -4,6 +4,7 @@
 #include "base/shape.h"
 #include "base/text.h"
 #include "support/compare.h"
+#include "support/elements.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
@@ -29,11 +30,12 @@ void network_destroy(network *net) {
     ct_arena_free(&net->arena);
 }
 
-network *network_draw(const char *name, network_generator *generate, int index, bool tiny) {
+network *network_draw(const char *name, network_generator *generate, int index,
+                      network_options options) {
     random_stream random = random_start(name, index);
     for (int draws = 1;; draws++) {
         network *net = start(name, index, random);
-        net->tiny = tiny;
+        net->options = options;
         generate(net, index);
         bool telling = true;
         for (int i = 0; i < net->outputs.count; i++)
@@ -80,8 +82,9 @@ static void append(network *net, network_values *list, network_value value) {
 }
 
 static void note_tensor(network *net, const char *role, const network_value *value) {
-    network_note(net, "%s %d: %s, row stride %d, offset %d", role, value->id,
-                 CT_SHAPE_TEXT(&value->desc.shape), value->desc.row_stride, value->desc.offset);
+    network_note(net, "%s %d: %s %s, row stride %d, offset %d", role, value->id,
+                 CT_SHAPE_TEXT(&value->desc.shape), type_text(value->expected.type),
+                 value->desc.row_stride, value->desc.offset);
 }
 
 static cleat_tensor_desc lay_out(network *net, cleat_shape shape, tensor_layout layout) {
@@ -103,21 +106,61 @@ static cleat_tensor_desc lay_out(network *net, cleat_shape shape, tensor_layout 
 
 static float draw_value(network *net, const operand_spec *spec) {
     float value = random_value(&net->random);
+    value = spec->coarse ? roundf(2 * value) / 2 : value;
     return (spec->positive ? 0.5f + fabsf(value) : value) * (spec->scale != 0 ? spec->scale : 1);
 }
 
-cleat_value network_operand(network *net, operand_spec spec) {
-    network_value value = {.desc = lay_out(net, spec.shape, spec.layout),
-                           .expected = reference_zeros(&net->arena, spec.shape)};
-    float *data = CT_NEW(&net->arena, float, value.expected.count);
-    cr_assert_not_null(data);
-    for (int i = 0; i < value.expected.count; i++) {
-        data[i] = spec.values ? spec.values[i] : draw_value(net, &spec);
-        value.expected.cells[i] = reference_exact(data[i]);
+static int64_t draw_whole_value(network *net, const operand_spec *spec, cleat_dtype dtype) {
+    if (spec->positive)
+        return random_int(&net->random, 1, 40);
+    int64_t value = draw_integer(&net->random, dtype);
+    return value == 0 && spec->nonzero ? 7 : value;
+}
+
+static reference_type choose_type(network *net, type_choice choice, const reference_tensor *values,
+                                  int channel_axis) {
+    if (choice == LIKE_FIRST)
+        return net->values.items[0].expected.type;
+    if (choice == BIAS_I32)
+        return bias_type(&net->arena, &net->values.items[0].expected,
+                         &net->values.items[1].expected);
+    return draw_type(&net->arena, &net->random, choice, values, channel_axis,
+                     net->options.typing.exact_scales);
+}
+
+static reference_tensor draw_tensor(network *net, const operand_spec *spec) {
+    reference_tensor tensor = reference_zeros(&net->arena, spec->shape);
+    for (int i = 0; i < tensor.count; i++)
+        tensor.cells[i] = reference_exact(spec->values ? spec->values[i] : draw_value(net, spec));
+    tensor.type =
+        choose_type(net, spec->type ? spec->type : net->options.typing.operands[spec->role],
+                    &tensor, spec->channel_axis);
+    for (int i = 0; i < tensor.count; i++) {
+        if (!reference_is_whole(tensor.type) || (spec->values && !spec->integers))
+            reference_store(&tensor, i, tensor.cells[i]);
+        else
+            tensor.cells[i] =
+                reference_integer(spec->integers ? spec->integers[i]
+                                                 : draw_whole_value(net, spec, tensor.type.dtype));
+        tensor.cells[i].error = 0;
     }
+    return tensor;
+}
+
+static void set_type(network_value *value) {
+    value->desc.dtype = value->expected.type.dtype;
+    value->desc.quantisation = value->expected.type.quantisation;
+}
+
+cleat_value network_operand(network *net, operand_spec spec) {
+    network_value value = {.desc = lay_out(net, spec.shape, spec.layout)};
+    value.expected = draw_tensor(net, &spec);
+    set_type(&value);
+    if (value.desc.quantisation.channel_scales)
+        spec.kind = OPERAND_CONSTANT;
 
     bool constant = spec.kind == OPERAND_CONSTANT;
-    value.desc.data = constant ? data : NULL;
+    value.desc.data = constant ? elements_of(&net->arena, &value.expected) : NULL;
     cleat_status status = constant ? cleat_graph_constant(net->graph, &value.desc, &value.id)
                                    : cleat_graph_input(net->graph, &value.desc, &value.id);
     note_tensor(net, constant ? "constant" : "input", &value);
@@ -136,11 +179,15 @@ cleat_value network_constant(network *net, cleat_shape shape) {
     return network_operand(net, (operand_spec){.shape = shape, .kind = OPERAND_CONSTANT});
 }
 
+operand_spec weights_spec(network *net, cleat_shape shape, int terms, operand_kind kind) {
+    return (operand_spec){.shape = shape,
+                          .kind = kind,
+                          .layout = network_any_layout(net),
+                          .scale = 1 / sqrtf((float)CT_MAX(terms, 1))};
+}
+
 cleat_value network_weights(network *net, cleat_shape shape, int terms, operand_kind kind) {
-    return network_operand(net, (operand_spec){.shape = shape,
-                                               .kind = kind,
-                                               .layout = network_any_layout(net),
-                                               .scale = 1 / sqrtf((float)CT_MAX(terms, 1))});
+    return network_operand(net, weights_spec(net, shape, terms, kind));
 }
 
 tensor_layout network_any_layout(network *net) {
@@ -154,26 +201,83 @@ int count_operands(const operand_list *operands) {
     return count;
 }
 
+// Rounding to float16 costs up to this much of a number, or half the smallest step.
+static const double half_rounding = 0x1p-11, half_underflow = 0x1p-25;
+// The most products that may add up in float16 before they join an fp32 sum.
+enum { HALF_BLOCK = 16 };
+
+static bool is_input(const network *net, cleat_value id) {
+    for (int i = 0; i < net->inputs.count; i++)
+        if (net->inputs.items[i].id == id)
+            return true;
+    return false;
+}
+
+// The operand with the errors that CLEAT_PRECISION_F16 adds: that of keeping it as float16, and for
+// a factor of a product those of multiplying and adding in float16, half of them on each side.
+static const reference_tensor *as_computed(network *net, cleat_value id, bool factor) {
+    const reference_tensor *exact = &network_find(net, id)->expected;
+    if (net->options.typing.precision != CLEAT_PRECISION_F16)
+        return exact;
+    double roundings = exact->type.dtype == CLEAT_FLOAT32 && !is_input(net, id);
+    if (factor && net->options.half_products)
+        roundings += 1 + HALF_BLOCK / 2.0;
+    reference_tensor rounded = reference_typed(&net->arena, exact->shape, exact->type);
+    for (int i = 0; i < rounded.count; i++) {
+        reference_cell cell = exact->cells[i];
+        if (isfinite(cell.value))
+            cell.error +=
+                roundings * fmax(half_rounding * (fabs(cell.value) + cell.error), half_underflow);
+        rounded.cells[i] = cell;
+    }
+    return network_keep(net, &rounded, sizeof rounded);
+}
+
+// A quantised product may round twice, as TFLite's does: first to half a step or finer.
+static const reference_tensor *rounded_once(network *net, const reference_tensor *exact,
+                                            const cleat_convert_desc *conversion) {
+    reference_tensor rounded = reference_typed(&net->arena, exact->shape, exact->type);
+    for (int i = 0; i < rounded.count; i++) {
+        rounded.cells[i] = exact->cells[i];
+        rounded.cells[i].error += conversion->quantisation.scale / 4;
+    }
+    return network_keep(net, &rounded, sizeof rounded);
+}
+
+static void check_node(network *net, const network_value *value) {
+    const cleat_tensor_desc *actual = cleat_graph_value(net->graph, value->id);
+    reference_type type = {actual->dtype, actual->quantisation};
+    cr_assert(ct_same_shape(&actual->shape, &value->desc.shape) &&
+                  reference_same_type(type, value->expected.type),
+              "the last node gives %s %s in\n%s", CT_SHAPE_TEXT(&actual->shape), type_text(type),
+              net->story);
+}
+
 cleat_value network_node(network *net, const test_operator *op, const void *desc,
                          operand_list operands) {
     const reference_tensor *expected[MAX_OPERANDS] = {NULL};
     char listed[100] = "";
+    bool product = op->reference == reference_gemm || op->reference == reference_conv2d;
     for (int i = 0; i < MAX_OPERANDS; i++)
         if (operands.at[i] != CLEAT_NO_VALUE) {
-            expected[i] = &network_find(net, operands.at[i])->expected;
+            expected[i] = as_computed(net, operands.at[i], product && i < 2);
             ct_append(listed, sizeof listed, " %d", operands.at[i]);
         }
+    if (product && reference_is_quantised(expected[0]->type))
+        net->has_quantised_product = true;
+    if (op->reference == reference_convert && net->has_quantised_product &&
+        expected[0]->type.dtype == CLEAT_FLOAT32)
+        expected[0] = rounded_once(net, expected[0], desc);
     network_value value = {.expected = op->reference(&net->arena, desc, expected)};
     value.desc = CLEAT_TENSOR(.shape = value.expected.shape);
+    set_type(&value);
 
     cleat_status status =
         op->add_node(net->graph, desc, operands.at, count_operands(&operands), &value.id);
-    network_note(net, "%d: %s of%s, %s", value.id, op->name, listed,
-                 CT_SHAPE_TEXT(&value.desc.shape));
+    network_note(net, "%d: %s of%s, %s %s", value.id, op->name, listed,
+                 CT_SHAPE_TEXT(&value.desc.shape), type_text(value.expected.type));
     cr_assert_eq(status, CLEAT_OK, "%s\n%s", cleat_last_error(), net->story);
-    const cleat_shape *shape = &cleat_graph_value(net->graph, value.id)->shape;
-    cr_assert(ct_same_shape(shape, &value.desc.shape), "the last node has the shape %s in\n%s",
-              CT_SHAPE_TEXT(shape), net->story);
+    check_node(net, &value);
 
     append(net, &net->values, value);
     net->last_operator = op;
@@ -182,10 +286,16 @@ cleat_value network_node(network *net, const test_operator *op, const void *desc
     return value.id;
 }
 
+cleat_convert_desc network_conversion(network *net, cleat_value value, type_choice choice) {
+    reference_type type = choose_type(net, choice, &network_find(net, value)->expected, 0);
+    return CLEAT_CONVERT(.dtype = type.dtype, .quantisation = type.quantisation);
+}
+
 static void add_output(network *net, cleat_value id, cleat_tensor_desc layout) {
     network_value output = *network_find(net, id);
     output.desc = CLEAT_TENSOR(.shape = output.desc.shape, .row_stride = layout.row_stride,
                                .offset = layout.offset);
+    set_type(&output);
     note_tensor(net, "output", &output);
     cr_assert_eq(cleat_graph_output(net->graph, id, &output.desc), CLEAT_OK, "%s\n%s",
                  cleat_last_error(), net->story);

@@ -3,8 +3,7 @@
 #ifndef TESTS_SUPPORT_NETWORK_H
 #define TESTS_SUPPORT_NETWORK_H
 
-#include "reference/reference.h"
-#include "support/random.h"
+#include "support/typing.h"
 
 #include <cleat/graph.h>
 
@@ -28,7 +27,7 @@ typedef struct test_operator {
     const char *name;
     reference_operator *reference;
     node_maker *add_node;
-    primitive_maker *create_primitive;
+    primitive_maker *create_primitive; // NULL for an operator that only graphs have.
 } test_operator;
 
 // How a tensor lies in its buffer. The gaps and offsets are drawn at random.
@@ -51,6 +50,13 @@ typedef struct operand_spec {
     const float *values; // Default: random ones.
     float scale;         // Of the random values. Default: 1, for a variance of 1.
     bool positive;       // The random values lie between 0.5 and 2.3 times the scale.
+    bool coarse;         // They are rounded to halves, so that many are equal and some are 0.
+
+    operand_role role;       // Picks the type from the network's typing.
+    type_choice type;        // Overrides that.
+    int channel_axis;        // For a type with a scale for each channel.
+    const int64_t *integers; // The values of plain integers. Default: `values`, or random ones.
+    bool nonzero;            // Of random plain integers. Positive ones are also small.
 } operand_spec;
 
 typedef struct network_value {
@@ -61,18 +67,25 @@ typedef struct network_value {
 
 typedef CT_LIST(network_value) network_values;
 
+typedef struct network_options {
+    bool tiny; // Asks a generator for shapes that a simulator gets through quickly.
+    case_typing typing;
+    bool half_products; // The device can multiply in float16.
+} network_options;
+
 typedef struct network {
     ct_arena arena;
     random_stream random;
     cleat_graph *graph;
     network_values values, inputs, outputs;
 
-    bool tiny;            // Asks a generator for shapes that a simulator gets through quickly.
+    network_options options;
     bool constant_result; // An output may be the same everywhere, as the product with K = 0 is.
     // The network is the primitive of its last node, and its graph is not compiled.
     bool primitive;
     cleat_value overwritten; // The input whose tensor is also the primitive's output.
 
+    bool has_quantised_product;
     const test_operator *last_operator;
     const void *last_desc;
     operand_list last_operands;
@@ -85,7 +98,8 @@ void network_destroy(network *net);
 
 typedef void network_generator(network *net, int index);
 // Runs `generate` on fresh random numbers until a constant would fail to match every output.
-network *network_draw(const char *name, network_generator *generate, int index, bool tiny);
+network *network_draw(const char *name, network_generator *generate, int index,
+                      network_options options);
 
 // Adds to the story.
 CT_PRINTF(2) void network_note(network *net, const char *format, ...);
@@ -100,11 +114,15 @@ cleat_value network_input(network *net, cleat_shape shape);
 cleat_value network_constant(network *net, cleat_shape shape);
 // A constant or an input, in any layout, scaled so that a sum of `terms` products has variance 1.
 cleat_value network_weights(network *net, cleat_shape shape, int terms, operand_kind kind);
+operand_spec weights_spec(network *net, cleat_shape shape, int terms, operand_kind kind);
 tensor_layout network_any_layout(network *net);
 
-// Also checks the result's shape.
+// Also checks the result's shape and type.
 cleat_value network_node(network *net, const test_operator *op, const void *desc,
                          operand_list operands);
+
+// A description for converting the value to a type that suits it.
+cleat_convert_desc network_conversion(network *net, cleat_value value, type_choice choice);
 
 void network_output(network *net, cleat_value value, tensor_layout layout);
 // An output that has the row stride and offset of the operand `model`.

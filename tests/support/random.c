@@ -35,7 +35,7 @@ random_stream random_start(const char *name, int index) {
 }
 
 // SplitMix64.
-static uint64_t next(random_stream *stream) {
+uint64_t random_bits(random_stream *stream) {
     uint64_t bits = stream->state += UINT64_C(0x9e3779b97f4a7c15);
     bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
@@ -43,7 +43,7 @@ static uint64_t next(random_stream *stream) {
 }
 
 int random_int(random_stream *stream, int low, int high) {
-    return low + (int)(next(stream) % (uint64_t)(high - low + 1));
+    return low + (int)(random_bits(stream) % (uint64_t)(high - low + 1));
 }
 
 bool random_one_in(random_stream *stream, int chances) {
@@ -51,7 +51,7 @@ bool random_one_in(random_stream *stream, int chances) {
 }
 
 float random_value(random_stream *stream) {
-    double unit = ldexp((double)(next(stream) >> 11), -53);
+    double unit = ldexp((double)(random_bits(stream) >> 11), -53);
     return (float)((2 * unit - 1) * sqrt(3));
 }
 

@@ -20,6 +20,7 @@ int random_rounds(void);
 // A stream that depends on the seed and on both arguments.
 random_stream random_start(const char *name, int index);
 
+uint64_t random_bits(random_stream *stream);
 // Both ends are included.
 int random_int(random_stream *stream, int low, int high);
 bool random_one_in(random_stream *stream, int chances);
