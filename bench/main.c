@@ -69,6 +69,9 @@ static tool_status choose_work(request *asked) {
                              "unexpected argument '%s': name one suite, or none for all",
                              operands->items[1]);
     }
+    if (asked->arguments.precision != CLEAT_PRECISION_F32 && !asked->model_path)
+        return tool_fail(TOOL_UNSUPPORTED, "the operator suites measure f32 only: use --precision "
+                                           "f16 with cleat-bench model MODEL");
     if (asked->shape && !asked->only)
         return tool_fail(TOOL_BAD_INPUT, "--shape needs one of the suites gemm, conv, pool and "
                                          "activation, as in: cleat-bench gemm --shape 64,64,64");
@@ -124,7 +127,7 @@ static tool_status run_model(const request *asked, double peaks[2], cJSON *resul
     suite_results measured = {
         .name = "model", .checked_against = "Cleat's generic variants", .rows = &row, .count = 1};
     tool_note("model: %s", row.name);
-    TOOL_TRY(model_run(&asked->settings, asked->model, &row));
+    TOOL_TRY(model_run(&asked->settings, asked->model, asked->arguments.precision, &row));
     TOOL_TRY(find_peak(asked->settings.context, peaks, &measured));
     results_add(results, &measured);
     return TOOL_OK;
@@ -132,7 +135,7 @@ static tool_status run_model(const request *asked, double peaks[2], cJSON *resul
 
 static tool_status run_all(const request *asked) {
     double peaks[2] = {0, 0};
-    cJSON *results = results_create(asked->settings.context);
+    cJSON *results = results_create(asked->settings.context, asked->arguments.precision);
     tool_status status = asked->model ? run_model(asked, peaks, results) : TOOL_OK;
     for (int i = 0; i < TOOL_COUNT(suites) && !asked->model && status == TOOL_OK; i++)
         if (!asked->only || asked->only == suites[i])
@@ -149,7 +152,7 @@ static tool_status serve(int argc, char **argv, request *asked, clblast *routine
         return TOOL_OK;
     TOOL_TRY(choose_work(asked));
     bench_settings *settings = &asked->settings;
-    TOOL_TRY(tool_open_context(asked->arguments.device, &settings->context));
+    TOOL_TRY(tool_open_context(&asked->arguments, &settings->context));
     TOOL_TRY(tool_check(cleat_context_prefer_variant(settings->context, settings->variant)));
     bool has_peer = asked->only ? asked->only->create_peer != NULL : !asked->model;
     if (has_peer && !asked->no_peers && clblast_open(routines))

@@ -7,10 +7,11 @@
 #include <stdlib.h>
 
 // Of each output's largest magnitude.
-static const double allowed_error = 1e-3;
+static const double allowed_errors[] = {[CLEAT_PRECISION_F32] = 1e-3, [CLEAT_PRECISION_F16] = 2e-2};
 
 typedef struct model_trial {
     cleat_plan *plan, *generic_plan;
+    double allowed_error;
     int input_count, output_count;
     void **inputs, **outputs, **expected;
 } model_trial;
@@ -19,13 +20,8 @@ static size_t elements_of(const cleat_tensor_desc *desc) {
     return (size_t)cleat_shape_elements(&desc->shape);
 }
 
-static tool_status require_float(const cleat_tensor_desc *desc) {
-    if (desc->dtype == CLEAT_FLOAT32)
-        return TOOL_OK;
-    return tool_fail(TOOL_UNSUPPORTED,
-                     "the model's tensor \"%s\" is %s, and the benchmark takes only float32 inputs "
-                     "and outputs: use 'cleat run --repeat'",
-                     desc->name ? desc->name : "", cleat_dtype_name(desc->dtype));
+static void *allocate_array(const cleat_tensor_desc *desc) {
+    return tool_allocate(elements_of(desc), cleat_dtype_size(desc->dtype));
 }
 
 static tool_status compile(model_trial *state, const bench_settings *settings,
@@ -49,19 +45,21 @@ static tool_status allocate_arrays(model_trial *state, const cleat_model *model)
     for (int i = 0; i < state->input_count; i++) {
         const cleat_tensor_desc *input = cleat_plan_input(state->plan, i);
         const cleat_input_range *range = cleat_model_input_range(model, i);
-        TOOL_TRY(require_float(input));
-        state->inputs[i] = random_floats(&seed, elements_of(input), range->low, range->high);
+        float *values = random_floats(&seed, elements_of(input), range->low, range->high);
+        state->inputs[i] = allocate_array(input);
+        cleat_status status = cleat_array_from_floats(input, values, state->inputs[i]);
+        free(values);
+        TOOL_TRY(tool_check(status));
     }
     for (int i = 0; i < state->output_count; i++) {
-        const cleat_tensor_desc *output = cleat_plan_output(state->plan, i);
-        TOOL_TRY(require_float(output));
-        state->outputs[i] = tool_allocate(elements_of(output), sizeof(float));
-        state->expected[i] = tool_allocate(elements_of(output), sizeof(float));
+        state->outputs[i] = allocate_array(cleat_plan_output(state->plan, i));
+        state->expected[i] = allocate_array(cleat_plan_output(state->plan, i));
     }
     return TOOL_OK;
 }
 
 static tool_status run_plan(const model_trial *state, cleat_plan *plan, void *const *outputs) {
+    TOOL_TRY(tool_check(cleat_plan_reset(plan)));
     return tool_check(cleat_plan_run_host(plan, (const void *const *)state->inputs, outputs));
 }
 
@@ -70,11 +68,26 @@ static tool_status run_model(const void *job) {
     return run_plan(state, state->plan, state->outputs);
 }
 
+// A quantised output may also be one step out.
+static verdict check_output(const model_trial *state, int index) {
+    const cleat_tensor_desc *desc = cleat_plan_output(state->plan, index);
+    size_t count = elements_of(desc);
+    float *expected = tool_allocate(2 * count, sizeof *expected), *actual = expected + count;
+    cleat_array_to_floats(desc, state->expected[index], expected);
+    cleat_array_to_floats(desc, state->outputs[index], actual);
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = fmax(largest, fabsf(expected[i]));
+    double step = largest > 0 ? desc->quantisation.scale / largest : 0;
+    verdict outcome = check_against(expected, actual, count, state->allowed_error + step);
+    free(expected);
+    return outcome;
+}
+
 static verdict check_outputs(const model_trial *state) {
     verdict all = {.correct = true};
     for (int i = 0; i < state->output_count; i++) {
-        verdict one = check_against(state->expected[i], state->outputs[i],
-                                    elements_of(cleat_plan_output(state->plan, i)), allowed_error);
+        verdict one = check_output(state, i);
         all.correct &= one.correct;
         all.max_error = fmax(all.max_error, one.max_error);
     }
@@ -103,9 +116,11 @@ static void free_arrays(void **arrays, int count) {
     free(arrays);
 }
 
-tool_status model_run(const bench_settings *settings, const cleat_model *model, result *row) {
+tool_status model_run(const bench_settings *settings, const cleat_model *model,
+                      cleat_precision precision, result *row) {
     const cleat_model_info *info = cleat_model_describe(model);
     model_trial state = {
+        .allowed_error = allowed_errors[precision],
         .input_count = info->input_count,
         .output_count = info->output_count,
         .inputs = tool_allocate((size_t)info->input_count, sizeof(void *)),

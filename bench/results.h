@@ -29,7 +29,7 @@ typedef struct suite_results {
 } suite_results;
 
 // Prints the device unless JSON is wanted, and returns the object that the suites are added to.
-cJSON *results_create(const cleat_context *context);
+cJSON *results_create(const cleat_context *context, cleat_precision precision);
 // Adds a suite to the object, and prints its table unless JSON is wanted.
 void results_add(cJSON *results, const suite_results *measured);
 // Prints the object if JSON is wanted, and frees it. Fails if any of Cleat's results was wrong.

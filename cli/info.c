@@ -13,7 +13,13 @@ static void report_tensors(const cleat_model *model, const char *title, tensor_g
         tool_table_cell(&table, "%d", i);
         tool_table_cell(&table, "%s", cleat_dtype_name(tensor->dtype));
         tool_table_cell(&table, "%s", tool_shape_text(&tensor->shape).text);
-        tool_table_cell(&table, "%s", tensor->name ? tensor->name : "");
+        tool_text name = {0};
+        tool_append(&name, "%s", tensor->name ? tensor->name : "");
+        if (tensor->quantisation.scale != 0)
+            tool_append(&name, " (scale %g, zero point %d)", tensor->quantisation.scale,
+                        tensor->quantisation.zero_point);
+        tool_table_cell(&table, "%s", tool_text_string(&name));
+        tool_text_free(&name);
     }
     tool_print("\n%s:\n", title);
     tool_table_print(&table);
@@ -83,23 +89,25 @@ static void report_memory(const cleat_context *context, const cleat_memory_info 
 }
 
 // A machine without a device gives a NULL context, unless the user named one.
-static cleat_status open_any_context(const char *selector, cleat_context **context) {
-    cleat_status status = cleat_context_create(&CLEAT_CONTEXT(.device = selector), context);
-    if (status != CLEAT_ERROR_NO_DEVICE || tool_device_requested(selector))
+static cleat_status open_any_context(const tool_arguments *arguments, cleat_context **context) {
+    cleat_status status = cleat_context_create(
+        &CLEAT_CONTEXT(.device = arguments->device, .precision = arguments->precision), context);
+    if (status != CLEAT_ERROR_NO_DEVICE || tool_device_requested(arguments->device))
         return status;
-    tool_note("there is no usable OpenCL device, so the memory is that of the generic kernels. "
+    tool_note("there is no usable OpenCL device, so the memory is that of the generic kernels in "
+              "f32. "
               "'cleat doctor' says what to install");
     return CLEAT_OK;
 }
 
-static tool_status plan_memory(const cleat_model *model, const char *selector,
+static tool_status plan_memory(const cleat_model *model, const tool_arguments *arguments,
                                cleat_context **context, cleat_memory_info *memory,
                                tool_text *problem, bool *shapes_refused) {
     cleat_graph *graph = NULL;
     cleat_status status = cleat_model_create_graph(model, NULL, &graph);
     *shapes_refused = status == CLEAT_ERROR_ARGUMENT;
     if (status == CLEAT_OK)
-        status = open_any_context(selector, context);
+        status = open_any_context(arguments, context);
     if (status == CLEAT_OK)
         status = cleat_graph_memory(*context, graph, memory);
     if (status != CLEAT_OK)
@@ -108,7 +116,8 @@ static tool_status plan_memory(const cleat_model *model, const char *selector,
     return tool_status_of(status);
 }
 
-static tool_status report(const cleat_model *model, const char *path, const char *selector) {
+static tool_status report(const cleat_model *model, const char *path,
+                          const tool_arguments *arguments) {
     cJSON *results = cJSON_CreateObject();
     cJSON_AddStringToObject(results, "format", cleat_model_describe(model)->format);
     tool_print("Model: %s (%s)\n", path, cleat_model_describe(model)->format);
@@ -126,7 +135,7 @@ static tool_status report(const cleat_model *model, const char *path, const char
     bool placeholders_do_not_fit = false;
     if (status == TOOL_OK) {
         status =
-            plan_memory(model, selector, &context, &memory, &problem, &placeholders_do_not_fit);
+            plan_memory(model, arguments, &context, &memory, &problem, &placeholders_do_not_fit);
         placeholders_do_not_fit &= open_sizes;
         if (status == TOOL_UNSUPPORTED)
             cJSON_AddItemToArray(cJSON_GetObjectItem(results, "unsupported"),
@@ -160,7 +169,7 @@ tool_status info_command(int argc, char **argv) {
         return TOOL_OK;
     cleat_model *model = NULL;
     TOOL_TRY(model_open_operand(&syntax, &arguments, &model));
-    tool_status status = report(model, arguments.operands.items[0], arguments.device);
+    tool_status status = report(model, arguments.operands.items[0], &arguments);
     cleat_model_destroy(model);
     return status;
 }

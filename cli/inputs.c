@@ -47,28 +47,30 @@ static bool takes_picture(const cleat_tensor_desc *input) {
     if (shape->rank != 4 && (shape->rank != 3 || shape->dims[0] == 1))
         return false;
     int channels = shape->dims[shape->rank - 1];
-    return input->dtype == CLEAT_FLOAT32 && (channels == 1 || channels == 3) &&
+    return input->dtype != CLEAT_BOOL && (channels == 1 || channels == 3 || channels == 4) &&
            cleat_shape_elements(shape) > 0;
 }
 
 static tool_status read_picture(file_reader *file, const cleat_tensor_desc *wanted,
                                 const cleat_shape *signature, run_input *input) {
     if (!takes_picture(wanted))
-        return tool_fail(TOOL_BAD_INPUT,
-                         "%s is a picture, but input \"%s\" is %s %s, not float32 [batch, height, "
-                         "width, 1 or 3]: give it a .npy file",
-                         file->path, wanted->name, cleat_dtype_name(wanted->dtype),
-                         tool_shape_text(&wanted->shape).text);
+        return tool_fail(
+            TOOL_BAD_INPUT,
+            "%s is a picture, but input \"%s\" is %s %s, not numbers in [batch, height, "
+            "width, 1, 3 or 4]: give it a .npy file",
+            file->path, wanted->name, cleat_dtype_name(wanted->dtype),
+            tool_shape_text(&wanted->shape).text);
     picture image;
     tool_status status = picture_read(file, &image);
     if (status == TOOL_OK) {
-        cleat_shape shape = wanted->shape;
-        if (shape.rank == 4)
-            shape.dims[0] = 1;
+        cleat_tensor_desc desc = *wanted;
+        int rank = desc.shape.rank;
+        if (rank == 4)
+            desc.shape.dims[0] = 1;
         // A side that the model leaves open, and gives no usual size, is the picture's own.
-        int *size = shape.dims + shape.rank - 3;
+        int *size = desc.shape.dims + rank - 3;
         for (int side = 0; side < 2; side++)
-            if (signature->dims[shape.rank - 3 + side] < 0 && size[side] == 1)
+            if (signature->dims[rank - 3 + side] < 0 && size[side] == 1)
                 size[side] = side == 0 ? image.height : image.width;
         resample_target target = {.height = size[0],
                                   .width = size[1],
@@ -76,8 +78,15 @@ static tool_status read_picture(file_reader *file, const cleat_tensor_desc *want
                                   .low = input->applied.range.low,
                                   .high = input->applied.range.high,
                                   .letterbox = input->applied.letterbox};
-        input->array = host_array_create(CLEAT_FLOAT32, &shape);
-        resample(&image, &target, input->array.data);
+        float *values = tool_allocate((size_t)cleat_shape_elements(&desc.shape), sizeof *values);
+        resample(&image, &target, values);
+        input->array = host_array_create(desc.dtype, &desc.shape);
+        status = tool_check(cleat_array_from_floats(&desc, values, input->array.data));
+        free(values);
+        if (target.channels == 4)
+            tool_note(
+                "input \"%s\" has a fourth channel, which is left 0: to fill it, give a .npy file",
+                wanted->name);
         input->is_picture = true;
         input->width = image.width;
         input->height = image.height;

@@ -14,6 +14,10 @@ cJSON *model_add_tensor(cJSON *tensors, const cleat_tensor_desc *tensor) {
     cJSON_AddItemToObject(entry, "shape",
                           cJSON_CreateIntArray(tensor->shape.dims, tensor->shape.rank));
     cJSON_AddStringToObject(entry, "dtype", cleat_dtype_name(tensor->dtype));
+    if (tensor->quantisation.scale != 0) {
+        cJSON_AddNumberToObject(entry, "scale", tensor->quantisation.scale);
+        cJSON_AddNumberToObject(entry, "zero_point", tensor->quantisation.zero_point);
+    }
     return entry;
 }
 

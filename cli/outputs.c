@@ -3,6 +3,7 @@
 #include "model_report.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { TOP_COUNT = 5, SCORE_DIGITS = 9 }; // Nine digits tell any two floats apart.
 
@@ -17,9 +18,16 @@ tool_status outputs_save(const cleat_plan *plan, const host_array *arrays, const
     return status;
 }
 
-static void print_summary(int index, const char *name, const host_array *array) {
-    int count = array->dtype == CLEAT_FLOAT32 ? (int)cleat_shape_elements(&array->shape) : 0;
-    const float *values = array->data;
+// The real numbers that an output stands for, from tool_allocate.
+static float *real_values(const cleat_tensor_desc *output, const host_array *array) {
+    float *values = tool_allocate((size_t)cleat_shape_elements(&output->shape), sizeof *values);
+    cleat_array_to_floats(output, array->data, values);
+    return values;
+}
+
+static void print_summary(int index, const cleat_tensor_desc *output, const host_array *array) {
+    int count = (int)cleat_shape_elements(&array->shape);
+    float *values = real_values(output, array);
     float least = INFINITY, greatest = -INFINITY;
     int not_finite = 0;
     for (int i = 0; i < count; i++) {
@@ -27,7 +35,8 @@ static void print_summary(int index, const char *name, const host_array *array) 
         greatest = fmaxf(greatest, values[i]);
         not_finite += !isfinite(values[i]);
     }
-    tool_print("Output %d: \"%s\", %s %s", index, name ? name : "", cleat_dtype_name(array->dtype),
+    free(values);
+    tool_print("Output %d: \"%s\", %s %s", index, output->name, cleat_dtype_name(array->dtype),
                tool_shape_text(&array->shape).text);
     if (least <= greatest)
         tool_print(", from %g to %g", least, greatest);
@@ -40,7 +49,9 @@ static void print_summary(int index, const char *name, const host_array *array) 
 // The length of a model's only output if that is one vector of scores, and otherwise 0.
 static int count_classes(const cleat_plan *plan) {
     const cleat_tensor_desc *output = cleat_plan_output(plan, 0);
-    if (cleat_plan_output_count(plan) != 1 || output->dtype != CLEAT_FLOAT32 || !output->shape.rank)
+    bool scores = output->dtype == CLEAT_FLOAT32 || output->dtype == CLEAT_FLOAT16 ||
+                  output->quantisation.scale != 0;
+    if (cleat_plan_output_count(plan) != 1 || !scores || !output->shape.rank)
         return 0;
     int length = output->shape.dims[output->shape.rank - 1];
     return length > 1 && length == cleat_shape_elements(&output->shape) ? length : 0;
@@ -86,12 +97,14 @@ void outputs_report(const cleat_plan *plan, const host_array *arrays, label_list
     for (int i = 0; i < cleat_plan_output_count(plan); i++) {
         const cleat_tensor_desc *output = cleat_plan_output(plan, i);
         model_add_tensor(entries, output);
-        print_summary(i, output->name, &arrays[i]);
+        print_summary(i, output, &arrays[i]);
     }
     int class_count = count_classes(plan);
     if (class_count) {
         labels_match(labels, class_count);
-        report_top(arrays[0].data, class_count, labels, cJSON_AddArrayToObject(results, "top"));
+        float *scores = real_values(cleat_plan_output(plan, 0), arrays);
+        report_top(scores, class_count, labels, cJSON_AddArrayToObject(results, "top"));
+        free(scores);
     } else if (labels->count) {
         tool_note("warning: --labels is not used, since the result is not one vector of scores. "
                   "For a batch, save the scores with --output");

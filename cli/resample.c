@@ -46,7 +46,7 @@ void resample(const picture *image, const resample_target *target, float *values
         columns = centred_span(target->width, image->width * scale);
         rows = centred_span(target->height, image->height * scale);
         for (int i = 0; i < target->height * target->width * target->channels; i++)
-            values[i] = blend(target->low, target->high, 0.5F);
+            values[i] = i % target->channels == 3 ? 0 : blend(target->low, target->high, 0.5F);
     }
     for (int row = 0; row < rows.size; row++) {
         neighbours y = find_neighbours(row, rows.size, image->height);
@@ -61,6 +61,8 @@ void resample(const picture *image, const resample_target *target, float *values
                 colour[0] = 0.299F * colour[0] + 0.587F * colour[1] + 0.114F * colour[2];
             for (int channel = 0; channel < (target->channels == 1 ? 1 : 3); channel++)
                 *value++ = blend(target->low, target->high, colour[channel]);
+            if (target->channels == 4)
+                *value++ = 0;
         }
     }
 }

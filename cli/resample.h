@@ -6,7 +6,7 @@
 
 typedef struct resample_target {
     int width, height;
-    int channels;    // 3 for RGB, or 1 for brightness.
+    int channels;    // 3 for RGB, 4 for RGB and 0, or 1 for brightness.
     float low, high; // The values of black and white.
     bool letterbox;  // Keep the proportions, centred on mid-grey, rather than stretch.
 } resample_target;

@@ -138,7 +138,7 @@ static tool_status load(const tool_syntax *syntax, const run_request *request, r
 
     start = tool_milliseconds();
     TOOL_TRY(create_graph(run));
-    TOOL_TRY(tool_open_context(request->common.device, &run->context));
+    TOOL_TRY(tool_open_context(&request->common, &run->context));
     if (request->output_folder && !file_prepare_folder(request->output_folder))
         return tool_fail(TOOL_BAD_INPUT, "cannot write in the --output folder %s: %s",
                          request->output_folder, strerror(errno));
@@ -148,7 +148,7 @@ static tool_status load(const tool_syntax *syntax, const run_request *request, r
 }
 
 // The first run also allocates, and some drivers finish compiling in it. So it counts only when it
-// is the one run that was asked for.
+// is the one run that was asked for. Each run starts from the model's first state.
 static tool_status execute(run_state *run, int repeat) {
     run->output_count = cleat_plan_output_count(run->plan);
     run->outputs = tool_allocate((size_t)run->output_count, sizeof *run->outputs);
@@ -166,8 +166,10 @@ static tool_status execute(run_state *run, int repeat) {
     double *times = tool_allocate((size_t)repeat + 1, sizeof *times);
     cleat_status status = CLEAT_OK;
     for (int i = 0; i < uncounted + repeat && status == CLEAT_OK; i++) {
+        status = cleat_plan_reset(run->plan);
         double start = tool_milliseconds();
-        status = cleat_plan_run_host(run->plan, inputs, outputs);
+        if (status == CLEAT_OK)
+            status = cleat_plan_run_host(run->plan, inputs, outputs);
         times[i] = tool_milliseconds() - start;
     }
     run->first_run_ms = times[0];
@@ -192,11 +194,12 @@ static void report_times(const run_request *request, const run_state *run, cJSON
 static void report(const run_request *request, run_state *run) {
     const char *device = cleat_context_device(run->context)->name;
     const char *family = cleat_context_family(run->context);
+    const char *precision = tool_precision_name(request->common.precision);
     cJSON *results = cJSON_CreateObject();
     cJSON_AddStringToObject(results, "device", device);
     cJSON_AddStringToObject(results, "family", family);
-    cJSON_AddStringToObject(results, "precision", request->common.precision);
-    tool_print("Device: %s (family %s, %s)\n", device, family, request->common.precision);
+    cJSON_AddStringToObject(results, "precision", precision);
+    tool_print("Device: %s (family %s, %s)\n", device, family, precision);
     report_times(request, run, results);
     cJSON *inputs = cJSON_AddArrayToObject(results, "inputs");
     for (int i = 0; i < run->input_count; i++)

@@ -17,10 +17,11 @@ static void note_cpu_fallback(const cleat_device_info *device) {
     cleat_device_list_destroy(list);
 }
 
-tool_status tool_open_context(const char *selector, cleat_context **context) {
-    TOOL_TRY(tool_check(cleat_context_create(&CLEAT_CONTEXT(.device = selector), context)));
+tool_status tool_open_context(const tool_arguments *arguments, cleat_context **context) {
+    TOOL_TRY(tool_check(cleat_context_create(
+        &CLEAT_CONTEXT(.device = arguments->device, .precision = arguments->precision), context)));
     const cleat_device_info *device = cleat_context_device(*context);
-    if (device->type == CLEAT_DEVICE_CPU && !tool_device_requested(selector))
+    if (device->type == CLEAT_DEVICE_CPU && !tool_device_requested(arguments->device))
         note_cpu_fallback(device);
     return TOOL_OK;
 }

@@ -11,8 +11,8 @@ static const tool_option common_options[COMMON_COUNT] = {
                 .value_name = "SELECTOR",
                 .help = "an index from 'cleat devices', gpu, cpu, or part of a name"},
     [PRECISION] = {.name = "--precision",
-                   .value_name = "f32",
-                   .help = "the precision of storage and arithmetic"},
+                   .value_name = "f32|f16",
+                   .help = "f16 halves the memory of a float model (default: f32)"},
     [JSON] = {.name = "--json", .help = "print one JSON object; notes go to stderr"},
     [HELP] = {.name = "--help", .help = "print this help"},
     [VERSION] = {.name = "--version", .help = "print the version"},
@@ -200,19 +200,21 @@ static bool answer_question(const parser *state) {
     return false;
 }
 
-static tool_status check_precision(const char *precision) {
-    if (strcmp(precision, "f32") == 0)
+const char *tool_precision_name(cleat_precision precision) {
+    return precision == CLEAT_PRECISION_F16 ? "f16" : "f32";
+}
+
+static tool_status read_precision(const char *name, cleat_precision *precision) {
+    *precision = strcmp(name, "f16") == 0 ? CLEAT_PRECISION_F16 : CLEAT_PRECISION_F32;
+    if (strcmp(name, tool_precision_name(*precision)) == 0)
         return TOOL_OK;
-    if (strcmp(precision, "f16") == 0)
-        return tool_fail(TOOL_UNSUPPORTED,
-                         "--precision f16 is not supported by this version of Cleat (%s): use f32",
-                         cleat_version());
-    return tool_fail(TOOL_BAD_INPUT, "--precision takes f32, not '%s'", precision);
+    return tool_fail(TOOL_BAD_INPUT, "--precision takes f32 or f16, not '%s'", name);
 }
 
 tool_status tool_parse(const tool_syntax *syntax, int argc, char **argv,
                        tool_arguments *arguments) {
-    *arguments = (tool_arguments){.precision = "f32"};
+    *arguments = (tool_arguments){0};
+    const char *precision = "f32";
     parser state = {.syntax = syntax, .next = argv + 1, .end = argv + argc};
     for (int i = 0; i < syntax->option_count; i++)
         state.options[state.option_count++] = syntax->options[i];
@@ -221,14 +223,14 @@ tool_status tool_parse(const tool_syntax *syntax, int argc, char **argv,
     state.option_count += COMMON_COUNT;
     bool handled_earlier = false;
     common[DEVICE].string = &arguments->device;
-    common[PRECISION].string = &arguments->precision;
+    common[PRECISION].string = &precision;
     common[JSON].flag = common[HELP].flag = common[VERSION].flag = &handled_earlier;
 
     arguments->answered = answer_question(&state);
     if (arguments->answered)
         return TOOL_OK;
     TOOL_TRY(read_arguments(&state, &arguments->operands));
-    return check_precision(arguments->precision);
+    return read_precision(precision, &arguments->precision);
 }
 
 int tool_find_operand(int argc, char **argv) {

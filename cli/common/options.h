@@ -35,9 +35,9 @@ typedef struct tool_syntax {
 
 typedef struct tool_arguments {
     tool_list operands;
-    const char *device;    // NULL without --device.
-    const char *precision; // "f32": the parser refuses the rest.
-    bool answered;         // --help or --version was printed, and nothing is left to do.
+    const char *device; // NULL without --device.
+    cleat_precision precision;
+    bool answered; // --help or --version was printed, and nothing is left to do.
 } tool_arguments;
 
 // Reads argv[1] onwards.
@@ -52,5 +52,8 @@ tool_status tool_fail_unknown(const char *command, const char *kind, const char 
                               const tool_list *names);
 // Reports that this version lacks the command or option called `name`.
 tool_status tool_fail_later_feature(const char *name);
+
+// As --precision takes it.
+const char *tool_precision_name(cleat_precision precision);
 
 #endif

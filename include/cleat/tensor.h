@@ -65,6 +65,13 @@ typedef struct cleat_tensor_desc {
 } cleat_tensor_desc;
 #define CLEAT_TENSOR(...) CLEAT_DESCRIPTOR(cleat_tensor_desc, __VA_ARGS__)
 
+// Convert between a dense host array of that shape, type and quantisation, and the real numbers
+// that it stands for. Integers are rounded to the nearest, and saturate.
+CLEAT_API cleat_status cleat_array_to_floats(const cleat_tensor_desc *desc, const void *data,
+                                             float *floats);
+CLEAT_API cleat_status cleat_array_from_floats(const cleat_tensor_desc *desc, const float *floats,
+                                               void *data);
+
 typedef struct cleat_tensor cleat_tensor;
 
 CLEAT_API cleat_status cleat_tensor_create(cleat_context *context, const cleat_tensor_desc *desc,
