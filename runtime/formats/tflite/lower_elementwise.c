@@ -1,4 +1,4 @@
-// Activations, softmax, broadcasting arithmetic and conversions.
+// Activations, broadcasting arithmetic, comparisons and conversions.
 #include "formats/tflite/step.h"
 
 static cleat_status activate(const ct_tflite_step *step, cleat_activation activation,
@@ -29,15 +29,10 @@ cleat_status ct_tflite_gelu(const ct_tflite_step *step) {
                     (cleat_activation_params){0});
 }
 
-cleat_status ct_tflite_softmax(const ct_tflite_step *step) {
-    cleat_softmax_desc desc = CLEAT_SOFTMAX(.name = step->name, .scale = &step->options->beta);
-    return cleat_graph_softmax(step->graph, &desc, step->inputs[0], step->outputs);
-}
-
 // The variant is a cleat_unary_op.
 cleat_status ct_tflite_unary(const ct_tflite_step *step) {
-    cleat_unary_desc desc = CLEAT_UNARY(.name = step->name, .op = (cleat_unary_op)step->variant);
-    return cleat_graph_unary(step->graph, &desc, step->inputs[0], step->outputs);
+    step->outputs[0] = step->inputs[0];
+    return ct_tflite_apply(step, (cleat_unary_op)step->variant, step->outputs);
 }
 
 // The variant is a cleat_binary_op.
@@ -47,18 +42,36 @@ cleat_status ct_tflite_binary(const ct_tflite_step *step) {
     return cleat_graph_binary(step->graph, &desc, step->inputs[0], step->inputs[1], step->outputs);
 }
 
+// The variant is a cleat_binary_op. TFLite rounds quantised operands to multiples of 1/256 first.
+cleat_status ct_tflite_compare(const ct_tflite_step *step) {
+    cleat_convert_desc coarsen =
+        CLEAT_CONVERT(.name = step->name, .dtype = CLEAT_INT32, .quantisation = {.scale = 1.0F / 256});
+    for (int i = 0; i < 2 && ct_tflite_is_quantised(step->tensors[i]); i++) {
+        CT_TRY(cleat_graph_convert(step->graph, &coarsen, step->inputs[i], &step->inputs[i]));
+        CT_TRY(ct_tflite_reinterpret(step, (cleat_quantisation){0}, &step->inputs[i]));
+    }
+    return ct_tflite_binary(step);
+}
+
 cleat_status ct_tflite_add_n(const ct_tflite_step *step) {
     CT_TRY(ct_tflite_require_same_shapes(step));
-    cleat_binary_desc desc = CLEAT_BINARY(.name = step->name, .op = CLEAT_ADD);
     step->outputs[0] = step->inputs[0];
     for (int i = 1; i < step->input_count; i++)
-        CT_TRY(cleat_graph_binary(step->graph, &desc, step->outputs[0], step->inputs[i],
-                                  step->outputs));
+        CT_TRY(ct_tflite_combine(step, CLEAT_ADD, step->outputs[0], step->inputs[i], step->outputs));
     return CLEAT_OK;
 }
 
-// The walk does the converting.
-cleat_status ct_tflite_dequantize(const ct_tflite_step *step) {
+// The result stands for the same numbers, and the walk gives it its type.
+cleat_status ct_tflite_same_numbers(const ct_tflite_step *step) {
     step->outputs[0] = step->inputs[0];
     return CLEAT_OK;
+}
+
+// It converts the elements as they are stored, whatever the quantisation on either side.
+cleat_status ct_tflite_cast(const ct_tflite_step *step) {
+    cleat_tensor_desc result = ct_tflite_describe(step->results[0]);
+    step->outputs[0] = step->inputs[0];
+    CT_TRY(ct_tflite_reinterpret(step, (cleat_quantisation){0}, step->outputs));
+    CT_TRY(ct_tflite_convert(step, result.dtype, step->outputs));
+    return ct_tflite_reinterpret(step, result.quantisation, step->outputs);
 }

@@ -1,5 +1,6 @@
 // Operators that move elements or rename axes, and compute nothing.
 #include "base/shape.h"
+#include "formats/tflite/constants.h"
 #include "formats/tflite/step.h"
 
 static cleat_status list_as_shape(ct_tflite_ints dims, cleat_shape *shape) {
@@ -10,15 +11,6 @@ static cleat_status list_as_shape(ct_tflite_ints dims, cleat_shape *shape) {
     return CLEAT_OK;
 }
 
-// Adds an axis of size 1.
-static cleat_status insert_axis(cleat_shape *shape, int added) {
-    CT_TRY(ct_tflite_require_rank_fits(shape->rank + 1));
-    for (int axis = shape->rank++; axis > added; axis--)
-        shape->dims[axis] = shape->dims[axis - 1];
-    shape->dims[added] = 1;
-    return CLEAT_OK;
-}
-
 // Gives the first input another shape, which does not count a complex tensor's added axis.
 static cleat_status give_shape(const ct_tflite_step *step, cleat_shape shape) {
     cleat_tensor_desc result;
@@ -26,24 +18,80 @@ static cleat_status give_shape(const ct_tflite_step *step, cleat_shape shape) {
     return ct_tflite_reshaped(step, step->inputs[0], result.shape, step->outputs);
 }
 
+// The parts are converted first, so that the whole is never float32 for want of one quantisation.
+static cleat_status join(const ct_tflite_step *step, int axis) {
+    for (int i = 0; i < step->input_count; i++)
+        CT_TRY(ct_tflite_conform(step->graph, step->results[0], &step->inputs[i]));
+    return cleat_graph_concat(step->graph, &CLEAT_CONCAT(.name = step->name, .axis = axis),
+                              step->inputs, step->input_count, step->outputs);
+}
+
+static cleat_status stack(const ct_tflite_step *step) {
+    CT_TRY(ct_tflite_require_same_shapes(step));
+    cleat_shape shape = ct_tflite_input_shape(step, 0);
+    int axis = step->options->axis;
+    CT_TRY(ct_tflite_resolve_axis(shape.rank + 1, &axis));
+    CT_TRY(ct_tflite_insert_axis(&shape, axis));
+    for (int i = 0; i < step->input_count; i++)
+        CT_TRY(ct_tflite_reshaped(step, step->inputs[i], shape, &step->inputs[i]));
+    return join(step, axis);
+}
+
+// TFLite joins scalars into a vector.
 cleat_status ct_tflite_concatenation(const ct_tflite_step *step) {
-    cleat_concat_desc desc = CLEAT_CONCAT(.name = step->name, .axis = step->options->axis);
-    CT_TRY(cleat_graph_concat(step->graph, &desc, step->inputs, step->input_count, step->outputs));
+    bool scalars = ct_tflite_input_shape(step, 0).rank == 0;
+    CT_TRY(scalars ? stack(step) : join(step, step->options->axis));
     return ct_tflite_append_activation(step);
+}
+
+cleat_status ct_tflite_pack(const ct_tflite_step *step) {
+    CT_TRY(ct_tflite_require_parts(step, step->input_count));
+    return stack(step);
+}
+
+static cleat_status broadcast(const ct_tflite_step *step, cleat_value value, cleat_shape shape,
+                              cleat_value *result) {
+    return cleat_graph_broadcast(step->graph, &CLEAT_BROADCAST(.name = step->name, .shape = shape),
+                                 value, result);
+}
+
+// A tensor of the first input's shape, all of whose elements are stored as zero bytes.
+static cleat_status blank(const ct_tflite_step *step, cleat_dtype dtype, cleat_value *value) {
+    static const int64_t zero = 0;
+    CT_TRY(cleat_graph_borrow_constant(
+        step->graph, &CLEAT_TENSOR(.name = step->name, .dtype = dtype, .data = &zero), value));
+    return broadcast(step, *value, ct_tflite_input_shape(step, 0), value);
+}
+
+cleat_status ct_tflite_zeros_like(const ct_tflite_step *step) {
+    return blank(step, step->results[0]->dtype, step->outputs);
+}
+
+// For a fill value that is known only at run time.
+static cleat_status fill_margins(const ct_tflite_step *step, cleat_pad_desc desc, cleat_value fill) {
+    cleat_value in_margin;
+    CT_TRY(cleat_graph_pad(step->graph, &desc, step->inputs[0], step->outputs));
+    CT_TRY(blank(step, CLEAT_BOOL, &in_margin));
+    desc.value = 1;
+    CT_TRY(cleat_graph_pad(step->graph, &desc, in_margin, &in_margin));
+    return cleat_graph_select(step->graph, &CLEAT_SELECT(.name = step->name), in_margin, fill,
+                              step->outputs[0], step->outputs);
 }
 
 cleat_status ct_tflite_pad(const ct_tflite_step *step) {
     cleat_pad_desc desc = CLEAT_PAD(.name = step->name);
-    if (step->inputs[2] != CLEAT_NO_VALUE) {
-        const cleat_tensor_desc *fill = cleat_graph_value(step->graph, step->inputs[2]);
-        if (!fill->data)
-            return CT_TFLITE_LACKING("a fill value that is not constant");
-        if (cleat_shape_elements(&fill->shape) != 1)
-            return CT_TFLITE_WRONG("its fill value is not one number");
-        desc.value = *(const float *)fill->data;
-    }
     int rank = ct_tflite_input_shape(step, 0).rank;
     CT_TRY(ct_tflite_input_margins(step, 1, rank, desc.before, desc.after));
+    if (step->inputs[2] != CLEAT_NO_VALUE) {
+        cleat_value value;
+        CT_TRY(ct_tflite_input_scalar(step, 2, &value));
+        const cleat_tensor_desc *fill = cleat_graph_value(step->graph, value);
+        if (!fill->data)
+            return fill_margins(step, desc, value);
+        desc.value = ct_tflite_element(fill->dtype, fill->data, 0);
+        if (fill->quantisation.scale != 0)
+            desc.value = (desc.value - fill->quantisation.zero_point) * fill->quantisation.scale;
+    }
     return cleat_graph_pad(step->graph, &desc, step->inputs[0], step->outputs);
 }
 
@@ -86,20 +134,8 @@ cleat_status ct_tflite_expand_dims(const ct_tflite_step *step) {
     cleat_shape shape = ct_tflite_input_shape(step, 0);
     int axis;
     CT_TRY(ct_tflite_input_axis(step, 1, shape.rank + 1, &axis));
-    CT_TRY(insert_axis(&shape, axis));
+    CT_TRY(ct_tflite_insert_axis(&shape, axis));
     return give_shape(step, shape);
-}
-
-cleat_status ct_tflite_pack(const ct_tflite_step *step) {
-    CT_TRY(ct_tflite_require_parts(step, step->input_count));
-    CT_TRY(ct_tflite_require_same_shapes(step));
-    cleat_shape shape = ct_tflite_input_shape(step, 0);
-    cleat_concat_desc desc = CLEAT_CONCAT(.name = step->name, .axis = step->options->axis);
-    CT_TRY(ct_tflite_resolve_axis(shape.rank + 1, &desc.axis));
-    CT_TRY(insert_axis(&shape, desc.axis));
-    for (int i = 0; i < step->input_count; i++)
-        CT_TRY(ct_tflite_reshaped(step, step->inputs[i], shape, &step->inputs[i]));
-    return cleat_graph_concat(step->graph, &desc, step->inputs, step->input_count, step->outputs);
 }
 
 cleat_status ct_tflite_transpose(const ct_tflite_step *step) {
@@ -114,12 +150,22 @@ cleat_status ct_tflite_transpose(const ct_tflite_step *step) {
     return cleat_graph_transpose(step->graph, &desc, step->inputs[0], step->outputs);
 }
 
-cleat_status ct_tflite_broadcast_to(const ct_tflite_step *step) {
+static cleat_status broadcast_to_list(const ct_tflite_step *step, cleat_value value, int input) {
     ct_tflite_list dims;
-    CT_TRY(ct_tflite_input_list(step, 1, &dims));
-    cleat_broadcast_desc desc = CLEAT_BROADCAST(.name = step->name);
-    CT_TRY(list_as_shape((ct_tflite_ints){dims.items, dims.count}, &desc.shape));
-    return cleat_graph_broadcast(step->graph, &desc, step->inputs[0], step->outputs);
+    cleat_shape shape;
+    CT_TRY(ct_tflite_input_list(step, input, &dims));
+    CT_TRY(list_as_shape((ct_tflite_ints){dims.items, dims.count}, &shape));
+    return broadcast(step, value, shape, step->outputs);
+}
+
+cleat_status ct_tflite_broadcast_to(const ct_tflite_step *step) {
+    return broadcast_to_list(step, step->inputs[0], 1);
+}
+
+cleat_status ct_tflite_fill(const ct_tflite_step *step) {
+    cleat_value scalar;
+    CT_TRY(ct_tflite_input_scalar(step, 1, &scalar));
+    return broadcast_to_list(step, scalar, 0);
 }
 
 // Broadcasts along a new axis just before `axis`, and merges the two.
@@ -129,9 +175,7 @@ static cleat_status repeat(const ct_tflite_step *step, int axis, int times, clea
     int inner = ct_product_of_dims(&shape, axis, shape.rank);
     CT_TRY(ct_tflite_scale_size(&shape.dims[axis], times));
     CT_TRY(ct_tflite_reshaped(step, *value, CLEAT_SHAPE(outer, 1, inner), value));
-    cleat_broadcast_desc desc =
-        CLEAT_BROADCAST(.name = step->name, .shape = CLEAT_SHAPE(outer, times, inner));
-    CT_TRY(cleat_graph_broadcast(step->graph, &desc, *value, value));
+    CT_TRY(broadcast(step, *value, CLEAT_SHAPE(outer, times, inner), value));
     return ct_tflite_reshaped(step, *value, shape, value);
 }
 

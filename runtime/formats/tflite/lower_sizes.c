@@ -4,11 +4,6 @@
 #include "formats/tflite/constants.h"
 #include "formats/tflite/step.h"
 
-#include <math.h>
-
-// A range is built on the host whenever a model is opened, however small its file.
-enum { LONGEST_RANGE = 1 << 22 };
-
 static cleat_status give_integers(const ct_tflite_step *step, cleat_shape shape, const int *items) {
     int64_t data[CT_COUNT(((ct_tflite_list *)NULL)->items)];
     cleat_dtype dtype = step->results[0]->dtype;
@@ -46,7 +41,6 @@ cleat_status ct_tflite_broadcast_args(const ct_tflite_step *step) {
     return give_integers(step, CLEAT_SHAPE(longer->count), longer->items);
 }
 
-// TFLite adds up the steps, and rounds float32 after each.
 cleat_status ct_tflite_range(const ct_tflite_step *step) {
     cleat_dtype dtype = step->results[0]->dtype;
     double operands[3];
@@ -55,23 +49,11 @@ cleat_status ct_tflite_range(const ct_tflite_step *step) {
             return CT_TFLITE_WRONG("its input %d is not one number", i);
         operands[i] = ct_tflite_element(dtype, step->tensors[i]->data, 0);
     }
-    double next = operands[0], limit = operands[1], delta = operands[2];
+    double first = operands[0], limit = operands[1], delta = operands[2];
     double steps =
-        dtype == CLEAT_FLOAT32 ? (float)(limit - next) / (float)delta : (limit - next) / delta;
-    if (!isfinite(steps) || steps < 0)
-        return CT_INVALID("steps of %g do not lead from %g to %g", delta, next, limit);
-    if (steps > LONGEST_RANGE)
-        return CT_TFLITE_LACKING("more than %d elements", LONGEST_RANGE);
-    int count = (int)steps + (steps > (int)steps);
-    void *data = ct_allocate(step->arena, (size_t)count, cleat_dtype_size(dtype));
-    if (!data)
-        return CT_NO_MEMORY();
-    for (int i = 0; i < count; i++) {
-        CT_TRY(ct_tflite_set_element(dtype, data, i, next));
-        next = ct_tflite_element(dtype, data, i) + delta;
-    }
-    return cleat_graph_borrow_constant(step->graph,
-                                       &CLEAT_TENSOR(.name = step->name, .dtype = dtype,
-                                                     .shape = CLEAT_SHAPE(count), .data = data),
-                                       step->outputs);
+        dtype == CLEAT_FLOAT32 ? (float)(limit - first) / (float)delta : (limit - first) / delta;
+    if (delta == 0 || !(steps >= 0))
+        return CT_INVALID("steps of %g do not lead from %g to %g", delta, first, limit);
+    int count = steps < INT_MAX - 1 ? (int)steps + (steps > (int)steps) : INT_MAX;
+    return ct_tflite_sequence(step, dtype, first, delta, count, step->outputs);
 }

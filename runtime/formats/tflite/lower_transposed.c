@@ -4,8 +4,12 @@
 #include "base/numbers.h"
 #include "base/shape.h"
 #include "formats/tflite/step.h"
+#include "formats/tflite/weights.h"
+
+#include <string.h>
 
 enum { OUTPUT_SHAPE, WEIGHTS, DATA, BIAS };
+enum { MOST_PHASES = 8 }; // Along one side, for a constant that is rearranged on the host.
 
 typedef struct side_plan {
     int stride, size;  // The size is the output's.
@@ -30,11 +34,63 @@ static cleat_status plan_side(cleat_padding padding, int input, int window, side
     return CLEAT_OK;
 }
 
+static void *repeated(ct_arena *arena, const void *data, size_t size, int times) {
+    char *copies = ct_allocate(arena, (size_t)times, size);
+    for (int i = 0; copies && i < times; i++)
+        memcpy(copies + (size_t)i * size, data, size);
+    return copies;
+}
+
+// The graph's operators would widen a constant that has a scale for each output channel, so it is
+// rearranged here. A larger stride, which could make it vast, is left to them.
+static bool stays_on_host(const cleat_tensor_desc *operand, const side_plan sides[2]) {
+    bool scaled = operand->quantisation.channel_scales && operand->quantisation.channel_axis == 0;
+    return scaled && sides[0].stride <= MOST_PHASES && sides[1].stride <= MOST_PHASES;
+}
+
+// Adds the rearranged form of such a constant, in which the channels repeat for each phase.
+static cleat_status add_phased(const ct_tflite_step *step, cleat_tensor_desc desc, int phases,
+                               cleat_value *value) {
+    size_t size = (size_t)(desc.shape.dims[0] / phases) * sizeof(float);
+    desc.quantisation.channel_scales =
+        repeated(step->arena, desc.quantisation.channel_scales, size, phases);
+    if (!desc.data || !desc.quantisation.channel_scales)
+        return CT_NO_MEMORY();
+    return cleat_graph_borrow_constant(step->graph, &desc, value);
+}
+
+// What phase_filter does, for a filter of bytes.
+static cleat_status phase_bytes(const ct_tflite_step *step, const side_plan sides[2],
+                                cleat_shape phased, cleat_value *filter) {
+    cleat_tensor_desc desc = *cleat_graph_value(step->graph, *filter);
+    CT_TRY(ct_check_shape(&phased));
+    const int *dims = desc.shape.dims;
+    size_t depth = (size_t)dims[3];
+    char *bytes = CT_NEW(step->arena, char, ct_elements(&phased));
+    if (!bytes)
+        return CT_NO_MEMORY();
+    memset(bytes, desc.quantisation.zero_point, (size_t)ct_elements(&phased));
+    for (int from = 0; depth > 0 && from < ct_product_of_dims(&desc.shape, 0, 3); from++) {
+        int x = from % dims[2], y = from / dims[2] % dims[1], channel = from / dims[2] / dims[1];
+        int phase = y % sides[0].stride * sides[1].stride + x % sides[1].stride;
+        int row = (phase * dims[0] + channel + 1) * sides[0].taps - 1 - y / sides[0].stride;
+        int to = (row + 1) * sides[1].taps - 1 - x / sides[1].stride;
+        memcpy(bytes + (size_t)to * depth, (const char *)desc.data + (size_t)from * depth, depth);
+    }
+    desc.shape = phased;
+    desc.data = bytes;
+    return add_phased(step, desc, sides[0].stride * sides[1].stride, filter);
+}
+
 // From [O, H, W, I] to [phases * O, taps, taps, I]. For constant weights this folds away.
 static cleat_status phase_filter(const ct_tflite_step *step, const side_plan sides[2], int channels,
                                  cleat_value *filter) {
     cleat_graph *graph = step->graph;
     cleat_shape given = ct_tflite_value_shape(step, *filter);
+    cleat_shape phased = CLEAT_SHAPE(channels, sides[0].taps, sides[1].taps, given.dims[3]);
+    const cleat_tensor_desc *stored = cleat_graph_value(graph, *filter);
+    if (stays_on_host(stored, sides) && cleat_dtype_size(stored->dtype) == 1)
+        return phase_bytes(step, sides, phased, filter);
     cleat_pad_desc pad = CLEAT_PAD(.name = step->name);
     for (int i = 0; i < 2; i++)
         pad.after[1 + i] =
@@ -50,19 +106,25 @@ static cleat_status phase_filter(const ct_tflite_step *step, const side_plan sid
     CT_TRY(ct_tflite_reshaped(step, *filter, reverse.shape, filter));
     CT_TRY(cleat_graph_slice(graph, &reverse, *filter, filter));
     CT_TRY(cleat_graph_transpose(graph, &phases_first, *filter, filter));
-    return ct_tflite_reshaped(
-        step, *filter, CLEAT_SHAPE(channels, sides[0].taps, sides[1].taps, given.dims[3]), filter);
+    return ct_tflite_reshaped(step, *filter, phased, filter);
 }
 
-static cleat_status phase_bias(const ct_tflite_step *step, int filters, int channels,
+static cleat_status phase_bias(const ct_tflite_step *step, const side_plan sides[2], int filters,
                                cleat_value *bias) {
     if (*bias == CLEAT_NO_VALUE)
         return CLEAT_OK;
-    cleat_broadcast_desc repeat =
-        CLEAT_BROADCAST(.name = step->name, .shape = CLEAT_SHAPE(channels / filters, filters));
+    int phases = sides[0].stride * sides[1].stride;
     CT_TRY(ct_tflite_reshaped(step, *bias, CLEAT_SHAPE(filters), bias));
+    cleat_tensor_desc desc = *cleat_graph_value(step->graph, *bias);
+    if (stays_on_host(&desc, sides)) {
+        desc.data = repeated(step->arena, desc.data, (size_t)ct_dense_bytes(&desc), phases);
+        desc.shape.dims[0] = desc.row_stride = phases * filters;
+        return add_phased(step, desc, phases, bias);
+    }
+    cleat_broadcast_desc repeat =
+        CLEAT_BROADCAST(.name = step->name, .shape = CLEAT_SHAPE(phases, filters));
     CT_TRY(cleat_graph_broadcast(step->graph, &repeat, *bias, bias));
-    return ct_tflite_reshaped(step, *bias, CLEAT_SHAPE(channels), bias);
+    return ct_tflite_reshaped(step, *bias, CLEAT_SHAPE(phases * filters), bias);
 }
 
 static cleat_status interleave(const ct_tflite_step *step, const side_plan sides[2], int filters) {
@@ -109,7 +171,7 @@ cleat_status ct_tflite_transposed(const ct_tflite_step *step, cleat_value data, 
     }
     CT_TRY(ct_tflite_fused_activation(step, &desc.activation, &desc.activation_params));
     CT_TRY(phase_filter(step, sides, channels, &filter));
-    CT_TRY(phase_bias(step, filters, channels, &bias));
+    CT_TRY(phase_bias(step, sides, filters, &bias));
     CT_TRY(cleat_graph_conv2d(step->graph, &desc, data, filter, bias, step->outputs));
     return interleave(step, sides, filters);
 }
@@ -123,6 +185,10 @@ cleat_status ct_tflite_transpose_conv(const ct_tflite_step *step) {
         return CT_INVALID(
             "its input %s and its filter %s cannot give a batch of %d with %d channels",
             CT_SHAPE_TEXT(&input), CT_SHAPE_TEXT(&weights), wanted.items[0], wanted.items[3]);
+    const ct_tflite_roles roles = {DATA, WEIGHTS, BIAS};
+    CT_TRY(ct_tflite_prepare_weights(step, roles, 0));
+    if (ct_tflite_is_dynamic_range(step, roles))
+        CT_TRY(ct_tflite_round_to_grid(step, 1, true, &step->inputs[DATA]));
     return ct_tflite_transposed(step, step->inputs[DATA], step->inputs[WEIGHTS], step->inputs[BIAS],
                                 &wanted.items[1]);
 }

@@ -2,18 +2,12 @@
 #include "base/numbers.h"
 #include "base/shape.h"
 #include "formats/tflite/step.h"
+#include "formats/tflite/weights.h"
 
 enum { DATA, WEIGHTS, BIAS };
 enum { CHANNEL_AXIS = 3 };
 
-// TFLite takes a bias of any shape that has the right number of elements.
-static cleat_status flat_bias(const ct_tflite_step *step, cleat_value *bias) {
-    *bias = step->inputs[BIAS];
-    if (*bias == CLEAT_NO_VALUE)
-        return CLEAT_OK;
-    cleat_shape shape = ct_tflite_input_shape(step, BIAS);
-    return ct_tflite_reshaped(step, *bias, CLEAT_SHAPE(ct_elements(&shape)), bias);
-}
+static const ct_tflite_roles roles = {DATA, WEIGHTS, BIAS};
 
 // Groups are not stored, but follow from the input's channels. The declared number is preferred, so
 // that resizing an input to other channels is an error and not a different convolution.
@@ -36,9 +30,15 @@ static cleat_status convolve(const ct_tflite_step *step, cleat_value filter,
     CT_TRY(ct_tflite_padding(step, &desc.padding));
     CT_TRY(ct_tflite_require_positive("stride", desc.stride));
     CT_TRY(ct_tflite_require_positive("dilation", desc.dilation));
-    cleat_value bias;
-    CT_TRY(flat_bias(step, &bias));
-    return cleat_graph_conv2d(step->graph, &desc, step->inputs[DATA], filter, bias, step->outputs);
+    return cleat_graph_conv2d(step->graph, &desc, step->inputs[DATA], filter, step->inputs[BIAS],
+                              step->outputs);
+}
+
+static bool scales_differ(const ct_tflite_tensor *weights) {
+    for (int i = 1; i < weights->channel_count; i++)
+        if (weights->scales[i] != weights->scales[0])
+            return true;
+    return false;
 }
 
 cleat_status ct_tflite_conv(const ct_tflite_step *step) {
@@ -47,6 +47,11 @@ cleat_status ct_tflite_conv(const ct_tflite_step *step) {
     int per_group = filter.rank == 4 ? filter.dims[CHANNEL_AXIS] : 0;
     // Shapes that fit no number of groups are left for the graph to explain.
     int groups = per_group > 0 && channels % per_group == 0 ? channels / per_group : 1;
+    CT_TRY(ct_tflite_prepare_weights(step, roles, 0));
+    // TFLite has a kernel for one scale and one group, and another, with a zero point, for the rest.
+    if (ct_tflite_is_dynamic_range(step, roles))
+        CT_TRY(ct_tflite_round_to_grid(step, 1, groups != 1 || scales_differ(step->tensors[WEIGHTS]),
+                                       &step->inputs[DATA]));
     return convolve(step, step->inputs[WEIGHTS], CLEAT_FILTER_OHWI, groups);
 }
 
@@ -54,6 +59,9 @@ cleat_status ct_tflite_depthwise_conv(const ct_tflite_step *step) {
     cleat_shape given = ct_tflite_input_shape(step, WEIGHTS);
     if (given.rank != 4 || given.dims[0] != 1)
         return CT_INVALID("its filter must be [1, height, width, channels]");
+    CT_TRY(ct_tflite_prepare_weights(step, roles, CHANNEL_AXIS));
+    if (ct_tflite_is_dynamic_range(step, roles))
+        CT_TRY(ct_tflite_round_to_grid(step, 1, true, &step->inputs[DATA]));
     cleat_value filter;
     CT_TRY(ct_tflite_reshaped(step, step->inputs[WEIGHTS],
                               CLEAT_SHAPE(given.dims[1], given.dims[2], 1, given.dims[3]),
@@ -79,12 +87,14 @@ cleat_status ct_tflite_fully_connected(const ct_tflite_step *step) {
     if (keep_dims && (shape.rank == 0 || shape.dims[shape.rank - 1] != depth))
         return CT_INVALID("to keep its dimensions, the input's last must be %d", depth);
 
-    cleat_value rows, bias;
+    cleat_value rows;
     CT_TRY(
         ct_tflite_reshaped(step, step->inputs[DATA], CLEAT_SHAPE(elements / depth, depth), &rows));
-    CT_TRY(flat_bias(step, &bias));
-    CT_TRY(cleat_graph_gemm(step->graph, &desc, rows, step->inputs[WEIGHTS], CLEAT_NO_VALUE, bias,
-                            step->outputs));
+    CT_TRY(ct_tflite_prepare_weights(step, roles, 0));
+    if (ct_tflite_is_dynamic_range(step, roles))
+        CT_TRY(ct_tflite_round_to_grid(step, 1, step->options->asymmetric_inputs, &rows));
+    CT_TRY(cleat_graph_gemm(step->graph, &desc, rows, step->inputs[WEIGHTS], CLEAT_NO_VALUE,
+                            step->inputs[BIAS], step->outputs));
     if (!keep_dims)
         return CLEAT_OK;
     shape.dims[shape.rank - 1] = weights.dims[0];
@@ -114,6 +124,20 @@ static cleat_status fit_batch(const ct_tflite_step *step, int input, cleat_shape
     return cleat_graph_broadcast(step->graph, &desc, step->inputs[input], factor);
 }
 
+// Each row of the left factor has a grid of its own, so the rows must lie along the last axis.
+static cleat_status round_rows(const ct_tflite_step *step, cleat_gemm_desc *product) {
+    cleat_value *left = &step->inputs[DATA];
+    int last = ct_tflite_input_shape(step, DATA).rank - 1;
+    if (product->transpose_a) {
+        cleat_transpose_desc desc = CLEAT_TRANSPOSE(.name = step->name, .order = {0, 1, 2, 3});
+        desc.order[last - 1] = last;
+        desc.order[last] = last - 1;
+        CT_TRY(cleat_graph_transpose(step->graph, &desc, *left, left));
+        product->transpose_a = false;
+    }
+    return ct_tflite_round_to_grid(step, last, step->options->asymmetric_inputs, left);
+}
+
 cleat_status ct_tflite_batch_matmul(const ct_tflite_step *step) {
     cleat_gemm_desc desc = CLEAT_GEMM(.name = step->name, .transpose_a = step->options->adjoint[0],
                                       .transpose_b = step->options->adjoint[1]);
@@ -133,6 +157,9 @@ cleat_status ct_tflite_batch_matmul(const ct_tflite_step *step) {
     result.dims[batch_rank] = a.dims[a.rank - (desc.transpose_a ? 1 : 2)];
     result.dims[batch_rank + 1] = b.dims[b.rank - (desc.transpose_b ? 2 : 1)];
     CT_TRY(ct_check_shape(&result));
+    CT_TRY(ct_tflite_prepare_weights(step, roles, b.rank - (desc.transpose_b ? 2 : 1)));
+    if (ct_tflite_is_dynamic_range(step, roles))
+        CT_TRY(round_rows(step, &desc));
     cleat_value left, right;
     CT_TRY(fit_batch(step, 0, result, &left));
     CT_TRY(fit_batch(step, 1, result, &right));

@@ -113,21 +113,26 @@ ct_tflite_operand ct_tflite_type_of(const ct_tflite_tensor *tensor);
 
 // lower_elementwise.c
 ct_tflite_lowering ct_tflite_activation, ct_tflite_clamp_to_one, ct_tflite_leaky_relu,
-    ct_tflite_gelu, ct_tflite_softmax, ct_tflite_unary, ct_tflite_binary, ct_tflite_add_n,
-    ct_tflite_dequantize;
+    ct_tflite_gelu, ct_tflite_unary, ct_tflite_binary, ct_tflite_compare, ct_tflite_add_n,
+    ct_tflite_same_numbers, ct_tflite_cast;
+// lower_normalisation.c
+ct_tflite_lowering ct_tflite_softmax, ct_tflite_l2_normalisation, ct_tflite_local_response;
+// lower_indexing.c
+ct_tflite_lowering ct_tflite_select, ct_tflite_gather, ct_tflite_gather_nd,
+    ct_tflite_embedding_lookup, ct_tflite_one_hot, ct_tflite_update_slice;
 // lower_weighted.c
 ct_tflite_lowering ct_tflite_conv, ct_tflite_depthwise_conv, ct_tflite_fully_connected,
     ct_tflite_batch_matmul;
 // lower_transposed.c
 ct_tflite_lowering ct_tflite_transpose_conv;
 // lower_reduction.c
-ct_tflite_lowering ct_tflite_reduce;
+ct_tflite_lowering ct_tflite_reduce, ct_tflite_arg_reduce, ct_tflite_cumsum;
 // lower_sampling.c
-ct_tflite_lowering ct_tflite_pool, ct_tflite_resize;
+ct_tflite_lowering ct_tflite_max_pool, ct_tflite_average_pool, ct_tflite_l2_pool, ct_tflite_resize;
 // lower_layout.c
 ct_tflite_lowering ct_tflite_concatenation, ct_tflite_pad, ct_tflite_reshape, ct_tflite_squeeze,
     ct_tflite_expand_dims, ct_tflite_pack, ct_tflite_transpose, ct_tflite_broadcast_to,
-    ct_tflite_tile;
+    ct_tflite_tile, ct_tflite_fill, ct_tflite_zeros_like;
 // lower_slicing.c
 ct_tflite_lowering ct_tflite_slice, ct_tflite_split, ct_tflite_split_v, ct_tflite_unpack,
     ct_tflite_reverse, ct_tflite_mirror_pad;

@@ -85,6 +85,19 @@ static double join(const calculation *sum) {
     return element_at(sum, input, part.place);
 }
 
+static double choose(const calculation *sum) {
+    return broadcast_element(sum, broadcast_element(sum, 0) != 0 ? 1 : 2);
+}
+
+// From a vector only, where the result has an element for each index.
+static double gather(const calculation *sum) {
+    const cleat_shape *table = input_shape(sum, 0);
+    if (table->rank != 1 || ct_elements(input_shape(sum, 1)) != ct_elements(&sum->output->shape))
+        return NAN;
+    double index = input_elements(sum, 1)[sum->index];
+    return index >= 0 && index < table->dims[0] ? input_elements(sum, 0)[(int)index] : NAN;
+}
+
 static double apply_unary(const calculation *sum) {
     double a = copy(sum);
     switch (sum->node->operation.as.unary) {
@@ -194,7 +207,7 @@ static const struct {
 } formulas[] = {
     {&ct_reshape_op, copy},        {&ct_slice_op, rearrange}, {&ct_transpose_op, rearrange},
     {&ct_broadcast_op, rearrange}, {&ct_concat_op, join},     {&ct_unary_op, apply_unary},
-    {&ct_binary_op, apply_binary}, {&ct_reduce_op, reduce},
+    {&ct_binary_op, apply_binary}, {&ct_reduce_op, reduce}, {&ct_convert_op, copy}, {&ct_select_op, choose}, {&ct_gather_op, gather},
 };
 
 static bool could_hold_sizes(const cleat_tensor_desc *desc) {

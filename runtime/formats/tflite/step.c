@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 #include "base/shape.h"
-#include "graph/graph.h"
 
 #include <limits.h>
 
@@ -15,6 +14,13 @@ cleat_shape ct_tflite_input_shape(const ct_tflite_step *step, int input) {
     if (step->tensors[input]->is_complex)
         shape.dims[--shape.rank] = 0;
     return shape;
+}
+
+cleat_status ct_tflite_input_scalar(const ct_tflite_step *step, int input, cleat_value *scalar) {
+    cleat_shape shape = ct_tflite_input_shape(step, input);
+    if (ct_elements(&shape) != 1)
+        return CT_TFLITE_WRONG("its input %d is not one number", input);
+    return ct_tflite_reshaped(step, step->inputs[input], (cleat_shape){0}, scalar);
 }
 
 cleat_status ct_tflite_input_item(const ct_tflite_step *step, int input, int index, int *item) {
@@ -82,6 +88,14 @@ cleat_status ct_tflite_resolve_axis(int rank, int *axis) {
         return CT_INVALID("there is no axis %d in a tensor of rank %d", *axis, rank);
     if (*axis < 0)
         *axis += rank;
+    return CLEAT_OK;
+}
+
+cleat_status ct_tflite_insert_axis(cleat_shape *shape, int added) {
+    CT_TRY(ct_tflite_require_rank_fits(shape->rank + 1));
+    for (int axis = shape->rank++; axis > added; axis--)
+        shape->dims[axis] = shape->dims[axis - 1];
+    shape->dims[added] = 1;
     return CLEAT_OK;
 }
 
@@ -156,68 +170,4 @@ cleat_status ct_tflite_append_activation(const ct_tflite_step *step) {
     if (desc.activation == CLEAT_IDENTITY)
         return CLEAT_OK;
     return cleat_graph_activation(step->graph, &desc, step->outputs[0], step->outputs);
-}
-
-cleat_status ct_tflite_reshaped(const ct_tflite_step *step, cleat_value value, cleat_shape shape,
-                                cleat_value *result) {
-    if (ct_same_shape(&cleat_graph_value(step->graph, value)->shape, &shape)) {
-        *result = value;
-        return CLEAT_OK;
-    }
-    return cleat_graph_reshape(step->graph, &CLEAT_RESHAPE(.name = step->name, .shape = shape),
-                               value, result);
-}
-
-cleat_status ct_tflite_describe_value(const ct_tflite_tensor *tensor, const cleat_shape *shape,
-                                      cleat_tensor_desc *desc) {
-    *desc = ct_tflite_describe(tensor);
-    if (shape)
-        desc->shape = *shape;
-    if (tensor->is_complex) {
-        CT_TRY(ct_tflite_require_rank_fits(desc->shape.rank + 1));
-        desc->shape.dims[desc->shape.rank++] = 2;
-        desc->dtype = CLEAT_FLOAT32;
-    }
-    return CLEAT_OK;
-}
-
-static bool same_quantisation(const cleat_quantisation *a, const cleat_quantisation *b) {
-    return a->scale == b->scale && a->zero_point == b->zero_point && !a->channel_scales &&
-           !b->channel_scales;
-}
-
-static cleat_status convert(cleat_graph *graph, const cleat_convert_desc *desc,
-                            cleat_value *value) {
-    const cleat_tensor_desc *given = cleat_graph_value(graph, *value);
-    if (given->dtype == desc->dtype && same_quantisation(&given->quantisation, &desc->quantisation))
-        return CLEAT_OK;
-    return cleat_graph_convert(graph, desc, *value, value);
-}
-
-cleat_status ct_tflite_conform(cleat_graph *graph, const ct_tflite_tensor *tensor,
-                               cleat_value *value) {
-    cleat_tensor_desc wanted;
-    CT_TRY(ct_tflite_describe_value(tensor, NULL, &wanted));
-    return convert(graph,
-                   &CLEAT_CONVERT(.name = tensor->name, .dtype = wanted.dtype,
-                                  .quantisation = wanted.quantisation),
-                   value);
-}
-
-cleat_status ct_tflite_convert(const ct_tflite_step *step, cleat_dtype dtype, cleat_value *value) {
-    return convert(step->graph, &CLEAT_CONVERT(.name = step->name, .dtype = dtype), value);
-}
-
-cleat_status ct_tflite_reinterpret(const ct_tflite_step *step, cleat_quantisation quantisation,
-                                   cleat_value *value) {
-    cleat_tensor_desc desc = *cleat_graph_value(step->graph, *value);
-    if (same_quantisation(&desc.quantisation, &quantisation))
-        return CLEAT_OK;
-    desc.quantisation = quantisation;
-    if (ct_is_fixed(step->graph, *value))
-        return cleat_graph_borrow_constant(step->graph, &desc, value);
-    return convert(step->graph,
-                   &CLEAT_CONVERT(.name = step->name, .dtype = desc.dtype,
-                                  .quantisation = quantisation, .reinterpret = true),
-                   value);
 }

@@ -2,7 +2,7 @@
 #ifndef CT_FORMATS_TFLITE_STEP_H
 #define CT_FORMATS_TFLITE_STEP_H
 
-#include "formats/tflite/operators.h"
+#include "formats/tflite/values.h"
 
 #define CT_TFLITE_WRONG(...) CT_FAIL(CLEAT_ERROR_FILE, __VA_ARGS__)
 #define CT_TFLITE_LACKING(...) CT_FAIL(CLEAT_ERROR_UNSUPPORTED, __VA_ARGS__)
@@ -17,6 +17,8 @@ cleat_shape ct_tflite_value_shape(const ct_tflite_step *step, cleat_value value)
 // The shape that the graph has inferred, which follows the sizes of the model's inputs. Unlike its
 // value's, a complex input's lacks the last axis of 2.
 cleat_shape ct_tflite_input_shape(const ct_tflite_step *step, int input);
+// An input of one element, as a value of rank 0.
+cleat_status ct_tflite_input_scalar(const ct_tflite_step *step, int input, cleat_value *scalar);
 // `index` is less than the constant's number of elements.
 cleat_status ct_tflite_input_item(const ct_tflite_step *step, int input, int index, int *item);
 cleat_status ct_tflite_input_list(const ct_tflite_step *step, int input, ct_tflite_list *list);
@@ -39,6 +41,8 @@ cleat_status ct_tflite_resolve_axis(int rank, int *axis);
 cleat_status ct_tflite_transposed(const ct_tflite_step *step, cleat_value data, cleat_value filter,
                                   cleat_value bias, const int size[2]);
 
+// Adds an axis of size 1.
+cleat_status ct_tflite_insert_axis(cleat_shape *shape, int added);
 // Multiplies a size by a factor. Neither is negative.
 cleat_status ct_tflite_scale_size(int *size, int factor);
 cleat_status ct_tflite_require_rank_fits(int rank);
@@ -52,26 +56,5 @@ cleat_status ct_tflite_fused_activation(const ct_tflite_step *step, cleat_activa
 
 // Replaces the step's output with its fused activation, for nodes that cannot take one themselves.
 cleat_status ct_tflite_append_activation(const ct_tflite_step *step);
-// Gives `value` itself if it has that shape already.
-cleat_status ct_tflite_reshaped(const ct_tflite_step *step, cleat_value value, cleat_shape shape,
-                                cleat_value *result);
-
-// What stands for a tensor in the graph, without the data. `shape` is NULL for the declared one.
-cleat_status ct_tflite_describe_value(const ct_tflite_tensor *tensor, const cleat_shape *shape,
-                                      cleat_tensor_desc *desc);
-// Converts a value to the tensor's type and quantisation, unless it has them.
-cleat_status ct_tflite_conform(cleat_graph *graph, const ct_tflite_tensor *tensor,
-                               cleat_value *value);
-// The same, for a type without quantisation.
-cleat_status ct_tflite_convert(const ct_tflite_step *step, cleat_dtype dtype, cleat_value *value);
-// Keeps a value's elements, and changes what they stand for. A constant stays a constant.
-cleat_status ct_tflite_reinterpret(const ct_tflite_step *step, cleat_quantisation quantisation,
-                                   cleat_value *value);
-
-// Until the graph has these.
-#define cleat_graph_convert(graph, desc, ...)                                                      \
-    ((void)(graph), (void)(desc), CT_TFLITE_LACKING("conversions"))
-#define cleat_graph_state(...) CT_TFLITE_LACKING("variable tensors")
-#define cleat_graph_update(...) CT_TFLITE_LACKING("variable tensors")
 
 #endif

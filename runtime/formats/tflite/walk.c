@@ -110,7 +110,7 @@ static cleat_status take_input(ct_tflite_walk *walk, int index, ct_tflite_operan
     if (kind & CT_TFLITE_KNOWN)
         return ct_tflite_work_out(&walk->known, &walk->scratch, walk->graph, value,
                                   &step->tensors[input]);
-    if (kind & CT_TFLITE_RAW)
+    if (kind & CT_TFLITE_RAW && !walk->states[index].still_packed)
         CT_TRY(
             ct_tflite_reinterpret(step, ct_tflite_describe(step->results[0]).quantisation, &value));
     step->inputs[input] = value;
@@ -122,7 +122,7 @@ static cleat_status keep_results(ct_tflite_walk *walk, const ct_tflite_operator 
     for (int i = 0; i < op->outputs.count; i++) {
         ct_tflite_tensor_state *state = &walk->states[op->outputs.items[i]];
         state->still_packed = op->code == CT_TFLITE_DEQUANTIZE &&
-                              cleat_graph_value(walk->graph, step->outputs[i])->data;
+                              ct_is_fixed(walk->graph, step->outputs[i]);
         if (!state->still_packed)
             CT_TRY(ct_tflite_conform(walk->graph, step->results[i], &step->outputs[i]));
         state->value = step->outputs[i];
