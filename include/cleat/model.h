@@ -33,10 +33,10 @@ typedef struct cleat_model_operator_info {
     int count;
 } cleat_model_operator_info;
 
-// The values that an input expects for a picture's black and white.
+// The real numbers that an input expects for a picture's black and white.
 typedef struct cleat_input_range {
     float low, high;
-    const char *source; // "metadata", "quantisation" or "default".
+    const char *source; // "metadata", "quantisation", "type" or "default".
 } cleat_input_range;
 
 CLEAT_API const cleat_model_info *cleat_model_describe(const cleat_model *model);

@@ -1,21 +1,9 @@
 #include "formats/tflite/constants.h"
 
 #include "base/shape.h"
+#include "base/type.h"
 #include "formats/tflite/step.h"
 #include "graph/graph.h"
-
-#include <string.h>
-
-static float widen(uint16_t half) {
-    uint32_t exponent = half >> 10 & 0x1FU, fraction = half & 0x3FFU;
-    // Infinity and NaN keep the largest exponent; the others move from a bias of 15 to one of 127.
-    uint32_t bits = (exponent == 0x1F ? 0xFF : exponent + 127 - 15) << 23 | fraction << 13;
-    float magnitude;
-    memcpy(&magnitude, &bits, sizeof magnitude);
-    if (exponent == 0)
-        magnitude = (float)fraction / (1 << 24);
-    return half & 0x8000 ? -magnitude : magnitude;
-}
 
 cleat_status ct_tflite_unpack_int4(ct_arena *arena, const void *bytes, ct_tflite_tensor *tensor) {
     int64_t count = ct_tflite_elements(tensor);
@@ -30,25 +18,6 @@ cleat_status ct_tflite_unpack_int4(ct_arena *arena, const void *bytes, ct_tflite
     tensor->dtype = CLEAT_INT8;
     tensor->data = elements;
     return CLEAT_OK;
-}
-
-double ct_tflite_element(cleat_dtype dtype, const void *data, int64_t index) {
-    switch (dtype) {
-    case CLEAT_FLOAT32:
-        return ((const float *)data)[index];
-    case CLEAT_FLOAT16:
-        return widen(((const uint16_t *)data)[index]);
-    case CLEAT_INT8:
-        return ((const int8_t *)data)[index];
-    case CLEAT_INT16:
-        return ((const int16_t *)data)[index];
-    case CLEAT_INT32:
-        return ((const int32_t *)data)[index];
-    case CLEAT_INT64:
-        return (double)((const int64_t *)data)[index];
-    default:
-        return ((const uint8_t *)data)[index];
-    }
 }
 
 cleat_status ct_tflite_set_element(cleat_dtype dtype, void *data, int index, double number) {
@@ -80,7 +49,7 @@ static cleat_status widen_all(ct_arena *arena, const ct_tflite_tensor *tensor,
     int run =
         scaled ? ct_product_of_dims(&desc->shape, tensor->channel_axis + 1, desc->shape.rank) : 1;
     for (int i = 0; i < count; i++) {
-        double element = ct_tflite_element(desc->dtype, desc->data, i);
+        double element = ct_element_at(desc->dtype, desc->data, i);
         if (scaled) {
             int channel = i / run % tensor->channel_count;
             element = (element - tensor->zero_points[channel]) * tensor->scales[channel];

@@ -15,8 +15,6 @@ cleat_status ct_tflite_add_constant(cleat_graph *graph, const ct_tflite_tensor *
 // Makes an int4 tensor an int8 constant. `bytes` holds all its elements, two to a byte.
 cleat_status ct_tflite_unpack_int4(ct_arena *arena, const void *bytes, ct_tflite_tensor *tensor);
 
-// An element as it is stored, whatever its quantisation.
-double ct_tflite_element(cleat_dtype dtype, const void *data, int64_t index);
 // For float32, int32 and int64. An integer beyond 32 bits gives CLEAT_ERROR_UNSUPPORTED.
 cleat_status ct_tflite_set_element(cleat_dtype dtype, void *data, int index, double number);
 

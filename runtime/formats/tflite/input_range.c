@@ -1,7 +1,8 @@
 #include "formats/tflite/input_range.h"
 
-#include "base/numbers.h"
+#include "base/type.h"
 #include "formats/flatbuffer.h"
+#include "formats/tflite/operators.h"
 
 #include <math.h>
 
@@ -16,6 +17,12 @@ enum {
     NORMALISATION_DEVIATION = 1,
 };
 enum { NORMALISATION_TAG = 1 };
+
+// Such an input takes a picture's pixels as they are, and the model normalises them itself.
+static bool is_plain_integer(const ct_tflite_tensor *tensor) {
+    return ct_tflite_type_of(tensor) &
+           (CT_TFLITE_UINT8 | CT_TFLITE_INT8 | CT_TFLITE_INT16 | CT_TFLITE_INDICES);
+}
 
 static bool is_usable(cleat_input_range range) {
     return isfinite(range.low) && isfinite(range.high) && range.low != range.high;
@@ -63,26 +70,25 @@ static void apply_metadata(const ct_tflite_file *file, cleat_input_range *ranges
     if (readable && subgraphs.count > 0) {
         ct_fb_vector inputs = ct_fb_tables(ct_fb_table_at(subgraphs, 0), SUBGRAPH_INPUTS);
         for (int i = 0; i < inputs.count && i < file->network.inputs.count; i++)
-            apply_normalisation(find_normalisation(ct_fb_table_at(inputs, i)), i, &ranges[i]);
+            if (!is_plain_integer(&file->network.tensors[file->network.inputs.items[i]]))
+                apply_normalisation(find_normalisation(ct_fb_table_at(inputs, i)), i, &ranges[i]);
     }
     if (!readable || buffer.fault[0])
         ct_log(CLEAT_LOG_WARNING, "the model's metadata is damaged: check the input range");
 }
 
 static cleat_input_range range_of_tensor(const ct_tflite_tensor *tensor) {
-    static const struct {
-        cleat_dtype dtype;
-        float lowest, highest;
-    } limits[] = {
-        {CLEAT_UINT8, 0, UINT8_MAX},
-        {CLEAT_INT8, INT8_MIN, INT8_MAX},
-        {CLEAT_INT16, INT16_MIN, INT16_MAX},
-    };
-    float zero = (float)tensor->zero_point;
-    for (int i = 0; tensor->quantised && i < CT_COUNT(limits); i++) {
-        cleat_input_range range = {(limits[i].lowest - zero) * tensor->scale,
-                                   (limits[i].highest - zero) * tensor->scale, "quantisation"};
-        if (limits[i].dtype == tensor->dtype && is_usable(range))
+    if (is_plain_integer(tensor)) {
+        float black = tensor->dtype == CLEAT_INT8 ? INT8_MIN : 0;
+        return (cleat_input_range){black, black + UINT8_MAX, "type"};
+    }
+    if (ct_tflite_type_of(tensor) & CT_TFLITE_QUANTISED) {
+        double limits[2];
+        ct_element_limits(tensor->dtype, limits);
+        float zero = (float)tensor->zero_point;
+        cleat_input_range range = {((float)limits[0] - zero) * tensor->scale,
+                                   ((float)limits[1] - zero) * tensor->scale, "quantisation"};
+        if (is_usable(range))
             return range;
     }
     return (cleat_input_range){-1, 1, "default"};

@@ -44,8 +44,8 @@ cleat_status ct_tflite_binary(const ct_tflite_step *step) {
 
 // The variant is a cleat_binary_op. TFLite rounds quantised operands to multiples of 1/256 first.
 cleat_status ct_tflite_compare(const ct_tflite_step *step) {
-    cleat_convert_desc coarsen =
-        CLEAT_CONVERT(.name = step->name, .dtype = CLEAT_INT32, .quantisation = {.scale = 1.0F / 256});
+    cleat_convert_desc coarsen = CLEAT_CONVERT(.name = step->name, .dtype = CLEAT_INT32,
+                                               .quantisation = {.scale = 1.0F / 256});
     for (int i = 0; i < 2 && ct_tflite_is_quantised(step->tensors[i]); i++) {
         CT_TRY(cleat_graph_convert(step->graph, &coarsen, step->inputs[i], &step->inputs[i]));
         CT_TRY(ct_tflite_reinterpret(step, (cleat_quantisation){0}, &step->inputs[i]));
@@ -57,7 +57,8 @@ cleat_status ct_tflite_add_n(const ct_tflite_step *step) {
     CT_TRY(ct_tflite_require_same_shapes(step));
     step->outputs[0] = step->inputs[0];
     for (int i = 1; i < step->input_count; i++)
-        CT_TRY(ct_tflite_combine(step, CLEAT_ADD, step->outputs[0], step->inputs[i], step->outputs));
+        CT_TRY(
+            ct_tflite_combine(step, CLEAT_ADD, step->outputs[0], step->inputs[i], step->outputs));
     return CLEAT_OK;
 }
 

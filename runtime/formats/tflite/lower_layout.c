@@ -1,6 +1,6 @@
 // Operators that move elements or rename axes, and compute nothing.
 #include "base/shape.h"
-#include "formats/tflite/constants.h"
+#include "base/type.h"
 #include "formats/tflite/step.h"
 
 static cleat_status list_as_shape(ct_tflite_ints dims, cleat_shape *shape) {
@@ -68,7 +68,8 @@ cleat_status ct_tflite_zeros_like(const ct_tflite_step *step) {
 }
 
 // For a fill value that is known only at run time.
-static cleat_status fill_margins(const ct_tflite_step *step, cleat_pad_desc desc, cleat_value fill) {
+static cleat_status fill_margins(const ct_tflite_step *step, cleat_pad_desc desc,
+                                 cleat_value fill) {
     cleat_value in_margin;
     CT_TRY(cleat_graph_pad(step->graph, &desc, step->inputs[0], step->outputs));
     CT_TRY(blank(step, CLEAT_BOOL, &in_margin));
@@ -88,9 +89,8 @@ cleat_status ct_tflite_pad(const ct_tflite_step *step) {
         const cleat_tensor_desc *fill = cleat_graph_value(step->graph, value);
         if (!fill->data)
             return fill_margins(step, desc, value);
-        desc.value = ct_tflite_element(fill->dtype, fill->data, 0);
-        if (fill->quantisation.scale != 0)
-            desc.value = (desc.value - fill->quantisation.zero_point) * fill->quantisation.scale;
+        desc.value = (ct_element_at(fill->dtype, fill->data, 0) - fill->quantisation.zero_point) *
+                     ct_scale_of(ct_type_of(fill), 0);
     }
     return cleat_graph_pad(step->graph, &desc, step->inputs[0], step->outputs);
 }

@@ -1,6 +1,7 @@
 // Operators whose results follow from shapes and known numbers, and so are constants.
 #include "base/numbers.h"
 #include "base/shape.h"
+#include "base/type.h"
 #include "formats/tflite/constants.h"
 #include "formats/tflite/step.h"
 
@@ -47,7 +48,7 @@ cleat_status ct_tflite_range(const ct_tflite_step *step) {
     for (int i = 0; i < CT_COUNT(operands); i++) {
         if (ct_tflite_elements(step->tensors[i]) != 1)
             return CT_TFLITE_WRONG("its input %d is not one number", i);
-        operands[i] = ct_tflite_element(dtype, step->tensors[i]->data, 0);
+        operands[i] = ct_element_at(dtype, step->tensors[i]->data, 0);
     }
     double first = operands[0], limit = operands[1], delta = operands[2];
     double steps =

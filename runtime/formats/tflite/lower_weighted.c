@@ -48,10 +48,11 @@ cleat_status ct_tflite_conv(const ct_tflite_step *step) {
     // Shapes that fit no number of groups are left for the graph to explain.
     int groups = per_group > 0 && channels % per_group == 0 ? channels / per_group : 1;
     CT_TRY(ct_tflite_prepare_weights(step, roles, 0));
-    // TFLite has a kernel for one scale and one group, and another, with a zero point, for the rest.
+    // TFLite has a kernel for one scale and one group, and another, with a zero point, for the
+    // rest.
     if (ct_tflite_is_dynamic_range(step, roles))
-        CT_TRY(ct_tflite_round_to_grid(step, 1, groups != 1 || scales_differ(step->tensors[WEIGHTS]),
-                                       &step->inputs[DATA]));
+        CT_TRY(ct_tflite_round_to_grid(
+            step, 1, groups != 1 || scales_differ(step->tensors[WEIGHTS]), &step->inputs[DATA]));
     return convolve(step, step->inputs[WEIGHTS], CLEAT_FILTER_OHWI, groups);
 }
 

@@ -68,12 +68,6 @@ bool ct_tflite_is_quantised(const ct_tflite_tensor *tensor) {
     return integer && tensor->quantised && (tensor->scale != 0 || tensor->channel_count > 1);
 }
 
-void ct_tflite_integer_range(cleat_dtype dtype, int64_t *lowest, int64_t *highest) {
-    size_t size = cleat_dtype_size(dtype);
-    *highest = dtype == CLEAT_UINT8 ? UINT8_MAX : INT64_MAX >> (size > 0 ? 64 - 8 * size : 0);
-    *lowest = dtype == CLEAT_UINT8 ? 0 : -*highest - 1;
-}
-
 bool ct_tflite_size_is_open(const ct_tflite_tensor *tensor, int axis) {
     return axis < tensor->signature.count && tensor->signature.items[axis] < 0;
 }

@@ -119,7 +119,6 @@ bool ct_tflite_is_constant(const ct_tflite_tensor *tensor);
 bool ct_tflite_size_is_open(const ct_tflite_tensor *tensor, int axis);
 // Integers whose one scale is 0 are not.
 bool ct_tflite_is_quantised(const ct_tflite_tensor *tensor);
-void ct_tflite_integer_range(cleat_dtype dtype, int64_t *lowest, int64_t *highest);
 // The name, type, quantisation and shape, without the data. Axes beyond CLEAT_MAX_RANK merge into
 // the first.
 cleat_tensor_desc ct_tflite_describe(const ct_tflite_tensor *tensor);

@@ -1,6 +1,7 @@
 #include "formats/tflite/obstacles.h"
 
 #include "base/numbers.h"
+#include "base/type.h"
 #include "formats/tflite/operators.h"
 
 #include <math.h>
@@ -47,14 +48,13 @@ static bool scales_are_usable(const ct_tflite_tensor *tensor) {
 
 static void check_quantisation(const ct_tflite_tensor *tensor, ct_tflite_operand kind,
                                ct_tflite_obstacles *obstacles) {
-    if (!ct_tflite_is_quantised(tensor))
+    if (!ct_tflite_is_quantised(tensor) || tensor->dtype == CLEAT_OTHER_DTYPE)
         return;
     if (!scales_are_usable(tensor))
         add(obstacles, "scales that are negative or not finite");
-    int64_t lowest, highest;
-    ct_tflite_integer_range(tensor->dtype, &lowest, &highest);
-    if (tensor->zero_point < CT_MAX(lowest, INT_MIN) ||
-        tensor->zero_point > CT_MIN(highest, INT_MAX))
+    double limits[2], zero = (double)tensor->zero_point;
+    ct_element_limits(tensor->dtype == CLEAT_INT64 ? CLEAT_INT32 : tensor->dtype, limits);
+    if (zero < limits[0] || zero > limits[1])
         add(obstacles, "a zero point that %s cannot hold", tensor->type_name);
     if (tensor->channel_count > 1 && !(kind & CT_TFLITE_WEIGHTS && ct_tflite_is_constant(tensor)))
         add(obstacles, "a scale for each channel, other than of constant weights");

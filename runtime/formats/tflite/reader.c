@@ -70,7 +70,6 @@ enum { METADATA_NAME, METADATA_BUFFER };
 enum { SIGNATURE_INPUTS, SIGNATURE_OUTPUTS, SIGNATURE_KEY };
 enum { SIGNATURE_TENSOR_NAME };
 
-
 typedef struct data_buffer {
     const void *data; // NULL if it is empty.
     size_t size;

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/shape.h"
+#include "base/type.h"
 #include "formats/tflite/constants.h"
 #include "formats/tflite/step.h"
 #include "graph/graph.h"
@@ -207,7 +208,8 @@ static const struct {
 } formulas[] = {
     {&ct_reshape_op, copy},        {&ct_slice_op, rearrange}, {&ct_transpose_op, rearrange},
     {&ct_broadcast_op, rearrange}, {&ct_concat_op, join},     {&ct_unary_op, apply_unary},
-    {&ct_binary_op, apply_binary}, {&ct_reduce_op, reduce}, {&ct_convert_op, copy}, {&ct_select_op, choose}, {&ct_gather_op, gather},
+    {&ct_binary_op, apply_binary}, {&ct_reduce_op, reduce},   {&ct_convert_op, copy},
+    {&ct_select_op, choose},       {&ct_gather_op, gather},
 };
 
 static bool could_hold_sizes(const cleat_tensor_desc *desc) {
@@ -265,7 +267,7 @@ static cleat_status see_value(ct_tflite_known_values *known, ct_arena *arena,
     int count = ct_elements(&desc->shape);
     double *elements = CT_NEW(arena, double, count);
     for (int i = 0; elements && i < count; i++)
-        elements[i] = ct_tflite_element(desc->dtype, desc->data, i);
+        elements[i] = ct_element_at(desc->dtype, desc->data, i);
     *entry = elements;
     return elements ? CLEAT_OK : CT_NO_MEMORY();
 }

@@ -146,7 +146,7 @@ static cleat_status judge_operator(network_survey *survey, const ct_tflite_opera
         return status;
     pass_over(survey, op);
     verdict->reason = ct_format(survey->arena, "%s",
-                         obstacles.count > 0 ? obstacles.phrases[0] : cleat_last_error());
+                                obstacles.count > 0 ? obstacles.phrases[0] : cleat_last_error());
     for (int i = 1; verdict->reason && i < obstacles.count; i++)
         verdict->reason = ct_format(survey->arena, "%s; %s", verdict->reason, obstacles.phrases[i]);
     return verdict->reason ? CLEAT_OK : CT_NO_MEMORY();

@@ -1,6 +1,7 @@
 #include "formats/tflite/values.h"
 
 #include "base/shape.h"
+#include "base/type.h"
 #include "formats/tflite/constants.h"
 #include "formats/tflite/step.h"
 #include "graph/graph.h"
@@ -44,7 +45,8 @@ cleat_status ct_tflite_reshaped(const ct_tflite_step *step, cleat_value value, c
         return CLEAT_OK;
     }
     if (ct_is_fixed(step->graph, value) &&
-        cleat_shape_elements(&shape) == ct_elements(&desc.shape) && follow_channels(&desc, &shape)) {
+        cleat_shape_elements(&shape) == ct_elements(&desc.shape) &&
+        follow_channels(&desc, &shape)) {
         desc.shape = shape;
         desc.row_stride = 0;
         return cleat_graph_borrow_constant(step->graph, &desc, result);
@@ -53,15 +55,10 @@ cleat_status ct_tflite_reshaped(const ct_tflite_step *step, cleat_value value, c
                                value, result);
 }
 
-static bool same_quantisation(const cleat_quantisation *a, const cleat_quantisation *b) {
-    return a->scale == b->scale && a->zero_point == b->zero_point && !a->channel_scales &&
-           !b->channel_scales;
-}
-
 static cleat_status convert(cleat_graph *graph, const cleat_convert_desc *desc,
                             cleat_value *value) {
     const cleat_tensor_desc *given = cleat_graph_value(graph, *value);
-    if (given->dtype == desc->dtype && same_quantisation(&given->quantisation, &desc->quantisation))
+    if (ct_same_type(ct_type_of(given), (ct_type){desc->dtype, desc->quantisation}))
         return CLEAT_OK;
     return cleat_graph_convert(graph, desc, *value, value);
 }
@@ -83,7 +80,7 @@ cleat_status ct_tflite_convert(const ct_tflite_step *step, cleat_dtype dtype, cl
 cleat_status ct_tflite_reinterpret(const ct_tflite_step *step, cleat_quantisation quantisation,
                                    cleat_value *value) {
     cleat_tensor_desc desc = *cleat_graph_value(step->graph, *value);
-    if (same_quantisation(&desc.quantisation, &quantisation))
+    if (ct_same_type(ct_type_of(&desc), (ct_type){desc.dtype, quantisation}))
         return CLEAT_OK;
     desc.quantisation = quantisation;
     if (ct_is_fixed(step->graph, *value))
@@ -95,7 +92,8 @@ cleat_status ct_tflite_reinterpret(const ct_tflite_step *step, cleat_quantisatio
 }
 
 cleat_status ct_tflite_apply(const ct_tflite_step *step, cleat_unary_op op, cleat_value *value) {
-    return cleat_graph_unary(step->graph, &CLEAT_UNARY(.name = step->name, .op = op), *value, value);
+    return cleat_graph_unary(step->graph, &CLEAT_UNARY(.name = step->name, .op = op), *value,
+                             value);
 }
 
 cleat_status ct_tflite_combine(const ct_tflite_step *step, cleat_binary_op op, cleat_value a,
@@ -121,12 +119,12 @@ cleat_status ct_tflite_sequence(const ct_tflite_step *step, cleat_dtype dtype, d
     if (!data)
         return CT_NO_MEMORY();
     for (int i = 0; i < count; i++)
-        CT_TRY(ct_tflite_set_element(
-            dtype, data, i, i == 0 ? first : ct_tflite_element(dtype, data, i - 1) + delta));
-    return cleat_graph_borrow_constant(
-        step->graph,
-        &CLEAT_TENSOR(.name = step->name, .dtype = dtype, .shape = CLEAT_SHAPE(count), .data = data),
-        vector);
+        CT_TRY(ct_tflite_set_element(dtype, data, i,
+                                     i == 0 ? first : ct_element_at(dtype, data, i - 1) + delta));
+    return cleat_graph_borrow_constant(step->graph,
+                                       &CLEAT_TENSOR(.name = step->name, .dtype = dtype,
+                                                     .shape = CLEAT_SHAPE(count), .data = data),
+                                       vector);
 }
 
 cleat_status ct_tflite_count_up(const ct_tflite_step *step, cleat_dtype dtype, int count,

@@ -121,8 +121,8 @@ static cleat_status keep_results(ct_tflite_walk *walk, const ct_tflite_operator 
                                  const ct_tflite_rule *rule, const ct_tflite_step *step) {
     for (int i = 0; i < op->outputs.count; i++) {
         ct_tflite_tensor_state *state = &walk->states[op->outputs.items[i]];
-        state->still_packed = op->code == CT_TFLITE_DEQUANTIZE &&
-                              ct_is_fixed(walk->graph, step->outputs[i]);
+        state->still_packed =
+            op->code == CT_TFLITE_DEQUANTIZE && ct_is_fixed(walk->graph, step->outputs[i]);
         if (!state->still_packed)
             CT_TRY(ct_tflite_conform(walk->graph, step->results[i], &step->outputs[i]));
         state->value = step->outputs[i];

@@ -10,7 +10,8 @@ typedef struct ct_tflite_roles {
 } ct_tflite_roles;
 
 // Checks that the types go together, and replaces the weights and the bias among the step's inputs.
-// The bias, if there is one, becomes a vector. `output_axis` is the weights' axis of output channels.
+// The bias, if there is one, becomes a vector. `output_axis` is the weights' axis of output
+// channels.
 cleat_status ct_tflite_prepare_weights(const ct_tflite_step *step, ct_tflite_roles roles,
                                        int output_axis);
 
