@@ -88,6 +88,7 @@ const char *ct_opencl_error_name(cl_int code) {
         NAME(CL_OUT_OF_RESOURCES),
         NAME(CL_OUT_OF_HOST_MEMORY),
         NAME(CL_BUILD_PROGRAM_FAILURE),
+        NAME(CL_MAP_FAILURE),
         NAME(CL_MISALIGNED_SUB_BUFFER_OFFSET),
         NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
         NAME(CL_INVALID_VALUE),

@@ -56,6 +56,10 @@
     CALL(cl_int, EnqueueWriteBufferRect, (cl_command_queue, cl_mem, cl_bool, const size_t *, \
         const size_t *, const size_t *, size_t, size_t, size_t, size_t, const void *, cl_uint, \
         const cl_event *, cl_event *)) \
+    CALL(void *, EnqueueMapBuffer, (cl_command_queue, cl_mem, cl_bool, cl_map_flags, size_t, \
+                                    size_t, cl_uint, const cl_event *, cl_event *, cl_int *)) \
+    CALL(cl_int, EnqueueUnmapMemObject, (cl_command_queue, cl_mem, void *, cl_uint, \
+                                         const cl_event *, cl_event *)) \
     CALL(cl_int, WaitForEvents, (cl_uint, const cl_event *)) \
     CALL(cl_int, GetEventInfo, (cl_event, cl_event_info, size_t, void *, size_t *)) \
     CALL(cl_int, ReleaseEvent, (cl_event)) \

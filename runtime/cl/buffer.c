@@ -30,10 +30,11 @@ static cleat_status poison(cleat_context *context, cl_mem buffer, size_t bytes) 
     return status;
 }
 
-cleat_status ct_buffer_create(cleat_context *context, size_t bytes, cl_mem *buffer) {
+static cleat_status create(cleat_context *context, cl_mem_flags flags, size_t bytes,
+                           cl_mem *buffer) {
     bytes = CT_MAX(bytes, BUFFER_ALIGNMENT); // OpenCL has no empty buffers.
     cl_int code = CL_SUCCESS;
-    *buffer = context->api.CreateBuffer(context->handle, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    *buffer = context->api.CreateBuffer(context->handle, flags, bytes, NULL, &code);
     char action[64];
     snprintf(action, sizeof action, "allocate %zu bytes on the device", bytes);
     cleat_status status =
@@ -45,6 +46,14 @@ cleat_status ct_buffer_create(cleat_context *context, size_t bytes, cl_mem *buff
         *buffer = NULL;
     }
     return status;
+}
+
+cleat_status ct_buffer_create(cleat_context *context, size_t bytes, cl_mem *buffer) {
+    return create(context, CL_MEM_READ_WRITE, bytes, buffer);
+}
+
+cleat_status ct_buffer_create_mappable(cleat_context *context, size_t bytes, cl_mem *buffer) {
+    return create(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, buffer);
 }
 
 cleat_status ct_buffer_borrow(cleat_context *context, cl_mem buffer, size_t bytes,
@@ -124,4 +133,19 @@ cleat_status ct_buffer_write(cleat_context *context, const ct_region *region, co
 
 cleat_status ct_buffer_start_read(cleat_context *context, const ct_region *region, void *data) {
     return ct_check(copy(context, region, NULL, data, false), "copy data from the device");
+}
+
+cleat_status ct_buffer_start_map(cleat_context *context, cl_mem buffer, size_t bytes, bool writing,
+                                 void **address) {
+    cl_int code = CL_SUCCESS;
+    void *mapped = context->api.EnqueueMapBuffer(context->queue.handle, buffer, CL_FALSE,
+                                                 writing ? CL_MAP_WRITE : CL_MAP_READ, 0, bytes, 0,
+                                                 NULL, NULL, &code);
+    *address = code == CL_SUCCESS ? mapped : NULL;
+    return ct_check(code, "map the device's memory");
+}
+
+cl_int ct_buffer_unmap(cleat_context *context, cl_mem buffer, void *address) {
+    return context->api.EnqueueUnmapMemObject(context->queue.handle, buffer, address, 0, NULL,
+                                              NULL);
 }

@@ -8,6 +8,8 @@
 cleat_status ct_buffer_check_size(uint64_t bytes, uint64_t limit, const char *what);
 
 cleat_status ct_buffer_create(cleat_context *context, size_t bytes, cl_mem *buffer);
+// On a device that shares the host's memory, mapping such a buffer copies nothing.
+cleat_status ct_buffer_create_mappable(cleat_context *context, size_t bytes, cl_mem *buffer);
 // Takes a reference to an application's buffer, if it can serve as one of at least `bytes`.
 cleat_status ct_buffer_borrow(cleat_context *context, cl_mem buffer, size_t bytes, bool *read_only);
 void ct_buffer_destroy(cleat_context *context, cl_mem buffer);
@@ -23,5 +25,12 @@ cleat_status ct_buffer_write(cleat_context *context, const ct_region *region, co
                              bool wait);
 // `data` is complete once the context has finished.
 cleat_status ct_buffer_start_read(cleat_context *context, const ct_region *region, void *data);
+
+// The host may use the buffer's first `bytes` once the context has finished, and no kernel may
+// until it is unmapped.
+cleat_status ct_buffer_start_map(cleat_context *context, cl_mem buffer, size_t bytes, bool writing,
+                                 void **address);
+// Leaves the thread's message alone, so that it can clean up after a failure.
+cl_int ct_buffer_unmap(cleat_context *context, cl_mem buffer, void *address);
 
 #endif

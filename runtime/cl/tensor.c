@@ -21,9 +21,12 @@ static cleat_status set_up(cleat_tensor *tensor, const cleat_tensor_desc *desc, 
 
     uint64_t bytes = ct_buffer_bytes(&tensor->desc);
     cleat_status status = ct_buffer_check_size(bytes, context->device.max_buffer_size, "it");
-    if (status == CLEAT_OK)
-        status = borrowed ? ct_buffer_borrow(context, borrowed, (size_t)bytes, &tensor->read_only)
-                          : ct_buffer_create(context, (size_t)bytes, &tensor->buffer);
+    if (status == CLEAT_OK && borrowed)
+        status = ct_buffer_borrow(context, borrowed, (size_t)bytes, &tensor->read_only);
+    else if (status == CLEAT_OK && tensor->mappable)
+        status = ct_buffer_create_mappable(context, (size_t)bytes, &tensor->buffer);
+    else if (status == CLEAT_OK)
+        status = ct_buffer_create(context, (size_t)bytes, &tensor->buffer);
     if (status != CLEAT_OK) {
         ct_blame("tensor", tensor->desc.name);
         return status;
@@ -35,11 +38,12 @@ static cleat_status set_up(cleat_tensor *tensor, const cleat_tensor_desc *desc, 
 }
 
 static cleat_status make(cleat_context *context, const cleat_tensor_desc *desc, cl_mem borrowed,
-                         cleat_tensor **tensor) {
+                         bool mappable, cleat_tensor **tensor) {
     cleat_tensor *made = ct_allocate_owner(sizeof *made);
     if (!made)
         return CT_NO_MEMORY();
     made->context = ct_context_retain(context);
+    made->mappable = mappable;
     cleat_status status = set_up(made, desc, borrowed);
     if (status == CLEAT_OK)
         *tensor = made;
@@ -54,7 +58,28 @@ cleat_status cleat_tensor_create(cleat_context *context, const cleat_tensor_desc
     *tensor = NULL;
     CT_REQUIRE(context);
     CT_REQUIRE(desc);
-    return make(context, desc, NULL, tensor);
+    return make(context, desc, NULL, false, tensor);
+}
+
+cleat_status ct_tensor_create_for_host(cleat_context *context, const cleat_tensor_desc *desc,
+                                       cleat_tensor **tensor) {
+    // Mapping takes two commands where a copy takes one, which only a large tensor repays.
+    enum { LEAST_MAPPED_BYTES = 32 * 1024 };
+    uint64_t bytes = ct_dense_bytes(desc);
+    bool mappable = context->device.info.integrated && bytes >= LEAST_MAPPED_BYTES &&
+                    bytes == ct_buffer_bytes(desc);
+    return make(context, desc, NULL, mappable, tensor);
+}
+
+cleat_status ct_tensor_start_map(cleat_tensor *tensor, bool writing) {
+    return ct_buffer_start_map(tensor->context, tensor->buffer,
+                               (size_t)ct_dense_bytes(&tensor->desc), writing, &tensor->mapped);
+}
+
+cl_int ct_tensor_unmap(cleat_tensor *tensor) {
+    void *address = tensor->mapped;
+    tensor->mapped = NULL;
+    return address ? ct_buffer_unmap(tensor->context, tensor->buffer, address) : CL_SUCCESS;
 }
 
 cleat_status cleat_tensor_wrap(cleat_context *context, const cleat_tensor_desc *desc,
@@ -64,12 +89,13 @@ cleat_status cleat_tensor_wrap(cleat_context *context, const cleat_tensor_desc *
     CT_REQUIRE(context);
     CT_REQUIRE(desc);
     CT_REQUIRE(opencl_buffer);
-    return make(context, desc, opencl_buffer, tensor);
+    return make(context, desc, opencl_buffer, false, tensor);
 }
 
 void cleat_tensor_destroy(cleat_tensor *tensor) {
     if (!tensor)
         return;
+    ct_tensor_unmap(tensor);
     ct_buffer_destroy(tensor->context, tensor->buffer);
     cleat_context_destroy(tensor->context);
     ct_arena_free(&tensor->arena);

@@ -13,7 +13,17 @@ struct cleat_tensor {
     cl_mem buffer;
     bool read_only;  // To kernels.
     uint64_t serial; // From 1. Unlike an address, it is never used again in the context.
+    bool mappable;
+    void *mapped; // Its buffer's address on the host, while it has one.
 };
+
+// A tensor that only stands between host arrays and a plan. It is mappable if that saves a copy.
+cleat_status ct_tensor_create_for_host(cleat_context *context, const cleat_tensor_desc *desc,
+                                       cleat_tensor **tensor);
+// As ct_buffer_start_map and ct_buffer_unmap. The second does nothing to a tensor that is not
+// mapped.
+cleat_status ct_tensor_start_map(cleat_tensor *tensor, bool writing);
+cl_int ct_tensor_unmap(cleat_tensor *tensor);
 
 ct_region ct_tensor_region(const cleat_tensor *tensor);
 

@@ -109,6 +109,30 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool b
     return enqueued(status, queue, CL_FALSE, event);
 }
 
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                         cl_map_flags flags, size_t offset, size_t size, cl_uint num_events,
+                         const cl_event *wait_list, cl_event *event, cl_int *errcode_ret) {
+    BEGIN_CREATE(errcode_ret);
+    cl_int status;
+    void *address = real.api.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size,
+                                                num_events, wait_list, event, &status);
+    if (enqueued(status, queue, blocking, event) == CL_SUCCESS)
+        add_to_counter("mappings", 1);
+    if (errcode_ret)
+        *errcode_ret = status;
+    return address;
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memobj, void *mapped_ptr,
+                               cl_uint num_events, const cl_event *wait_list, cl_event *event) {
+    BEGIN();
+    cl_int status =
+        real.api.clEnqueueUnmapMemObject(queue, memobj, mapped_ptr, num_events, wait_list, event);
+    if (status == CL_SUCCESS)
+        add_to_counter("mappings", -1);
+    return enqueued(status, queue, CL_FALSE, event);
+}
+
 // ---- Waiting ----
 
 cl_int clFlush(cl_command_queue queue) {

@@ -25,6 +25,7 @@
 // clGetExtensionFunctionAddress("fakecl_count") gives this function. It knows these names:
 //   "clFinish" and so on  the calls of that function so far
 //   "references"          those held to contexts, queues, buffers, programs, kernels and events
+//   "mappings"            those of buffers that have not been unmapped
 //   "refused launches"    those that broke a work-group limit
 //   "deepest queue"       the most launches ever in one queue that the host had not waited for
 typedef long fakecl_count_function(const char *name);

@@ -52,6 +52,8 @@ static const struct {
     SLOT(clEnqueueWriteBuffer),
     SLOT(clEnqueueReadBufferRect),
     SLOT(clEnqueueWriteBufferRect),
+    SLOT(clEnqueueMapBuffer),
+    SLOT(clEnqueueUnmapMemObject),
     SLOT(clEnqueueNDRangeKernel),
     SLOT(clEnqueueMarker),
 };
