@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/runtime/delegate/[^/]*$")
 if(WIN32)
   list(FILTER sources EXCLUDE REGEX "_posix\\.c$")
 else()
@@ -34,3 +35,5 @@ target_link_libraries(cleat PRIVATE cleat_objects)
 target_include_directories(cleat PUBLIC ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(cleat PROPERTIES VERSION ${PROJECT_VERSION}
                                        SOVERSION ${PROJECT_VERSION_MAJOR} PREFIX lib)
+
+add_subdirectory(delegate)

@@ -1,0 +1,15 @@
+# It holds its own copy of the library, so that one file can be copied to a board.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(cleat_delegate SHARED ${sources})
+target_link_libraries(cleat_delegate PRIVATE cleat_objects)
+target_include_directories(cleat_delegate PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(cleat_delegate PRIVATE CLEAT_BUILDING)
+set_target_properties(cleat_delegate PROPERTIES C_VISIBILITY_PRESET hidden PREFIX lib)
+
+if(NOT WIN32 AND NOT APPLE)
+  # That copy must not mix with a libcleat in the same process. And interpreters call into the
+  # delegate until they are destroyed, even if their application has closed it by then.
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(cleat_delegate PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  set_target_properties(cleat_delegate PROPERTIES LINK_DEPENDS ${exports})
+endif()
