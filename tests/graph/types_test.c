@@ -215,6 +215,6 @@ Test(types, integer_divisor_of_zero_is_reported) {
     cleat_value a = integers(CLEAT_SHAPE(4), (const int64_t[]){7, -7, INT32_MIN, 9});
     cleat_value b = integers(CLEAT_SHAPE(4), (const int64_t[]){-2, 2, -1, 4});
     network_output(net, add_binary(net, CLEAT_DIVIDE, a, b), LAYOUT_DENSE);
-    check_range_error("generic", 1, reference_integer(0), "divis");
+    check_range_error("generic", 1, reference_integer(0), "divided by 0");
     network_destroy(net);
 }

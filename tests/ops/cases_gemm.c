@@ -98,6 +98,7 @@ static cleat_value make_c(network *net, gemm_kind kind, cleat_shape shape, float
     if (beta == 0) {
         spec.kind = net->primitive ? OPERAND_LAYOUT_ONLY : OPERAND_INPUT;
         spec.scale = NAN;
+        spec.type = F32;
     } else if (!net->primitive) {
         spec.kind = case_kind(net);
     }

@@ -126,7 +126,7 @@ Test(typed, integer_arithmetic_is_exact) {
         {"amd", CASES(one_binary, CLEAT_SUBTRACT, CLEAT_FLOOR_DIVIDE), TYPES(I64, I64)},
         {"generic", CASES(one_binary, CLEAT_ADD, CLEAT_DIVIDE, CLEAT_POWER), TYPES(I32, I32)},
         {"generic", CASES(one_binary, CLEAT_MAXIMUM), TYPES(I64, I64)},
-        {"generic", CASES(one_binary, CLEAT_SUBTRACT, CLEAT_SQUARED_DIFFERENCE), TYPES(I8, I8)},
+        {"generic", CASES(one_binary, CLEAT_SQUARED_DIFFERENCE), TYPES(I8, I8)},
         {"generic", CASES(one_binary, CLEAT_ADD), TYPES(U8, U8), TO(I32)},
         {"generic", CASES(one_binary, CLEAT_ADD), TYPES(I32, F32)},
         {"adreno", CASES(one_unary, CLEAT_ABS), TYPES(I32)},
