@@ -211,16 +211,16 @@ void generate_select(network *net, int index) {
     cleat_shape shape = case_shape(net, case_int(net, 1, CLEAT_MAX_RANK));
     if (index % 12 == 11)
         case_empty(net, &shape);
-    cleat_value values[3];
+    operand_list operands = {{0}};
     for (int i = 0; i < 3; i++) {
         bool whole = i == index % 3 || index % 4 == 0;
-        values[i] =
+        operands.at[i] =
             network_operand(net, (operand_spec){.shape = whole ? shape : any_broadcast(net, shape),
                                                 .kind = whole ? OPERAND_INPUT : case_kind(net),
                                                 .layout = network_any_layout(net),
-                                                .role = i == 1 ? ROLE_SECOND : ROLE_FIRST,
-                                                .type = i == 2 ? BOOL8 : AS_USUAL});
+                                                .role = i == 2 ? ROLE_SECOND : ROLE_FIRST,
+                                                .type = i == 0 ? BOOL8 : AS_USUAL});
     }
     case_end(net, &select_operator, &CLEAT_SELECT(.name = "select"),
-             OPERANDS(values[2], values[0], values[1]));
+             operands);
 }
