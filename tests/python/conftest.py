@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cli_support", "oracle")
-pytest_plugins = ["tflite_support"]
+pytest.register_assert_rewrite("cli_support", "delegate_support", "oracle")
+pytest_plugins = ["tflite_support", "delegate_support"]
 
 ROOT = Path(__file__).resolve().parents[2]
 
