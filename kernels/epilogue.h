@@ -70,6 +70,7 @@ HELPER void store_results(const epilogue *e, floatv sums[EPILOGUE_ROWS], int row
     const float2 output_mapping = e->output_mapping, residual_mapping = e->residual_mapping;
     const float2 bias_mapping = e->bias_mapping;
     global int *output_faults = e->faults;
+    (void)output_mapping, (void)residual_mapping, (void)bias_mapping, (void)output_faults;
     floatv bias = LOAD_LANES(bias, e->bias + column, columns);
     floatv alpha = SCALES ? read_lanes_float(e->scales + column, columns) : (floatv)(e->factors.x);
 #pragma unroll
@@ -84,6 +85,7 @@ HELPER void store_results(const epilogue *e, floatv sums[EPILOGUE_ROWS], int row
     }
 #if SLOPES
     const float2 slopes_mapping = e->slopes_mapping;
+    (void)slopes_mapping;
     floatv slopes = LOAD_LANES(slopes, e->slopes + column, columns);
 #define FINISH(value) prelu(value, slopes)
 #else

@@ -41,7 +41,8 @@ typedef struct product {
 
 // Lets a helper load the factors.
 #define USE_FACTORS(p)                                                                             \
-    const float2 input_mapping = (p)->input_mapping, weights_mapping = (p)->weights_mapping
+    const float2 input_mapping = (p)->input_mapping, weights_mapping = (p)->weights_mapping;       \
+    (void)input_mapping, (void)weights_mapping
 
 typedef const global ELEMENT(input) * left_pointer;
 typedef const global ELEMENT(weights) * right_pointer;

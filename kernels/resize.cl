@@ -31,16 +31,18 @@ kernel void resize_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), int4 s
         int image = line / sizes.z, pitch = sizes.y * STRIDE(input);
         neighbours rows = locate(line - image * sizes.z, scales.x, shifts.xy, sizes.x);
         const global ELEMENT(input) *upper = DATA(input) + (image * sizes.x + rows.low) * pitch;
-        const global ELEMENT(input) *lower = DATA(input) + (image * sizes.x + rows.high) * pitch;
+
         FOR_CELLS (column, y) {
             neighbours columns = locate(column, scales.y, shifts.zw, sizes.y);
             global ELEMENT(output) *to = DATA(output) + (line * sizes.w + column) * STRIDE(output);
             FOR_CELLS (cell, x) {
                 int channel = overlapping_start(cell, channels);
                 int left = columns.low * STRIDE(input) + channel;
-                int right = columns.high * STRIDE(input) + channel;
+
                 numberv value = LOAD_VECTOR(input, upper + left);
 #if !NEAREST
+                const global ELEMENT(input) *lower = upper + (rows.high - rows.low) * pitch;
+                int right = columns.high * STRIDE(input) + channel;
                 value = blend(blend(value, LOAD_VECTOR(input, upper + right), columns.share),
                               blend(LOAD_VECTOR(input, lower + left),
                                     LOAD_VECTOR(input, lower + right), columns.share),

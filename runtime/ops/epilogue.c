@@ -33,11 +33,9 @@ static bool is_quantised_byte(const ct_view *view) {
     return ct_is_quantised(view->type) && cleat_dtype_size(view->type.dtype) == 1;
 }
 
-// From a column's sum to steps of the output. TFLite rounds the unit of uint8 sums to a float.
+// From a column's sum to steps of the output.
 static double multiplier_of(const ct_problem *problem, int column) {
-    double unit = unit_of_sum(problem, column);
-    return (problem->output.type.dtype == CLEAT_UINT8 ? (float)unit : unit) /
-           problem->output.type.quantisation.scale;
+    return unit_of_sum(problem, column) / problem->output.type.quantisation.scale;
 }
 
 // A bias is stored in the units of the sum, but for a file's rounding of that scale.
