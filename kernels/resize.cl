@@ -31,14 +31,12 @@ kernel void resize_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), int4 s
         int image = line / sizes.z, pitch = sizes.y * STRIDE(input);
         neighbours rows = locate(line - image * sizes.z, scales.x, shifts.xy, sizes.x);
         const global ELEMENT(input) *upper = DATA(input) + (image * sizes.x + rows.low) * pitch;
-
         FOR_CELLS (column, y) {
             neighbours columns = locate(column, scales.y, shifts.zw, sizes.y);
             global ELEMENT(output) *to = DATA(output) + (line * sizes.w + column) * STRIDE(output);
             FOR_CELLS (cell, x) {
                 int channel = overlapping_start(cell, channels);
                 int left = columns.low * STRIDE(input) + channel;
-
                 numberv value = LOAD_VECTOR(input, upper + left);
 #if !NEAREST
                 const global ELEMENT(input) *lower = upper + (rows.high - rows.low) * pitch;

@@ -22,7 +22,7 @@ def test_each_command_has_help_that_the_manual_covers(run, root, command):
     flags = set(re.findall(r"--[a-z]+", text))
     assert "--device" in flags
     assert flags <= set(re.findall(r"--[a-z]+", (root / "docs" / "cli.md").read_text()))
-    assert not re.search("--weights|--draw|--threshold|f16", text)
+    assert not re.search("--weights|--draw|--threshold", text)
     assert ask(run, command, "--help")["help"] == text.rstrip()
 
 
@@ -73,7 +73,6 @@ def test_bad_usage_exits_2_with_the_cause(run, arguments, expected):
         ([*RUN, "--draw", "out.png"], 2),
         ([*RUN, "--threshold=0.5"], 2),
         (["run", MODEL, "--input", PICTURE.parent], 2),
-        ([*RUN, "--precision", "f16"], 4),
     ],
 )
 def test_missing_features_are_refused_not_ignored(run, arguments, status):
