@@ -32,7 +32,8 @@ typedef struct cleat_delegate_desc {
 CLEAT_API cleat_status cleat_delegate_create(const cleat_delegate_desc *desc,
                                              struct TfLiteDelegate **delegate);
 
-// Interpreters that use the delegate go on working, and the last of them closes the device.
+// Interpreters that use the delegate go on working, and the last of them closes the device. No
+// other thread may be creating one, or allocating its tensors, during this call.
 CLEAT_API void cleat_delegate_destroy(struct TfLiteDelegate *delegate);
 
 // The device in use, or NULL for a NULL delegate.

@@ -22,6 +22,8 @@ static cleat_status take_over(ct_abi_context *context, delegate_shell *shell) {
     if (context->get_execution_plan(context, &nodes) != CT_ABI_OK || nodes->count == 0)
         return CLEAT_OK;
     ct_release release = ct_release_measure(context);
+    ct_log(CLEAT_LOG_DEBUG, "TFLite's structs are those of release 2.%d or later",
+           release.earliest);
     if (ct_release_check(&release) != CLEAT_OK) {
         ct_log(CLEAT_LOG_WARNING, "every node stays with TFLite: %s", cleat_last_error());
         return CLEAT_OK;
