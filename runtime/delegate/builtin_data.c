@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#include <limits.h>
 #include <string.h>
 
 typedef enum field_type {
@@ -128,6 +129,18 @@ static void read_field(const data_field *field, const void *source, ct_tflite_op
     }
 }
 
+typedef enum presence { PRESENT, UNUSED, IN_DOUBT } presence;
+
+// Converters raise an operator's version when they use a late option, but files written in other
+// ways may not. So the version rules an option out only in a release that is known to be old.
+static presence find_presence(const ct_release *release, int version, const data_field *field) {
+    if (release->earliest >= field->release || (field->version > 0 && version >= field->version))
+        return PRESENT;
+    if (release->latest < field->release || (field->version > 0 && release->latest != INT_MAX))
+        return UNUSED;
+    return IN_DOUBT;
+}
+
 void ct_read_builtin_data(const ct_release *release, const ct_abi_registration *registration,
                           const void *data, ct_tflite_options *options) {
     if (!data)
@@ -144,12 +157,12 @@ void ct_read_builtin_data(const ct_release *release, const ct_abi_registration *
         position = ct_round_up(position, (int64_t)size);
         const char *source = (const char *)data + position;
         position += (int64_t)size;
-        if (release->earliest >= field->release ||
-            (field->version > 0 && registration->version >= field->version))
+        presence found = find_presence(release, registration->version, field);
+        if (found == PRESENT)
             read_field(field, source, options);
-        // In doubt, zero means the same whether it is the field or not. Each of these lies within
-        // the allocator's rounding of the shorter struct.
-        else if (release->latest >= field->release)
+        // Zero means the same whether it is the field or not. Each late field lies within the
+        // allocator's rounding of the shorter struct.
+        else if (found == IN_DOUBT)
             options->unknown |= memcmp(source, &(int){0}, size) != 0;
     }
 }

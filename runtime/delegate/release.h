@@ -6,7 +6,9 @@
 #include "delegate/abi.h"
 
 typedef struct ct_release {
-    int earliest, latest;     // It is 2.N, with N in this range. LiteRT counts as a late one.
+    // It is 2.N, with N in this range. Where it may be today's, LiteRT included, that ends at
+    // INT_MAX.
+    int earliest, latest;
     size_t registration_size; // 0 if it does not show.
 } ct_release;
 
