@@ -4,10 +4,13 @@
 //   INPUTS     1, 2 or 3
 //   FUNCTION   a function from arithmetic.h, from vector.h or of OpenCL
 //   DIVIDES    1 if it is a fault for b to be 0
+//   RESCALED   for 8-bit tensors: each side that it names is rescaled in integers, as TFLite does.
+//              1 is the result, and 2 the inputs as well
 //   a_REPEATS  1 if a is broadcast along x, and so for b and c; vectors are otherwise contiguous
 #include "activation.h"
 #include "arithmetic.h"
 #include "grid.h"
+#include "rescale.h"
 
 // An operand's strides along the four axes of z, then along x and y.
 #define STRIDED(kind, name) int4 name##_outer, int2 name##_inner, kind(name)
@@ -30,6 +33,25 @@
 #define DIVISION
 #endif
 
+#if RESCALED
+// Each holds a tensor's zero, a multiplier and a shift, and the bits that an input is first raised
+// by.
+#define RESCALING , int4 output_rescaling, int4 a_rescaling, int4 b_rescaling
+
+HELPER intv before(intv element, int4 rescaling) {
+    intv steps = (element - rescaling.x) * (1 << rescaling.w);
+    return RESCALED == 2 ? scale_down(steps, (intv)(rescaling.y), (intv)(rescaling.z)) : steps;
+}
+
+HELPER intv after(intv value, int4 rescaling) {
+    return scale_down(value, (intv)(rescaling.y), (intv)(rescaling.z)) + rescaling.x;
+}
+#else
+#define RESCALING
+#define before(element, rescaling) (element)
+#define after(value, rescaling) (value)
+#endif
+
 // The only activation of integers is a clamp.
 HELPER numberv activate(numberv value, number first, number second) {
 #if EXACT
@@ -41,7 +63,7 @@ HELPER numberv activate(numberv value, number first, number second) {
 }
 
 kernel void elementwise_kernel(GRID_PARAMETERS, int4 outer_sizes, number first_parameter,
-                               number second_parameter, int length DIVISION,
+                               number second_parameter, int length DIVISION RESCALING,
                                STRIDED(FLAT_OUTPUT, output), OPERANDS) {
     ENTER_GRID;
     FOR_CELLS (z, z) {
@@ -67,7 +89,8 @@ kernel void elementwise_kernel(GRID_PARAMETERS, int4 outer_sizes, number first_p
                     faults[FAULT_DIVISOR] = 1;
 #endif
 #if INPUTS == 2
-                value = FUNCTION(value, other);
+                value = before(value, a_rescaling), other = before(other, b_rescaling);
+                value = after(FUNCTION(value, other), output_rescaling);
 #else
                 value = LOAD(c) != ZERO ? value : other;
 #endif

@@ -6,10 +6,11 @@
 #ifndef REQUANTISE_H
 #define REQUANTISE_H
 
+#include "rescale.h"
 #include "tensor.h"
 
-// The rows of `rescaling` are the bias, a multiplier with 31 bits of fraction, and a right shift.
-// `levels` holds the output's zero, and its least and greatest values less that zero.
+// The rows of `rescaling` are the bias, and the multiplier and shift of rescale.h.
+// `levels` holds the output's zero, and its least and greatest values.
 #define EPILOGUE_PARAMETERS OUTPUT(output), SOURCE(rescaling), int4 levels
 
 typedef struct epilogue {
@@ -22,19 +23,6 @@ typedef struct epilogue {
 #define DECLARE_EPILOGUE(name)                                                                     \
     const epilogue name = {DATA(output), DATA(rescaling), STRIDE(output), STRIDE(rescaling), levels}
 
-// (a * b + 2^30) / 2^31, rounded down, with no 64-bit integer.
-HELPER intv multiply_fraction(intv a, intv b) {
-    uintv low = BITS_AS(uint, a) * BITS_AS(uint, b);
-    return mul_hi(a, b) * 2 + BITS_AS(int, ((low >> 30) + 1) >> 1);
-}
-
-// Halves round away from 0.
-HELPER intv shift_rounding(intv value, intv shift) {
-    intv mask = BITS_AS(int, ((uintv)(1) << BITS_AS(uint, shift)) - 1);
-    intv threshold = (mask >> 1) - (value >> 31);
-    return (value >> shift) - ((threshold - (value & mask)) >> 31);
-}
-
 HELPER void store_results(const epilogue *e, floatv sums[EPILOGUE_ROWS], int row, int rows,
                           int column, int columns) {
     const global int *table = e->rescaling + column;
@@ -44,10 +32,9 @@ HELPER void store_results(const epilogue *e, floatv sums[EPILOGUE_ROWS], int row
     global ELEMENT(output) *to = e->output + (row * e->output_stride + column);
 #pragma unroll
     for (int i = 0; i < EPILOGUE_ROWS; i++, to += e->output_stride) {
-        intv value =
-            shift_rounding(multiply_fraction(CONVERT(int, sums[i]) + bias, multiplier), shift);
+        intv value = scale_down(CONVERT(int, sums[i]) + bias, multiplier, shift) + e->levels.x;
         value = LARGER(value, (intv)(e->levels.y));
-        value = SMALLER(value, (intv)(e->levels.z)) + e->levels.x;
+        value = SMALLER(value, (intv)(e->levels.z));
         if (i == 0 || i < rows)
             WRITE(lanes, output)(CONVERT(output_TYPE, value), to, columns);
     }

@@ -170,26 +170,45 @@ HELPER void write_packed_half(floatv value, global ushort *to) {
     WRITE_HALVES(vstorea)(value, 0, (global half *)to);
 }
 
+HELPER floatv widen_halves(VECTOR_OF(ushort) bits) {
+    return READ_HALVES(vloada)(0, (const half *)&bits);
+}
+
+HELPER VECTOR_OF(ushort) narrow_to_halves(floatv value) {
+    VECTOR_OF(ushort) bits;
+    WRITE_HALVES(vstorea)(value, 0, (half *)&bits);
+    return bits;
+}
+
+// PoCL's vload_half8 and vstore_half8 crash unless the address is aligned to 16 bytes.
+typedef VECTOR_OF(ushort) rawv_ushort;
+DEFINE_LOOSE(ushort)
+
 HELPER floatv read_anywhere_half(const global ushort *from) {
+#if VEC >= 8
+    return widen_halves(READ_ANYWHERE(ushort, from));
+#else
     return READ_HALVES(vload)(0, (const global half *)from);
+#endif
 }
 
 HELPER void write_anywhere_half(floatv value, global ushort *to) {
+#if VEC >= 8
+    WRITE_ANYWHERE(ushort, narrow_to_halves(value), to);
+#else
     WRITE_HALVES(vstore)(value, 0, (global half *)to);
+#endif
 }
 
 #if VEC > 1 && !WHOLE
 DEFINE_PARTS(ushort)
 
 HELPER floatv PART(read_part, half)(const global ushort *from, int count) {
-    VECTOR_OF(ushort) bits = PART(read_part, ushort)(from, count);
-    return READ_HALVES(vloada)(0, (const half *)&bits);
+    return widen_halves(PART(read_part, ushort)(from, count));
 }
 
 HELPER void PART(write_part, half)(floatv value, global ushort *to, int count) {
-    VECTOR_OF(ushort) bits;
-    WRITE_HALVES(vstorea)(value, 0, (half *)&bits);
-    PART(write_part, ushort)(bits, to, count);
+    PART(write_part, ushort)(narrow_to_halves(value), to, count);
 }
 #endif
 DEFINE_VECTORS(half)

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "ops/activation.h"
+#include "ops/rescale.h"
 
 #include <math.h>
 
@@ -29,10 +30,6 @@ static double unit_of_sum(const ct_problem *problem, int column) {
 
 // ---- Between 8-bit tensors ----
 
-static bool is_quantised_byte(const ct_view *view) {
-    return ct_is_quantised(view->type) && cleat_dtype_size(view->type.dtype) == 1;
-}
-
 // From a column's sum to steps of the output.
 static double multiplier_of(const ct_problem *problem, int column) {
     return unit_of_sum(problem, column) / problem->output.type.quantisation.scale;
@@ -46,8 +43,8 @@ static bool bias_is_in_units(const ct_problem *problem, int column) {
 
 static bool requantises(const ct_schedule *schedule, const ct_problem *problem) {
     const ct_view *inputs = problem->inputs, *bias = &inputs[CT_BIAS];
-    if (problem->operation->op != &ct_conv2d_op || !is_quantised_byte(&inputs[CT_INPUT]) ||
-        !is_quantised_byte(&inputs[CT_WEIGHTS]) || !is_quantised_byte(&problem->output) ||
+    if (problem->operation->op != &ct_conv2d_op || !ct_is_quantised_byte(&inputs[CT_INPUT]) ||
+        !ct_is_quantised_byte(&inputs[CT_WEIGHTS]) || !ct_is_quantised_byte(&problem->output) ||
         inputs[CT_RESIDUAL].block || inputs[CT_SLOPES].block ||
         !ct_is_clamp(&problem->operation->activation))
         return false;
@@ -67,34 +64,23 @@ static ct_view add_rescaling(ct_schedule *schedule, const ct_problem *problem) {
     int32_t *table =
         ct_add_constant(schedule, CT_PLAIN(CLEAT_INT32), &CLEAT_SHAPE(3, stride), &view);
     for (int i = 0; table && i < columns; i++) {
-        int exponent;
-        double fraction = round(ldexp(frexp(multiplier_of(problem, i), &exponent), 31));
-        if (fraction > INT32_MAX && exponent < 0)
-            fraction /= 2, exponent++;
-        bool vanishes = exponent < -31;
+        ct_rescaling rescaling = ct_rescaling_of(multiplier_of(problem, i));
         table[i] = bias ? bias[i] : 0;
-        table[stride + i] = vanishes ? 0 : (int32_t)fmin(fraction, INT32_MAX);
-        table[2 * stride + i] = vanishes ? 0 : -exponent;
+        table[stride + i] = rescaling.multiplier;
+        table[2 * stride + i] = rescaling.shift;
     }
     return view;
 }
 
 static bool pass_requantising(ct_schedule *schedule, ct_step *step, const ct_problem *problem) {
     ct_view output = problem->output, rescaling = add_rescaling(schedule, problem);
-    cleat_quantisation grid = output.type.quantisation;
-    double limits[2];
     int levels[2];
-    ct_element_limits(output.type.dtype, limits);
-    for (int end = 0; end < 2; end++) {
-        double level = roundf(problem->operation->activation.parameters[end] / grid.scale);
-        levels[end] =
-            (int)fmin(fmax(level, limits[0] - grid.zero_point), limits[1] - grid.zero_point);
-    }
+    ct_clamp_levels(&problem->operation->activation, output.type, levels);
     output.type = CT_PLAIN(output.type.dtype);
     ct_define(step, "REQUANTISE", 1);
     ct_pass_output(step, "output", &output);
     ct_pass_input(step, "rescaling", &rescaling);
-    CT_PASS_INTS(step, grid.zero_point, levels[0], levels[1], 0);
+    CT_PASS_INTS(step, problem->output.type.quantisation.zero_point, levels[0], levels[1], 0);
     return ct_is_aligned(&output);
 }
 

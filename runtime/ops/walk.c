@@ -73,6 +73,7 @@ static void emit_walk(ct_schedule *schedule, const walk *w, const ct_formula *fo
     ct_define(step, "WHOLE", has_whole_vectors(w, vector));
     ct_define(step, "INPUTS", w->operand_count - 1);
     ct_define(step, "DIVIDES", formula->divides);
+    ct_define(step, "RESCALED", formula->rescaled);
     ct_define_word(step, "FUNCTION", formula->function);
     ct_define_activation(step, &formula->activation);
 
@@ -85,6 +86,8 @@ static void emit_walk(ct_schedule *schedule, const walk *w, const ct_formula *fo
     CT_PASS_INTS(step, sizes[0]);
     if (formula->divides)
         ct_pass_faults(step);
+    for (int i = 0; formula->rescaled && i < CT_COUNT(formula->rescalings); i++)
+        ct_pass_numbers(step, formula->rescalings[i], sizeof formula->rescalings[i]);
     for (int i = 0; i < w->operand_count; i++) {
         if (i > 0)
             ct_define(step, repeats[i], vector > 1 && w->strides[i][0] == 0);
@@ -102,6 +105,8 @@ int ct_walk_run(const ct_problem *problem) {
 void ct_emit_walk(ct_schedule *schedule, const ct_problem *problem, const ct_formula *formula,
                   int vector) {
     walk w = plan_walk(&problem->output, NULL, problem->inputs, NULL, problem->input_count);
+    for (int i = 0; formula->rescaled && i < w.operand_count; i++)
+        w.views[i].type = CT_PLAIN(w.views[i].type.dtype);
     emit_walk(schedule, &w, formula, vector);
 }
 
@@ -118,8 +123,9 @@ void ct_emit_strided_copy(ct_schedule *schedule, const ct_view *from, const int 
     int fitting = ct_power_of_two_below(CT_MIN(contiguous_length(&w), vector));
     for (int i = 0; i < 2 && ct_same_type(from->type, to->type); i++)
         w.views[i] = ct_as_bits(&w.views[i]);
-    ct_formula copy = {"identity", ct_no_activation(),
-                       ct_is_exact(w.views[0].type) && ct_is_exact(w.views[1].type), false};
+    ct_formula copy = {.function = "identity",
+                       .activation = ct_no_activation(),
+                       .exact = ct_is_exact(w.views[0].type) && ct_is_exact(w.views[1].type)};
     emit_walk(schedule, &w, &copy, fitting < 4 ? 1 : fitting);
 }
 

@@ -10,6 +10,10 @@ typedef struct ct_formula {
     ct_activation activation;
     bool exact;   // It computes on integers.
     bool divides; // A second input of 0 is a fault. Only for scalars.
+    // RESCALED, or 0. The output and two inputs are then read as plain integers, with these
+    // numbers.
+    int rescaled;
+    int32_t rescalings[3][4];
 } ct_formula;
 
 // The length of the runs that vectors can cover.

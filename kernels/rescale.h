@@ -1,0 +1,25 @@
+// Multiplying integers by a real number below 1, rounding twice as TFLite's reference kernels do,
+// with no 64-bit integer. The number is multiplier / 2^31 / 2^shift.
+#ifndef RESCALE_H
+#define RESCALE_H
+
+#include "vector.h"
+
+// a * b / 2^31, with halves rounded up.
+HELPER intv times_wide_fraction(intv a, intv b) {
+    uintv low = BITS_AS(uint, a) * BITS_AS(uint, b);
+    return mul_hi(a, b) * 2 + BITS_AS(int, ((low >> 30) + 1) >> 1);
+}
+
+// value / 2^shift, with halves rounded away from 0.
+HELPER intv divide_by_power(intv value, intv shift) {
+    intv mask = BITS_AS(int, ((uintv)(1) << BITS_AS(uint, shift)) - 1);
+    intv threshold = (mask >> 1) - (value >> 31);
+    return (value >> shift) - ((threshold - (value & mask)) >> 31);
+}
+
+HELPER intv scale_down(intv value, intv multiplier, intv shift) {
+    return divide_by_power(times_wide_fraction(value, multiplier), shift);
+}
+
+#endif

@@ -1,0 +1,21 @@
+// The host's side of kernels/rescale.h: arithmetic between 8-bit tensors that rounds as TFLite
+// does.
+#ifndef CT_OPS_RESCALE_H
+#define CT_OPS_RESCALE_H
+
+#include "ops/operator.h"
+
+// The real number multiplier / 2^31 / 2^shift.
+typedef struct ct_rescaling {
+    int32_t multiplier, shift;
+} ct_rescaling;
+
+// `factor` is from 0 up to, but not including, 1.
+ct_rescaling ct_rescaling_of(double factor);
+
+bool ct_is_quantised_byte(const ct_view *view);
+
+// The least and greatest elements of a quantised type that a clamp lets through.
+void ct_clamp_levels(const ct_activation *clamp, ct_type type, int levels[2]);
+
+#endif
