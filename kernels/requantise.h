@@ -9,7 +9,8 @@
 #include "rescale.h"
 #include "tensor.h"
 
-// The rows of `rescaling` are the bias, and the multiplier and shift of rescale.h.
+// The rows of `rescaling` are the bias, and the multiplier and shift of rescale.h. A
+// negative shift goes the other way, before the multiplication.
 // `levels` holds the output's zero, and its least and greatest values.
 #define EPILOGUE_PARAMETERS OUTPUT(output), SOURCE(rescaling), int4 levels
 
@@ -29,10 +30,13 @@ HELPER void store_results(const epilogue *e, floatv sums[EPILOGUE_ROWS], int row
     intv bias = read_lanes_int(table, columns);
     intv multiplier = read_lanes_int(table + e->rescaling_stride, columns);
     intv shift = read_lanes_int(table + 2 * e->rescaling_stride, columns);
+    intv raise = LARGER(-shift, (intv)(0));
     global ELEMENT(output) *to = e->output + (row * e->output_stride + column);
 #pragma unroll
     for (int i = 0; i < EPILOGUE_ROWS; i++, to += e->output_stride) {
-        intv value = scale_down(CONVERT(int, sums[i]) + bias, multiplier, shift) + e->levels.x;
+        intv value =
+            scale_down((CONVERT(int, sums[i]) + bias) << raise, multiplier, shift + raise) +
+            e->levels.x;
         value = LARGER(value, (intv)(e->levels.y));
         value = SMALLER(value, (intv)(e->levels.z));
         if (i == 0 || i < rows)

@@ -41,6 +41,16 @@ static bool bias_is_in_units(const ct_problem *problem, int column) {
     return fabs(ct_scale_of(problem->inputs[CT_BIAS].type, column) - unit) <= 1e-6 * unit;
 }
 
+// A multiplier of 1 or more first doubles the sum, as often as it takes.
+static bool stays_in_32_bits(const ct_schedule *schedule, const ct_problem *problem, int column) {
+    const int32_t *bias = data_of(schedule, &problem->inputs[CT_BIAS]);
+    int terms =
+        ct_elements(&problem->inputs[CT_WEIGHTS].shape) / ct_row_length(&problem->output.shape);
+    double largest = 255.0 * 255 * terms + (bias ? fabs((double)bias[column]) : 0);
+    double multiplier = multiplier_of(problem, column);
+    return multiplier < 1 || 2 * multiplier * fmax(largest, 1) < INT32_MAX;
+}
+
 static bool requantises(const ct_schedule *schedule, const ct_problem *problem) {
     const ct_view *inputs = problem->inputs, *bias = &inputs[CT_BIAS];
     if (problem->operation->op != &ct_conv2d_op || !ct_is_quantised_byte(&inputs[CT_INPUT]) ||
@@ -52,7 +62,8 @@ static bool requantises(const ct_schedule *schedule, const ct_problem *problem) 
                         bias->type.quantisation.zero_point != 0))
         return false;
     for (int i = 0; i < ct_row_length(&problem->output.shape); i++)
-        if (!(multiplier_of(problem, i) < 1) || (bias->block && !bias_is_in_units(problem, i)))
+        if (!stays_in_32_bits(schedule, problem, i) ||
+            (bias->block && !bias_is_in_units(problem, i)))
             return false;
     return true;
 }

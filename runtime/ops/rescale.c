@@ -5,7 +5,7 @@
 ct_rescaling ct_rescaling_of(double factor) {
     int exponent;
     double fraction = round(ldexp(frexp(factor, &exponent), 31));
-    if (fraction > INT32_MAX && exponent < 0)
+    if (fraction > INT32_MAX && exponent != 0)
         fraction /= 2, exponent++;
     if (exponent < -31)
         return (ct_rescaling){0, 0};

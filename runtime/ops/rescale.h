@@ -10,7 +10,7 @@ typedef struct ct_rescaling {
     int32_t multiplier, shift;
 } ct_rescaling;
 
-// `factor` is from 0 up to, but not including, 1.
+// `factor` is finite and not negative. From 1 on, the shift is negative.
 ct_rescaling ct_rescaling_of(double factor);
 
 bool ct_is_quantised_byte(const ct_view *view);
