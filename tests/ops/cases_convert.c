@@ -23,7 +23,7 @@ static float awkward_value(network *net, convert_kind kind, float step, float li
     else if (kind == SATURATION && case_one_in(net, 2))
         steps = large[case_int(net, 0, CT_COUNT(large) - 1)];
     else
-        steps = 90 * random_value(&net->random);
+        steps = case_one_in(net, 9) ? 0 : 90 * random_value(&net->random);
     return fmaxf(fminf(sign * steps, limit), -limit);
 }
 
@@ -43,7 +43,7 @@ void generate_convert(network *net, int index) {
     float values[5 * 47];
     for (int i = 0; i < CT_COUNT(values); i++)
         values[i] = awkward_value(net, kind, step, limit);
-    bool whole_range = from >= BOOL8 && from <= I64 && to != F16 && kind == SATURATION;
+    bool whole_range = from == BOOL8 || (from >= U8 && from <= I64 && to != F16 && kind == SATURATION);
     spec.values = whole_range ? NULL : values;
 
     cleat_value input = network_operand(net, spec);
