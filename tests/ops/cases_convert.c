@@ -43,7 +43,8 @@ void generate_convert(network *net, int index) {
     float values[5 * 47];
     for (int i = 0; i < CT_COUNT(values); i++)
         values[i] = awkward_value(net, kind, step, limit);
-    bool whole_range = from == BOOL8 || (from >= U8 && from <= I64 && to != F16 && kind == SATURATION);
+    bool whole_range =
+        from == BOOL8 || (from >= U8 && from <= I64 && to != F16 && kind == SATURATION);
     spec.values = whole_range ? NULL : values;
 
     cleat_value input = network_operand(net, spec);

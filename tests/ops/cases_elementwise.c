@@ -221,6 +221,5 @@ void generate_select(network *net, int index) {
                                                 .role = i == 2 ? ROLE_SECOND : ROLE_FIRST,
                                                 .type = i == 0 ? BOOL8 : AS_USUAL});
     }
-    case_end(net, &select_operator, &CLEAT_SELECT(.name = "select"),
-             operands);
+    case_end(net, &select_operator, &CLEAT_SELECT(.name = "select"), operands);
 }

@@ -1,21 +1,37 @@
 // Cases of reductions and running sums.
 #include "ops/cases.h"
 
-// Factors near 1 or -1, so that a long product neither overflows nor vanishes.
-static const float *factors(network *net, const cleat_shape *shape) {
+// Factors near 1 or -1, so that a long product neither overflows nor vanishes. Integers are odd, so
+// that it does not wrap round to 0.
+static const float *factors(network *net, const cleat_shape *shape, bool integers) {
     int count = (int)cleat_shape_elements(shape);
     float *values = CT_NEW(&net->arena, float, count);
     for (int i = 0; i < count; i++)
-        values[i] = (float)case_int(net, 900, 1110) / (case_one_in(net, 4) ? -1000.0f : 1000.0f);
+        values[i] =
+            integers ? (float)(2 * case_int(net, 0, 60) + 1)
+                     : (float)case_int(net, 900, 1110) / (case_one_in(net, 4) ? -1000.0f : 1000.0f);
     return values;
 }
 
-static const float *odd_factors(network *net, const cleat_shape *shape) {
-    int count = (int)cleat_shape_elements(shape);
+// About half of the results have an element that decides them.
+static const float *truths(network *net, const cleat_shape *shape, const cleat_reduce_desc *desc) {
+    int count = (int)cleat_shape_elements(shape), terms = 1;
+    for (int axis = 0; axis < shape->rank; axis++)
+        terms *= desc->axes[axis] ? shape->dims[axis] : 1;
     float *values = CT_NEW(&net->arena, float, count);
     for (int i = 0; i < count; i++)
-        values[i] = (float)(2 * case_int(net, 0, 60) + 1);
+        values[i] = case_one_in(net, terms + 1) == (desc->reduction == CLEAT_REDUCE_MAX) ? 1.0f : 0;
     return values;
+}
+
+// NULL where random values will do.
+static const float *telling_values(network *net, const cleat_shape *shape,
+                                   const cleat_reduce_desc *desc) {
+    type_choice type = net->options.typing.operands[ROLE_FIRST];
+    if (type == BOOL8)
+        return truths(net, shape, desc);
+    return desc->reduction == CLEAT_REDUCE_PRODUCT ? factors(net, shape, type >= U8 && type <= I64)
+                                                   : NULL;
 }
 
 void generate_reduce(network *net, int index) {
@@ -56,12 +72,7 @@ void generate_reduce(network *net, int index) {
     }
     network_note(net, "reduction %d, keep_dims %d", desc.reduction, desc.keep_dims);
     operand_spec spec = {.shape = shape, .layout = network_any_layout(net)};
-    type_choice type = net->options.typing.operands[ROLE_FIRST];
-    // Long products of integers wrap round to 0, unless the factors are odd.
-    if (desc.reduction == CLEAT_REDUCE_PRODUCT && type >= U8 && type <= I64)
-        spec.values = odd_factors(net, &shape);
-    else if (desc.reduction == CLEAT_REDUCE_PRODUCT)
-        spec.values = factors(net, &shape);
+    spec.values = telling_values(net, &shape, &desc);
     case_end(net, &reduce_operator, &desc, OPERANDS(network_operand(net, spec)));
 }
 

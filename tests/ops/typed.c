@@ -151,7 +151,7 @@ Test(typed, comparisons_and_logic) {
         {"generic", CASES(one_unary, CLEAT_NOT), TYPES(BOOL8)},
         {"intel", CASES(select, 0, 1), TYPES(I64, I64)},
         {"generic", CASES(select, 0, 2), TYPES(QU8, QI8), TO(QU8)},
-        {"generic", CASES(reduce, 2, 3, 27), TYPES(BOOL8)},
+        {"generic", CASES(reduce, 2, 3, 7, 13, 27), TYPES(BOOL8)},
     };
     CHECK_TABLE(rows);
 }
