@@ -48,6 +48,16 @@ class Host:
         """The operators that it left to TFLite, each with the reason."""
         return dict(re.findall(r"node \d+ \((\w+)\) stays with TFLite: (.+)", self.log))
 
+    def repeat_cleat_run(self, folder, xnnpack=False):
+        """Checks that the model that cleat_run ran there is one partition, with equal outputs."""
+        interpreter = self.interpreter((folder / "model.tflite").read_bytes(), xnnpack=xnnpack)
+        assert (self.partitions(), self.left()) == ([1], {})
+        count = len(interpreter.get_input_details())
+        inputs = [np.load(folder / f"input{index}.npy") for index in range(count)]
+        for index, actual in enumerate(invoke(interpreter, inputs)):
+            expected = np.load(folder / "outputs" / f"{index}.npy")
+            np.testing.assert_array_equal(actual, expected, f"output {index}", strict=True)
+
 
 @pytest.fixture
 def host(build_dir, capfd, monkeypatch):
