@@ -1,14 +1,19 @@
-// Multiplying integers by a real number below 1, rounding twice as TFLite's reference kernels do,
-// with no 64-bit integer. The number is multiplier / 2^31 / 2^shift.
+// Multiplying integers by a real number below 1, rounding twice as TFLite's reference kernels do.
+// It needs no 64-bit integer. The number is multiplier / 2^31 / 2^shift.
 #ifndef RESCALE_H
 #define RESCALE_H
 
 #include "vector.h"
 
-// a * b / 2^31, with halves rounded up.
+// a * b / 2^31, with halves rounded up. A CPU has a widening multiply, which its driver's mul_hi
+// may not use.
 HELPER intv times_wide_fraction(intv a, intv b) {
+#if CPU && defined(__clang__) && !defined(__EMBEDDED_PROFILE__)
+    return CONVERT(int, (CONVERT(long, a) * CONVERT(long, b) + (1 << 30)) >> 31);
+#else
     uintv low = BITS_AS(uint, a) * BITS_AS(uint, b);
     return mul_hi(a, b) * 2 + BITS_AS(int, ((low >> 30) + 1) >> 1);
+#endif
 }
 
 // value / 2^shift, with halves rounded away from 0.
