@@ -9,11 +9,8 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 TOLERANCE = 1e-3  # Of an output's largest magnitude.
 
 
-def litert_outputs(content, inputs):
-    interpreter = Interpreter(
-        model_content=content,
-        experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
-    )
+def litert_outputs(content, inputs, kernels=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES):
+    interpreter = Interpreter(model_content=content, experimental_op_resolver_type=kernels)
     indices = [details["index"] for details in interpreter.get_input_details()]
     for index, array in zip(indices, inputs, strict=True):
         interpreter.resize_tensor_input(index, array.shape)
@@ -43,6 +40,15 @@ def check_output(name, actual, expected, tolerance):
     assert spread > bound, f"{name}: a constant output would pass"
     error = np.abs(actual - expected).max()
     assert error <= bound, f"{name}: an error of {error:.3g} is above {bound:.3g}"
+
+
+def check_integers(name, actual, expected, steps):
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), name
+    actual, expected = actual.astype(np.int64), expected.astype(np.int64)
+    spread = np.ptp(expected) / 2 if expected.size > 1 else np.abs(expected).max()
+    assert spread > steps, f"{name}: a constant output would pass"
+    error = np.abs(actual - expected).max()
+    assert error <= steps, f"{name}: an error of {error} is above {steps}"
 
 
 def check_against_litert(

@@ -272,7 +272,7 @@ def test_other_types_and_operands_known_only_at_run_time_are_unsupported(model, 
     add(model, "STRIDED_SLICE", x, [0, 0], [1, 1], unknown)
     add(model, "SPLIT", model.input([], dtype=np.int32), x, num_splits=1)
     add(model, "SUM", x, unknown)
-    add(model, "SLICE", [1, 2, 3], [0], [1])
+    add(model, "EXP", unknown)
     add(model, "PACK", x, x, x, x, [1], values_count=5)
     add(model, "ABS", unknown)
     add(model, "TRANSPOSE", x, model.constant([1, 0]))
@@ -281,9 +281,9 @@ def test_other_types_and_operands_known_only_at_run_time_are_unsupported(model, 
     add(model, "SPACE_TO_BATCH_ND", x, [2], [[0, 0]])
     add(model, "STRIDED_SLICE", x, [2], [-3], [-1], offset=True)
     assert info(model.serialise(), UNSUPPORTED)["unsupported"] == [
-        "ABS: int32 tensors",
-        "PACK: int32 tensors",
-        "SLICE: int32 tensors",
+        "ABS: tensors of different types",
+        "EXP: int32 tensors",
+        "PACK: tensors of different types",
         "SPACE_TO_BATCH_ND: tensors of a rank other than 3 or 4",
         "SPLIT: sizes or axes that are not constant",
         "STRIDED_SLICE: an offset that leads before the first element",
@@ -292,7 +292,6 @@ def test_other_types_and_operands_known_only_at_run_time_are_unsupported(model, 
         "SUM: sizes or axes that are not constant",
         "TILE: sizes or axes beyond 32 bits",
         "TRANSPOSE: float32 tensors",
-        "model input: int32 tensors (2 times)",
     ]
 
 

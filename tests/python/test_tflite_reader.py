@@ -12,7 +12,7 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 from oracle import check_against_litert, cleat_run
 from PIL import Image
-from tflite_support import BAD_FILE, TOLERANCE, UNSUPPORTED, Model
+from tflite_support import BAD_FILE, TOLERANCE, UNSUPPORTED, Model, plain, quantised
 from tflite_writer import ABSENT, options, with_fields
 
 SAME, VALID = schema.Padding.SAME, schema.Padding.VALID
@@ -101,8 +101,8 @@ def test_pooling_and_mean(model, check):
 
 def test_activations(model, check):
     x = model.data(3, 5, 7, low=-8, high=8)
-    plain = "RELU RELU6 RELU_N1_TO_1 RELU_0_TO_1 ELU LOGISTIC TANH HARD_SWISH GELU"
-    for kind in plain.split():
+    kinds = "RELU RELU6 RELU_N1_TO_1 RELU_0_TO_1 ELU LOGISTIC TANH HARD_SWISH GELU"
+    for kind in kinds.split():
         model.emit(kind, [x])
     for alpha in [0.0, 0.2, -1.5]:
         model.emit("LEAKY_RELU", [x], "LeakyRelu", alpha=alpha)
@@ -394,6 +394,16 @@ def normalisation_metadata(mean, deviation):
     return bytes(builder.Output())
 
 
+def feed_black_and_white(model, run, folder):
+    """The source of the input's range, and what the two pixels become."""
+    path, picture = folder / "model.tflite", folder / "black_white.png"
+    path.write_bytes(model.serialise())
+    Image.fromarray(np.uint8([[[0] * 3, [255] * 3]])).save(picture)
+    result = run("cleat", "run", path, "--input", picture, "--output", folder, "--json")
+    source = json.loads(result.stdout)["inputs"][0]["range_source"]
+    return source, np.load(folder / "0.npy")[:, 0].tolist()
+
+
 @pytest.mark.parametrize(
     ("metadata", "expected", "source"),
     [
@@ -410,20 +420,25 @@ def test_the_input_range_comes_from_the_metadata(model, run, tmp_path, metadata,
     model.emit("RESHAPE", [model.data(1, 1, 2, 3), model.ints([2, 3])])
     if metadata:
         model.metadata("TFLITE_METADATA", metadata)
-    path, picture = tmp_path / "model.tflite", tmp_path / "black_white.png"
-    path.write_bytes(model.serialise())
-    Image.fromarray(np.uint8([[[0] * 3, [255] * 3]])).save(picture)
-    result = run("cleat", "run", path, "--input", picture, "--output", tmp_path, "--json")
-    assert json.loads(result.stdout)["inputs"][0]["range_source"] == source
-    np.testing.assert_allclose(np.load(tmp_path / "0.npy")[:, 0], expected, atol=1e-5)
+    assert feed_black_and_white(model, run, tmp_path) == (source, pytest.approx(expected, abs=1e-5))
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected", "source"),
+    [
+        (plain(np.uint8), [0, 255], "type"),
+        (quantised(np.int8, scale=0), [-128, 127], "type"),
+        (quantised(np.uint8, 1 / 128, 128), [128, 255], "metadata"),
+    ],
+    ids=["plain", "scale_of_zero", "quantised"],
+)
+def test_only_quantised_integer_inputs_are_normalised(model, run, tmp_path, kind, expected, source):
+    model.emit("RESHAPE", [model.input([1, 1, 2, 3], **kind), model.ints([2, 3])], gives=kind)
+    model.metadata("TFLITE_METADATA", normalisation_metadata([0], [255]))
+    assert feed_black_and_white(model, run, tmp_path) == (source, expected)
 
 
 # ---- Unsupported models ----
-
-
-def quantised(dtype):
-    parameters = with_fields(schema.QuantizationParametersT(), scale=[0.5], zero_point=[0])
-    return {"dtype": dtype, "quantization": parameters}
 
 
 def test_everything_unsupported_is_listed_at_once(model, run, tmp_path, info):
@@ -438,41 +453,41 @@ def test_everything_unsupported_is_listed_at_once(model, run, tmp_path, info):
     for _ in range(2):
         filter_ = model.constant(np.ones((2, 1, 1, 2)), **quantised(np.int8))
         model.conv([x, filter_, model.constant([1, 2], **quantised(np.int32))])
-    model.emit("ADD", [x, model.weights(2, sparsity=schema.SparsityParametersT())])
-    model.emit("ADD", [x, model.tensor([2], is_variable=True)])
+    vast = model.tensor([1 << 15, 1 << 15], sparsity=schema.SparsityParametersT())
+    model.emit("ADD", [x, vast])
+    model.emit("ADD", [x, x], gives={"is_variable": True})
     model.emit("ADD", [x, model.tensor([2], external_buffer=1)])
     model.emit("ADD", [x, x], "Add", fused_activation_function=FUSED.SIGN_BIT)
     model.emit("MUL", [x, model.weights(2, dtype=np.float64)])
     model.emit("RELU", [model.weights(1, 1, 1, 1, 1, 1, 2)])
     model.emit("RESHAPE", [x, model.ints([1, 1, 1, 1, 1, 1, 32])])
     model.emit("RESHAPE", [x, model.input([2], dtype=np.int32)])
-    model.emit("PADV2", [x, model.ints(np.ones((4, 2))), model.data()])
-    model.emit("DEQUANTIZE", [model.input([2], dtype=np.float16)])
+    model.emit("DEQUANTIZE", [model.input([2], **quantised(np.uint8, scale=0))])
+    model.emit("RELU", [model.input([2], dtype=np.uint16)])
     model.emit("FULLY_CONNECTED", [x, model.weights(2, 2)], "FullyConnected", weights_format=1)
     model.emit("TANH", [x], "Softmax", beta=2.0)
     model.output(model.operator("LOGISTIC", [x], shape=[1 << 16, 1 << 16]))
     expected = [
-        "ADD: sparse tensors",
+        "ADD: a variable tensor as a result",
+        "ADD: sparse tensors that cannot be expanded",
         "ADD: the fused activation SIGN_BIT",
-        "ADD: variable tensors",
         "ADD: weights in another file",
         "BUILTIN_9999: an operator from a newer schema",
-        "CONV_2D: quantised int8 tensors (2 times)",
-        "DEQUANTIZE: float16 tensors that are not constant",
+        "CONV_2D: tensors of different types (2 times)",
+        "DEQUANTIZE: uint8 tensors without a scale",
         "FULLY_CONNECTED: shuffled weights",
         "LOGISTIC: tensors of about 2^31 elements or more",
         "MATRIX_SET_DIAG: not implemented (3 times)",
         "MEAN: lists of more than 12 sizes or axes",
         "MUL: float64 tensors",
         "MyLayer: a custom operator",
-        "PADV2: a fill value that is not constant",
         "RELU: tensors of rank above 6",
+        "RELU: uint16 tensors",
         "RESHAPE: sizes or axes that are not constant",
         "RESHAPE: tensors of rank above 6",
         "STABLEHLO_CBRT: not implemented",
         "TANH: unknown options",
-        "model input: float16 tensors",
-        "model input: int32 tensors",
+        "model input: uint16 tensors",
         "model output: tensors of about 2^31 elements or more",
     ]
     report = info(model.serialise(), UNSUPPORTED)
@@ -488,13 +503,15 @@ def test_every_builtin_and_type_goes_by_its_real_name(model, info):
         return [name for name in vars(enumeration) if not name.startswith("_")]
 
     for kind in names(schema.BuiltinOperator):
-        model.emit(kind, [model.tensor([1], is_variable=True)])
+        model.emit(kind, [model.tensor([1], external_buffer=1)])
     for name in names(schema.TensorType):
         model.input([1], type=getattr(schema.TensorType, name))
     report = info(model.serialise(), UNSUPPORTED)
     assert report["operators"] == dict.fromkeys(names(schema.BuiltinOperator), 1)
-    for name in set(names(schema.TensorType)) - {"FLOAT32"}:
-        assert f"model input: {name.lower()} tensors" in report["unsupported"]
+    held = {"FLOAT32", "FLOAT16", "UINT8", "INT8", "INT16", "INT32", "INT64", "BOOL"}
+    for name in names(schema.TensorType):
+        refused = f"model input: {name.lower()} tensors" in report["unsupported"]
+        assert refused == (name not in held), name
 
 
 # ---- Bad files ----

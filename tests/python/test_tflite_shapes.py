@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from tflite_support import BAD_FILE, UNSUPPORTED
+from tflite_support import UNSUPPORTED, plain
 from tflite_writer import options
 
 
@@ -65,23 +65,49 @@ def test_computed_sizes_follow_the_input(model, check, shape):
     check(model, [np.random.default_rng(1).normal(0, 1, shape).astype(np.float32)], twin=model)
 
 
+def test_sizes_may_pass_through_floats_and_conditions(model, check):
+    x = model.data(1, 4, 6, 2, shape_signature=[1, -1, -1, 2])
+    sides = integers(model, "SLICE", [shape_of(model, x, 4), [1], [2]], [2])
+    scaled = model.operator("MUL", [model.operator("CAST", [sides]), model.constant([0.7, 1.5])])
+    for rounding in ["CEIL", "FLOOR", "ROUND"]:
+        size = integers(model, "CAST", [model.operator(rounding, [scaled])], [2])
+        model.emit("RESIZE_NEAREST_NEIGHBOR", [x, size], "ResizeNearestNeighbor")
+    short = integers(model, "LESS", [sides, [6]], [2], dtype=np.bool)
+    size = integers(model, "SELECT_V2", [short, [9, 9], sides], [2])
+    model.emit("RESIZE_NEAREST_NEIGHBOR", [x, size], "ResizeNearestNeighbor")
+    rank = integers(model, "RANK", [x])
+    backward = integers(
+        model, "RANGE", [integers(model, "SUB", [rank, model.ints(1)]), *[model.ints(-1)] * 2], [4]
+    )
+    model.emit("TRANSPOSE", [x, backward])
+    wider = integers(model, "BROADCAST_ARGS", [shape_of(model, x, 4), [3, 1, 1, 1]], [4])
+    model.emit("BROADCAST_TO", [x, wider])
+    check(
+        model, [np.random.default_rng(1).normal(0, 1, (1, 5, 7, 2)).astype(np.float32)], twin=model
+    )
+
+
+def test_computed_sizes_may_be_outputs_and_operands(model, check_types):
+    x = model.data(4, 6)
+    shape = shape_of(model, x, 2)
+    model.output(shape)
+    model.emit("SHAPE", [x], "Shape", plain(np.int64), out_type=schema.TensorType.INT64)
+    model.emit("ADD", [model.given([10, 20], plain(np.int32)), shape], gives=plain(np.int32))
+    model.emit("RANGE", [model.constant(value) for value in (2, -1, -0.3)])
+    check_types(model)
+
+
 @pytest.mark.parametrize(
     ("kind", "operand", "table", "cause"),
     [
-        ("GATHER", [2, 0], "Gather", "element 2 of 2"),
-        ("GATHER", [-1, 0], "Gather", "element -1 of 2"),
-        ("FLOOR_DIV", [0], None, "divides by 0"),
+        ("GATHER", [2, 0], "Gather", "that are not constant"),
+        ("GATHER", [-1, 0], "Gather", "that are not constant"),
+        ("FLOOR_DIV", [0], None, "that are not constant"),
+        ("MUL", [1 << 30], None, "beyond 32 bits"),
     ],
 )
-def test_impossible_arithmetic_is_refused(model, info, kind, operand, table, cause):
+def test_impossible_arithmetic_gives_no_size(model, info, kind, operand, table, cause):
     x = model.data(4, 6)
     model.emit("RESHAPE", [x, integers(model, kind, [shape_of(model, x, 2), operand], [2], table)])
-    assert cause in info(model.serialise(), BAD_FILE)["error"]
-
-
-def test_a_size_that_overflows_is_not_wrapped(model, info):
-    x = model.data(4, 6)
-    model.emit("RESHAPE", [x, integers(model, "MUL", [shape_of(model, x, 2), [1 << 30]], [2])])
-    assert (
-        "MUL: sizes or axes beyond 32 bits" in info(model.serialise(), UNSUPPORTED)["unsupported"]
-    )
+    lines = info(model.serialise(), UNSUPPORTED)["unsupported"]
+    assert lines == [f"RESHAPE: sizes or axes {cause}"]

@@ -8,11 +8,26 @@ import json
 
 import numpy as np
 import pytest
-from oracle import check_against_litert
-from tflite_writer import Writer, options
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import OpResolverType
+from oracle import check_against_litert, check_integers, check_output, cleat_run, litert_outputs
+from tflite_writer import Writer, options, with_fields
 
 TOLERANCE = 2e-5  # These results pass through an operator or two, not a whole network.
 BAD_FILE, UNSUPPORTED = 2, 4
+
+
+def plain(dtype):
+    """The fields of a tensor of that type."""
+    return {"dtype": dtype}
+
+
+def quantised(dtype, scale=0.5, zero_point=0, axis=0):
+    """The same, with a scale, or with a list of them along `axis`."""
+    scales = np.atleast_1d(scale).tolist()
+    zero_points = np.broadcast_to(zero_point, len(scales)).tolist()
+    fields = {"scale": scales, "zero_point": zero_points, "quantized_dimension": axis}
+    return {"dtype": dtype, "quantization": with_fields(schema.QuantizationParametersT(), **fields)}
 
 
 class Model(Writer):
@@ -30,13 +45,31 @@ class Model(Writer):
     def weights(self, *shape, **fields):
         return self.constant(self.random.normal(0, 0.5, shape), **fields)
 
+    def given(self, values, kind):
+        """An input with these contents. `kind` comes from plain() or quantised()."""
+        self.arrays.append(np.asarray(values, kind["dtype"]))
+        return self.input(self.arrays[-1].shape, **kind)
+
+    def levels(self, shape, kind, low=None, high=None):
+        """Random integers for a tensor, by default from the whole range of its type."""
+        limits = np.iinfo(kind["dtype"])
+        low, high = limits.min if low is None else low, limits.max if high is None else high
+        return self.random.integers(low, high, shape, endpoint=True)
+
+    def integers(self, shape, kind, **limits):
+        return self.given(self.levels(shape, kind, **limits), kind)
+
+    def integer_weights(self, shape, kind, **limits):
+        return self.constant(self.levels(shape, kind, **limits), **kind)
+
     def ints(self, values, dtype=np.int32):
         return self.constant(values, dtype=dtype)
 
-    def emit(self, kind, inputs, table=None, **fields):
-        """Adds an operator whose result is an output."""
+    def emit(self, kind, inputs, table=None, gives=None, **fields):
+        """Adds an operator whose result is an output, of float32 or with the fields in `gives`."""
         name = f"{len(self.graph.outputs)} {kind} {fields}"
-        result = self.operator(kind, inputs, table and options(table, **fields), name)
+        settings = table and options(table, **fields)
+        result = self.operator(kind, inputs, settings, name, **gives or {})
         self.output(result)
         return result
 
@@ -78,6 +111,29 @@ def check(run, tmp_path):
             twin=twin and twin.serialise(),
             tolerance=TOLERANCE,
         )
+
+    return check_model
+
+
+@pytest.fixture
+def check_types(run, tmp_path):
+    """The same for outputs of any type, against the reference kernels unless told otherwise.
+
+    A quantised output may be `steps` out, and other integers must be equal.
+    """
+
+    def check_model(model, steps=1, twin=None, kernels=OpResolverType.BUILTIN_REF):
+        if twin is None:
+            model.infer_shapes()
+        expected = litert_outputs((twin or model).serialise(), model.arrays, kernels)
+        cleat_run(run, tmp_path, model.serialise(), model.arrays)
+        for place, index in enumerate(model.graph.outputs):
+            tensor, actual = model.graph.tensors[index], np.load(tmp_path / f"outputs/{place}.npy")
+            if actual.dtype.kind == "f":
+                check_output(tensor.name, actual, expected[place], TOLERANCE)
+            else:
+                allowed = steps if tensor.quantization else 0
+                check_integers(tensor.name, actual, expected[place], allowed)
 
     return check_model
 
