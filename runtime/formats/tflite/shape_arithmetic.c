@@ -86,8 +86,9 @@ static double join(const calculation *sum) {
     return element_at(sum, input, part.place);
 }
 
+// The node has the condition last.
 static double choose(const calculation *sum) {
-    return broadcast_element(sum, broadcast_element(sum, 0) != 0 ? 1 : 2);
+    return broadcast_element(sum, broadcast_element(sum, 2) != 0 ? 0 : 1);
 }
 
 // From a vector only, where the result has an element for each index.

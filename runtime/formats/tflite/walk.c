@@ -169,7 +169,7 @@ static cleat_status take_step(ct_tflite_walk *walk, ct_arena *lists, const ct_tf
             CT_TRY(take_input(walk, op->inputs.items[i], ct_tflite_operand_kind(rule->signature, i),
                               &step, i));
     if (reads_own_result(walk, op))
-        return CT_TFLITE_WRONG("it reads its own result, which no earlier operator makes");
+        return CT_TFLITE_WRONG("it reads its own result, but no earlier operator makes it");
     CT_TRY(rule->lower(&step));
     return keep_results(walk, op, rule, &step);
 }
