@@ -64,24 +64,13 @@ static cleat_status read_operators(ct_abi_context *context, const ct_release *re
     return CLEAT_OK;
 }
 
-static cleat_status read_tensors(const ct_abi_context *context, ct_subgraph *subgraph) {
-    int count = (int)context->tensor_count;
-    ct_tflite_tensor *tensors = CT_NEW(&subgraph->arena, ct_tflite_tensor, count);
-    subgraph->folded_by = CT_NEW(&subgraph->arena, int, count);
-    subgraph->wanted = CT_NEW(&subgraph->arena, bool, count);
-    if (!tensors || !subgraph->folded_by || !subgraph->wanted)
-        return CT_NO_MEMORY();
-    subgraph->network.tensors = tensors;
-    subgraph->network.tensor_count = count;
-    for (int i = 0; i < count; i++) {
-        subgraph->folded_by[i] = CT_NOT_FOLDED;
-        CT_TRY(ct_read_abi_tensor(&subgraph->arena, &context->tensors[i], &tensors[i]));
-    }
-    return CLEAT_OK;
+// LSTM's basic kernel writes its next state over two of its inputs, variables or not.
+static bool is_overwritten(const ct_tflite_operator *op, int input) {
+    return op->code == CT_TFLITE_LSTM && op->options.lstm_kernel == 1 && (input == 1 || input == 4);
 }
 
 // TFLite does not list the inputs. They are what is read before anything has made it.
-static cleat_status find_inputs(ct_subgraph *subgraph) {
+static cleat_status find_inputs(ct_subgraph *subgraph, ct_tflite_tensor *tensors) {
     ct_tflite_network *network = &subgraph->network;
     bool *present = CT_NEW(&subgraph->arena, bool, network->tensor_count);
     if (!present)
@@ -91,8 +80,9 @@ static cleat_status find_inputs(ct_subgraph *subgraph) {
         const ct_tflite_operator *op = &network->operators[i];
         for (int j = 0; j < op->inputs.count; j++) {
             int index = op->inputs.items[j];
-            if (index == CT_TFLITE_ABSENT || present[index] || network->tensors[index].data)
+            if (index == CT_TFLITE_ABSENT || present[index] || tensors[index].data)
                 continue;
+            tensors[index].variable |= is_overwritten(op, j);
             present[index] = true;
             CT_TRY(append(&subgraph->arena, &inputs, index));
         }
@@ -106,9 +96,20 @@ static cleat_status find_inputs(ct_subgraph *subgraph) {
 
 static cleat_status read_subgraph(ct_abi_context *context, const ct_release *release,
                                   ct_subgraph *subgraph) {
-    CT_TRY(read_tensors(context, subgraph));
+    int count = (int)context->tensor_count;
+    ct_tflite_tensor *tensors = CT_NEW(&subgraph->arena, ct_tflite_tensor, count);
+    subgraph->folded_by = CT_NEW(&subgraph->arena, int, count);
+    subgraph->wanted = CT_NEW(&subgraph->arena, bool, count);
+    if (!tensors || !subgraph->folded_by || !subgraph->wanted)
+        return CT_NO_MEMORY();
+    subgraph->network.tensors = tensors;
+    subgraph->network.tensor_count = count;
+    for (int i = 0; i < count; i++) {
+        subgraph->folded_by[i] = CT_NOT_FOLDED;
+        CT_TRY(ct_read_abi_tensor(&subgraph->arena, &context->tensors[i], &tensors[i]));
+    }
     CT_TRY(read_operators(context, release, subgraph));
-    return find_inputs(subgraph);
+    return find_inputs(subgraph, tensors);
 }
 
 cleat_status ct_subgraph_create(ct_abi_context *context, const ct_release *release,

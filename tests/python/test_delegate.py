@@ -20,6 +20,7 @@ from tflite_writer import ABSENT, options, with_fields
 
 PICTURE = noise(1, 16, 16, 4)
 VALID = schema.Padding.VALID
+TANH = schema.ActivationFunctionType.TANH
 
 with_and_without_xnnpack = pytest.mark.parametrize("xnnpack", [False, True])
 
@@ -218,8 +219,7 @@ def recurrent():
     operands += [*(model.weights(cells, cells) for _ in range(4)), *[ABSENT] * 3]
     operands += [*(model.weights(cells) for _ in range(4)), *[ABSENT] * 2]
     operands += [*(model.tensor([1, cells], is_variable=True) for _ in range(2)), *[ABSENT] * 4]
-    tanh = schema.ActivationFunctionType.TANH
-    settings = options("UnidirectionalSequenceLSTM", fused_activation_function=tanh)
+    settings = options("UnidirectionalSequenceLSTM", fused_activation_function=TANH)
     return finished(model, model.operator("UNIDIRECTIONAL_SEQUENCE_LSTM", operands, settings))
 
 
@@ -235,6 +235,22 @@ def test_state_carries_over_until_it_is_reset(host):
         for arrays, outputs in zip(steps, expected, strict=True):
             assert_close(invoke(delegated, arrays, allocate=False), outputs)
         delegated.reset_all_variables()
+
+
+def test_the_basic_lstm_writes_its_state_back_to_its_inputs(host, model):
+    x, shown, memory = model.data(1, 3), model.data(1, 4), model.data(1, 4)
+    settings = options("LSTM", fused_activation_function=TANH, kernel_type=1)
+    result = model.operator(
+        "LSTM", [x, shown, model.weights(16, 7), model.weights(16), memory], settings
+    )
+    model.graph.operators[0].outputs += [model.tensor([]) for _ in range(3)]
+    content = finished(model, result)
+    delegated, plain = host.interpreter(content), host.plain_interpreter(content)
+    assert host.partitions() == [1]
+    for interpreter in delegated, plain:
+        invoke(interpreter, model.arrays)
+        interpreter.invoke()
+    assert_close([delegated.get_tensor(result)], [plain.get_tensor(result)])
 
 
 # ---- Several subgraphs ----
