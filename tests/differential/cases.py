@@ -10,9 +10,9 @@ from pathlib import Path
 import interpreters
 import numpy as np
 import tflite_writer
-import verdicts
 from draws import UnsuitableError, require
 from model_file import ModelFile
+from verdicts import Judge
 from workers import CrashError, Worker, call_once
 
 ATTEMPTS = 40
@@ -33,25 +33,7 @@ class Case:
 
     def __post_init__(self):
         self.model = ModelFile(self.content)
-        self.expected = next(iter(self.answers.values()))
-        xnnpack = self.answers.get("xnnpack", [None] * len(self.expected))
-        outputs = zip(self.model.outputs, self.expected, xnnpack, strict=True)
-        self.rules = [verdicts.rule_for(self.model, *output) for output in outputs]
-
-    def agrees(self, kernels):
-        answer = self.answers.get(kernels)
-        return answer is not None and not verdicts.faults(self.rules, answer, self.expected)
-
-    @property
-    def disputed(self):
-        """The rules for quantised results name the reference kernels; the others allow either."""
-        is_plain = all(rule.name in ("float", "exact") for rule in self.rules)
-        return is_plain and "optimised" in self.answers and not self.agrees("optimised")
-
-    def faults(self, outputs):
-        if self.disputed and not verdicts.faults(self.rules, outputs, self.answers["optimised"]):
-            return []
-        return verdicts.faults(self.rules, outputs, self.expected)
+        self.judge = Judge(self.model, self.answers)
 
 
 def generator_hash():
@@ -90,12 +72,13 @@ def attempt_case(seed, attempt, redrawn):
         recipe, form, content, inputs = converter.call(draw, seed, attempt)
     except CrashError as error:
         raise UnsuitableError("the converter crashed") from error
-    require(ModelFile(content).operators, "the converter left no operator")
+    model = ModelFile(content)
+    require(model.operators, "the converter left no operator")
+    require(not model.has_ragged_blocks(), "the converter dropped sparse weights")
     answers = answers_of(content, inputs)
     require(answers, "none of TFLite's kernels ran it")
     case = Case(seed, recipe, form, content, inputs, answers, redrawn)
-    is_vacuous = any(map(verdicts.Rule.is_vacuous, case.rules, case.expected))
-    require(not is_vacuous, "a constant output could pass")
+    require(not case.judge.is_vacuous(), "a constant output could pass")
     return case
 
 

@@ -82,7 +82,7 @@ def check_reader(build, folder, case, lacking, outcome):
         outcome.crashed.append(f"reader: no answer in {TIME_LIMIT} s")
         return
     if process.returncode == 0:
-        found = case.faults(outputs) + fallbacks(process.stderr)
+        found = case.judge.faults(outputs) + fallbacks(process.stderr)
         found += [f"it ran {kind}, which is not documented" for kind in lacking]
     elif process.returncode == UNSUPPORTED:
         error = json.loads(process.stdout)["error"]
@@ -106,7 +106,9 @@ def run_delegate(library, case, family):
     os.environ.setdefault("CLEAT_LOG", "warning")
     # What is left to the CPU must run on kernels that are known to get this model right.
     kernels = (
-        "reference" if case.agrees("reference") and not case.agrees("optimised") else "optimised"
+        "reference"
+        if case.judge.agrees("reference") and not case.judge.agrees("optimised")
+        else "optimised"
     )
     return interpreters.run(case.content, case.inputs, kernels, library)
 
@@ -118,7 +120,7 @@ def check_delegate(build, case, lacking, outcome):
     except (CrashError, RuntimeError, ValueError) as error:
         outcome.crashed.append(f"delegate: {' '.join(str(error).split())}")
         return
-    found = case.faults(outputs) + fallbacks(log)
+    found = case.judge.faults(outputs) + fallbacks(log)
     found += [f"it took {kind}, which is not documented" for kind in lacking - set(outcome.left)]
     outcome.wrong += [f"delegate: {fault}" for fault in found]
 
@@ -128,7 +130,14 @@ def check(build, cache, documented, seed):
     kinds, family = case.model.kinds, family_of(seed)
     failed = [kernels for kernels in interpreters.KERNELS if kernels not in case.answers]
     outcome = Outcome(
-        seed, case.recipe, case.form, family, kinds, failed, case.disputed, case.redrawn
+        seed,
+        case.recipe,
+        case.form,
+        family,
+        kinds,
+        failed,
+        bool(case.judge.dissenters),
+        case.redrawn,
     )
     lacking = set(kinds) - documented
     check_reader(build, cases.folder_of(cache, seed), case, lacking, outcome)

@@ -56,6 +56,15 @@ class ModelFile:
         ]
         self.kinds = list(dict.fromkeys(operator.kind for operator in self.operators))
 
+    def has_ragged_blocks(self):
+        """Whether a sparse tensor's blocks miss the end of an axis, as the converter's can."""
+        return any(
+            tensor.shape[axis] % tensor.sparsity.dimMetadata[len(tensor.shape) + block].denseSize
+            for tensor in self.tensors
+            if tensor.sparsity
+            for block, axis in enumerate(present(tensor.sparsity.blockMap))
+        )
+
     def name(self, tensor):
         return self.tensors[tensor].name.decode()
 

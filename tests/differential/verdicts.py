@@ -1,6 +1,7 @@
 """What counts as right. Each output is held to the rule for the operators that lead to it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from model_file import upstream
@@ -98,8 +99,40 @@ def step_of(model, tensor, operators):
     return model.step(operators[-1].inputs[0]) if operators[-1].kind == "DEQUANTIZE" else 0
 
 
-def faults(rules, actual, expected):
-    if len(actual) != len(expected):
-        return [f"{len(actual)} outputs, not {len(expected)}"]
-    found = map(Rule.fault, rules, actual, expected)
-    return [f"output {index}: {fault}" for index, fault in enumerate(found) if fault]
+class Judge:
+    """Holds results to TFLite's `answers`: each set of kernels' outputs, the reference's first.
+
+    The rules for quantised results name the reference kernels. For the others, any of TFLite's
+    kernels is as good as another, so where they disagree, a result must agree with one throughout.
+    """
+
+    def __init__(self, model, answers):
+        self.answers, self.first = answers, next(iter(answers))
+        xnnpack = answers.get("xnnpack", [None] * len(model.outputs))
+        self.rules = {
+            kernels: list(map(partial(rule_for, model), model.outputs, answer, xnnpack))
+            for kernels, answer in answers.items()
+        }
+        is_plain = all(rule.name in ("float", "exact") for rule in self.rules[self.first])
+        self.dissenters = [each for each in answers if is_plain and not self.agrees(each)]
+
+    def against(self, kernels, outputs):
+        expected = self.answers[kernels]
+        if len(outputs) != len(expected):
+            return [f"{len(outputs)} outputs, not {len(expected)}"]
+        found = map(Rule.fault, self.rules[kernels], outputs, expected)
+        return [f"output {index}: {fault}" for index, fault in enumerate(found) if fault]
+
+    def agrees(self, kernels):
+        return kernels in self.answers and not self.against(self.first, self.answers[kernels])
+
+    def faults(self, outputs):
+        if any(not self.against(kernels, outputs) for kernels in self.dissenters):
+            return []
+        return self.against(self.first, outputs)
+
+    def is_vacuous(self):
+        return any(
+            any(map(Rule.is_vacuous, self.rules[kernels], self.answers[kernels]))
+            for kernels in [self.first, *self.dissenters]
+        )
