@@ -94,6 +94,7 @@ def test_computed_sizes_may_be_outputs_and_operands(model, check_types):
     model.emit("SHAPE", [x], "Shape", plain(np.int64), out_type=schema.TensorType.INT64)
     model.emit("ADD", [model.given([10, 20], plain(np.int32)), shape], gives=plain(np.int32))
     model.emit("RANGE", [model.constant(value) for value in (2, -1, -0.3)])
+    model.emit("RANGE", [model.ints(value) for value in (-7, 9000, 3)], gives=plain(np.int32))
     check_types(model)
 
 

@@ -84,6 +84,15 @@ def test_sparse_weights_agree_with_litert(model, check):
     check(model)
 
 
+def test_sparse_weights_may_have_a_scale_for_each_channel(model, check_types):
+    data, kind = quantised(np.int8, 0.05, -7), quantised(np.int8, np.linspace(0.001, 0.003, 6))
+    stored = sparse(model, pruned(model, 6, 3, 3, 6), kind, "DDDC")
+    bias = model.constant(np.zeros(6), **quantised(np.int32, np.ones(6)))
+    weights = model.operator("DENSIFY", [stored], shape=[6, 3, 3, 6], **kind)
+    model.conv([model.integers((2, 5, 4, 6), data), weights, bias], gives=data)
+    check_types(model)
+
+
 def levels(segments, indices, rows=2, block=2):
     dense = [with_fields(schema.DimensionMetadataT(), dense_size=size) for size in (rows, block)]
     return {"dim_metadata": [dense[0], compressed_level(segments, indices, "Int32"), dense[1]]}

@@ -56,8 +56,8 @@ static void check_quantisation(const ct_tflite_tensor *tensor, ct_tflite_operand
     ct_element_limits(tensor->dtype == CLEAT_INT64 ? CLEAT_INT32 : tensor->dtype, limits);
     if (zero < limits[0] || zero > limits[1])
         add(obstacles, "a zero point that %s cannot hold", tensor->type_name);
-    if (tensor->channel_count > 1 && !(kind & CT_TFLITE_WEIGHTS && ct_tflite_is_constant(tensor)))
-        add(obstacles, "a scale for each channel, other than of constant weights");
+    if (tensor->channel_count > 1 && !(kind & CT_TFLITE_WEIGHTS))
+        add(obstacles, CT_TFLITE_MISPLACED_SCALES);
 }
 
 static void check_tensor(const ct_tflite_tensor *tensor, ct_tflite_operand kind,

@@ -4,6 +4,8 @@
 
 #include "formats/tflite/network.h"
 
+#define CT_TFLITE_MISPLACED_SCALES "a scale for each channel, other than of constant weights"
+
 // Distinct phrases, such as "string tensors". It has room for far more than any operator meets.
 typedef struct ct_tflite_obstacles {
     char phrases[16][128];

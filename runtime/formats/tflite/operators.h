@@ -40,7 +40,8 @@ enum {
     CT_TFLITE_WEIGHTS = 1 << 18,
     // TFLite takes its elements as they are, so the value has the first result's quantisation.
     CT_TFLITE_RAW = 1 << 19,
-    // A variable tensor, which the function updates by replacing its entry in `inputs`.
+    // Must be a variable tensor. The function of a signature that has one updates any variable by
+    // replacing its entry in `inputs`.
     CT_TFLITE_UPDATED = 1 << 20,
 
     CT_TFLITE_QUANTISED =

@@ -6,8 +6,9 @@
 #include "formats/tflite/step.h"
 #include "graph/graph.h"
 
-// A sequence is built on the host whenever a model is opened, however small its file.
-enum { LONGEST_SEQUENCE = 1 << 22 };
+// What the host builds, it builds whenever a model is opened, and for each operator of a small
+// file.
+enum { LONGEST_HOST_SEQUENCE = 1024 };
 
 cleat_status ct_tflite_describe_value(const ct_tflite_tensor *tensor, const cleat_shape *shape,
                                       cleat_tensor_desc *desc) {
@@ -102,29 +103,38 @@ cleat_status ct_tflite_combine(const ct_tflite_step *step, cleat_binary_op op, c
                               result);
 }
 
+static cleat_status host_sequence(const ct_tflite_step *step, cleat_dtype dtype, double first,
+                                  double delta, cleat_shape shape, cleat_value *value) {
+    int count = ct_elements(&shape);
+    void *data = ct_allocate(step->arena, (size_t)count, cleat_dtype_size(dtype));
+    if (!data)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < count; i++)
+        CT_TRY(ct_tflite_set_element(
+            dtype, data, i, i == 0 ? first : ct_element_at(dtype, data, (size_t)i - 1) + delta));
+    return cleat_graph_borrow_constant(
+        step->graph,
+        &CLEAT_TENSOR(.name = step->name, .dtype = dtype, .shape = shape, .data = data), value);
+}
+
 cleat_status ct_tflite_combine_with(const ct_tflite_step *step, cleat_binary_op op, double number,
                                     cleat_value *value) {
     cleat_value operand;
     cleat_dtype dtype = cleat_graph_value(step->graph, *value)->dtype;
-    CT_TRY(ct_tflite_sequence(step, dtype, number, 0, 1, &operand));
-    CT_TRY(ct_tflite_reshaped(step, operand, (cleat_shape){0}, &operand));
+    CT_TRY(host_sequence(step, dtype, number, 0, (cleat_shape){0}, &operand));
     return ct_tflite_combine(step, op, *value, operand, value);
 }
 
 cleat_status ct_tflite_sequence(const ct_tflite_step *step, cleat_dtype dtype, double first,
                                 double delta, int count, cleat_value *vector) {
-    if (count > LONGEST_SEQUENCE)
-        return CT_TFLITE_LACKING("more than %d elements along an axis", LONGEST_SEQUENCE);
-    void *data = ct_allocate(step->arena, (size_t)count, cleat_dtype_size(dtype));
-    if (!data)
-        return CT_NO_MEMORY();
-    for (int i = 0; i < count; i++)
-        CT_TRY(ct_tflite_set_element(dtype, data, i,
-                                     i == 0 ? first : ct_element_at(dtype, data, i - 1) + delta));
-    return cleat_graph_borrow_constant(step->graph,
-                                       &CLEAT_TENSOR(.name = step->name, .dtype = dtype,
-                                                     .shape = CLEAT_SHAPE(count), .data = data),
-                                       vector);
+    if (count <= LONGEST_HOST_SEQUENCE)
+        return host_sequence(step, dtype, first, delta, CLEAT_SHAPE(count), vector);
+    cleat_broadcast_desc repeat = CLEAT_BROADCAST(.name = step->name, .shape = CLEAT_SHAPE(count));
+    CT_TRY(host_sequence(step, dtype, delta, 0, (cleat_shape){0}, vector));
+    CT_TRY(cleat_graph_broadcast(step->graph, &repeat, *vector, vector));
+    CT_TRY(cleat_graph_cumsum(step->graph, &CLEAT_CUMSUM(.name = step->name, .exclusive = true),
+                              *vector, vector));
+    return first == 0 ? CLEAT_OK : ct_tflite_combine_with(step, CLEAT_ADD, first, vector);
 }
 
 cleat_status ct_tflite_count_up(const ct_tflite_step *step, cleat_dtype dtype, int count,

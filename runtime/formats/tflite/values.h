@@ -29,7 +29,7 @@ cleat_status ct_tflite_combine(const ct_tflite_step *step, cleat_binary_op op, c
 cleat_status ct_tflite_combine_with(const ct_tflite_step *step, cleat_binary_op op, double number,
                                     cleat_value *value);
 
-// A constant vector of float32, int32 or int64. Each element is the one before it plus `delta`.
+// A vector of float32, int32 or int64. Each element is the one before it plus `delta`.
 cleat_status ct_tflite_sequence(const ct_tflite_step *step, cleat_dtype dtype, double first,
                                 double delta, int count, cleat_value *vector);
 // The same, for 0, 1, 2 and so on.

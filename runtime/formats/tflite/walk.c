@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/shape.h"
 #include "formats/tflite/constants.h"
+#include "formats/tflite/obstacles.h"
 #include "formats/tflite/step.h"
 #include "graph/graph.h"
 
@@ -34,6 +35,8 @@ cleat_status ct_tflite_add_input(ct_tflite_walk *walk, int index, const cleat_sh
 static cleat_status make_value(ct_tflite_walk *walk, int index) {
     const ct_tflite_tensor *tensor = &walk->network->tensors[index];
     ct_tflite_tensor_state *state = &walk->states[index];
+    if ((state->supplied || tensor->variable) && tensor->channel_count > 1)
+        return CT_TFLITE_LACKING(CT_TFLITE_MISPLACED_SCALES);
     if (state->supplied)
         return ct_tflite_add_input(walk, index, NULL);
     if (tensor->variable) {
@@ -117,18 +120,25 @@ static cleat_status take_input(ct_tflite_walk *walk, int index, ct_tflite_operan
     return CLEAT_OK;
 }
 
+static bool updates_variables(const ct_tflite_signature *signature) {
+    for (int i = 0; i < CT_TFLITE_SLOTS; i++)
+        if (signature->operands[i] & CT_TFLITE_UPDATED)
+            return true;
+    return false;
+}
+
 static cleat_status keep_results(ct_tflite_walk *walk, const ct_tflite_operator *op,
                                  const ct_tflite_rule *rule, const ct_tflite_step *step) {
+    bool unpacks = op->code == CT_TFLITE_DEQUANTIZE || op->code == CT_TFLITE_DENSIFY;
     for (int i = 0; i < op->outputs.count; i++) {
         ct_tflite_tensor_state *state = &walk->states[op->outputs.items[i]];
-        state->still_packed =
-            op->code == CT_TFLITE_DEQUANTIZE && ct_is_fixed(walk->graph, step->outputs[i]);
+        state->still_packed = unpacks && ct_is_fixed(walk->graph, step->outputs[i]);
         if (!state->still_packed)
             CT_TRY(ct_tflite_conform(walk->graph, step->results[i], &step->outputs[i]));
         state->value = step->outputs[i];
     }
     for (int i = 0; i < op->inputs.count; i++) {
-        if (!step->tensors[i] || !(ct_tflite_operand_kind(rule->signature, i) & CT_TFLITE_UPDATED))
+        if (!step->tensors[i] || !step->tensors[i]->variable || !updates_variables(rule->signature))
             continue;
         CT_TRY(ct_tflite_conform(walk->graph, step->tensors[i], &step->inputs[i]));
         walk->states[op->inputs.items[i]].value = step->inputs[i];

@@ -8,7 +8,7 @@
 
 typedef struct ct_tflite_tensor_state {
     bool supplied;     // By the caller, or by an operator that the walk has passed.
-    bool still_packed; // The tensor is float32, and the value the quantised constant behind it.
+    bool still_packed; // The value is the constant behind the tensor, perhaps of another type.
     cleat_value value; // Constants, variables and stand-ins get theirs when they are first read.
     cleat_value state; // Of a variable that the plan keeps: what it holds when a run begins.
 } ct_tflite_tensor_state;
