@@ -58,19 +58,6 @@ static void mark(ct_tflite_ints tensors, bool *marks) {
 
 // ---- Surveys ----
 
-// An open height or width has the placeholder 1, which few networks can take. A batch of 1 fits.
-static bool has_placeholder(const ct_tflite_network *network, const ct_tflite_operator *op) {
-    for (int i = 0; i < op->inputs.count; i++) {
-        if (op->inputs.items[i] == CT_TFLITE_ABSENT)
-            continue;
-        const ct_tflite_tensor *tensor = &network->tensors[op->inputs.items[i]];
-        for (int axis = 1; axis < tensor->shape.count; axis++)
-            if (ct_tflite_size_is_open(tensor, axis))
-                return true;
-    }
-    return false;
-}
-
 // `origins` is NULL for the whole subgraph.
 static cleat_status survey(claim *self, const ct_tflite_network *network, const int *origins) {
     ct_tflite_verdict *verdicts =
@@ -80,8 +67,9 @@ static cleat_status survey(claim *self, const ct_tflite_network *network, const 
     CT_TRY(ct_tflite_judge(network, &self->scratch, verdicts));
     for (int i = 0; i < network->operator_count; i++) {
         const char **reason = &self->reasons[origins ? origins[i] : i];
+        // Its shapes may well fit once the application has resized the inputs.
         bool excused = verdicts[i].status == CLEAT_ERROR_ARGUMENT &&
-                       has_placeholder(network, &network->operators[i]);
+                       ct_has_open_size(network, network->operators[i].inputs);
         if (verdicts[i].status != CLEAT_OK && !excused && !*reason)
             *reason = verdicts[i].reason;
     }

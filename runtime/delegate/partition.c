@@ -99,11 +99,25 @@ static bool holds(const ct_abi_tensor *tensor, const cleat_tensor_desc *desc) {
     return has_shape(tensor, desc) && tensor->bytes == ct_dense_bytes(desc);
 }
 
+static bool has_placeholders(const partition *self) {
+    const ct_tflite_network *network = &self->excerpt.network;
+    for (int i = 0; i < network->inputs.count; i++) {
+        cleat_shape declared =
+            ct_tflite_describe(&network->tensors[network->inputs.items[i]]).shape;
+        if (!ct_same_shape(&declared, &self->input_shapes[i]))
+            return false;
+    }
+    return ct_has_open_size(network, network->inputs);
+}
+
 // Once a run has begun, only dynamic tensors can change. TFLite may have freed those.
 static cleat_status fit_to_inputs(ct_abi_context *context, cleat_context *device, partition *self,
                                   bool running) {
-    if (!plan_fits(context, self))
-        CT_TRY(replan(context, device, self));
+    cleat_status status = plan_fits(context, self) ? CLEAT_OK : replan(context, device, self);
+    // Applications often allocate before their first resize, so only a run objects to these shapes.
+    if (status == CLEAT_ERROR_ARGUMENT && !running && has_placeholders(self))
+        return CLEAT_OK;
+    CT_TRY(status);
     ct_tflite_ints outputs = self->excerpt.network.outputs;
     for (int i = 0; i < outputs.count; i++) {
         ct_abi_tensor *tensor = &context->tensors[outputs.items[i]];

@@ -131,6 +131,18 @@ void ct_subgraph_release(ct_subgraph *subgraph) {
         ct_arena_free(&subgraph->arena);
 }
 
+bool ct_has_open_size(const ct_tflite_network *network, ct_tflite_ints tensors) {
+    for (int i = 0; i < tensors.count; i++) {
+        if (tensors.items[i] == CT_TFLITE_ABSENT)
+            continue;
+        const ct_tflite_tensor *tensor = &network->tensors[tensors.items[i]];
+        for (int axis = 1; axis < tensor->shape.count; axis++)
+            if (ct_tflite_size_is_open(tensor, axis))
+                return true;
+    }
+    return false;
+}
+
 // ---- A partition ----
 
 static cleat_status choose_operators(const ct_subgraph *subgraph, const ct_abi_ints *nodes,

@@ -152,6 +152,9 @@ def test_placeholder_sizes_need_not_fit(host, model):
     model.output(x)
     interpreter = host.interpreter(model.serialise())
     assert (host.partitions(), host.left()) == ([1], {})
+    interpreter.allocate_tensors()
+    with pytest.raises(RuntimeError, match=r"Cleat delegate: .*CONV_2D.*these shapes"):
+        interpreter.invoke()
     assert_matches_litert(interpreter, model.serialise(), [PICTURE])
 
 
