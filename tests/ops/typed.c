@@ -16,6 +16,9 @@ typedef struct typed_row {
     int cases[12], case_count; // Indices for the generator.
     case_typing typing;
     int stride; // How far each round moves the indices on.
+    // Its candidates are many and slow to compile, so a test of one round checks only the chosen
+    // one.
+    bool costly;
 } typed_row;
 
 #define CASES(name, ...)                                                                           \
@@ -32,6 +35,13 @@ static const char *family_in_round(const char *first, int round) {
     return cleat_family_name((start + round) % count);
 }
 
+static bool check_chosen(const network *net, cleat_context *context) {
+    cleat_plan *plan = checked_plan_create(net, context);
+    bool right = check_plan(net, context, plan);
+    cleat_plan_destroy(plan);
+    return right;
+}
+
 static void check_row(const typed_row *row, int number, int round, bool tiny) {
     cleat_context *context =
         watched_context_create(CLEAT_CONTEXT(.family = family_in_round(row->family, round),
@@ -44,7 +54,9 @@ static void check_row(const typed_row *row, int number, int round, bool tiny) {
         snprintf(name, sizeof name, "%s in row %d, round %d, draw %d", row->name, number, round, i);
         network *net =
             network_draw(name, row->generate, row->cases[i] + round * row->stride, options);
-        right = check_every_candidate(net, context, &variants);
+        right = row->costly && random_rounds() == 1
+                    ? check_chosen(net, context)
+                    : check_every_candidate(net, context, &variants);
         network_destroy(net);
     }
     ct_arena_free(&variants.arena);
@@ -65,11 +77,11 @@ static void check_table(const typed_row *rows, int count, bool tiny) {
 // depthwise, the second with a multiplier; 5 has one output pixel; 12 ends in hard swish.
 Test(typed, quantised_convolutions) {
     static const typed_row rows[] = {
-        {"cpu", CASES(conv2d, 0, 6, 16, 5), TYPES(QI8, CHANNELS_I8, BIAS_I32), TO(QI8)},
-        {"midgard", CASES(conv2d, 0, 1, 3, 16, 4), TYPES(QU8, QU8, BIAS_I32), TO(QU8)},
+        {"cpu", CASES(conv2d, 0, 16), TYPES(QI8, CHANNELS_I8, BIAS_I32), TO(QI8)},
+        {"midgard", CASES(conv2d, 0, 1, 3, 16, 4, 5), TYPES(QU8, QU8, BIAS_I32), TO(QU8)},
         {"adreno", CASES(conv2d, 12), TYPES(QI8, CHANNELS_U8, QI32), TO(QU8)},
-        {"nvidia", CASES(conv2d, 7, 3), TYPES(QU8, QU8, BIAS_I32), TO(QU8)},
-        {"generic", CASES(conv2d, 0, 3, 4, 7, 13), TYPES(QI8, CHANNELS_I8, BIAS_I32)},
+        {"nvidia", CASES(conv2d, 7), TYPES(QU8, QU8, BIAS_I32), TO(QU8)},
+        {"generic", CASES(conv2d, 0, 3, 4, 6, 7, 13), TYPES(QI8, CHANNELS_I8, BIAS_I32)},
     };
     CHECK_TABLE(rows);
 }
@@ -79,7 +91,7 @@ Test(typed, quantised_products) {
     static const typed_row rows[] = {
         {"bifrost", CASES(gemm, 4, 20, 2), TYPES(QI8, CHANNELS_I8, BIAS_I32), TO(QI8)},
         {"fermi", CASES(gemm, 0), TYPES(QU8, QI8, BIAS_I32), TO(QI16)},
-        {"cpu", CASES(gemm, 4, 29), TYPES(QU8, QU8, BIAS_I32), TO(QU8)},
+        {"cpu", CASES(gemm, 4, 29, 0), TYPES(QU8, QU8, BIAS_I32), TO(QU8), .costly = true},
         {"generic", CASES(gemm, 2, 3, 6, 12), TYPES(QI16, QI8, F32)},
     };
     CHECK_TABLE(rows);
@@ -88,7 +100,7 @@ Test(typed, quantised_products) {
 Test(typed, float_products_with_narrow_operands) {
     static const typed_row rows[] = {
         {"intel", CASES(conv2d, 0, 16), TYPES(F32, CHANNELS_I8, F32)},
-        {"cpu", CASES(gemm, 4), TYPES(F32, QI8, F32)},
+        {"cpu", CASES(gemm, 4, 0), TYPES(F32, QI8, F32), .costly = true},
         {"midgard", CASES(gemm, 0, 4), TYPES(F16, F16, F16), TO(F16)},
     };
     CHECK_TABLE(rows);
@@ -97,8 +109,8 @@ Test(typed, float_products_with_narrow_operands) {
 // On a device with cl_khr_fp16, these reach the candidates that multiply in float16.
 Test(typed, half_precision) {
     static const typed_row rows[] = {
-        {"cpu", CASES(conv2d, 0, 16), TYPES(F16), TO(F16), IN_HALF},
-        {"bifrost", CASES(conv2d, 0, 3, 16), TYPES(F16), TO(F16), IN_HALF},
+        {"cpu", CASES(conv2d, 0, 16), TYPES(F16), TO(F16), IN_HALF, .costly = true},
+        {"bifrost", CASES(conv2d, 0, 16), TYPES(F16), TO(F16), IN_HALF},
         {"midgard", CASES(gemm, 13, 4), IN_HALF},
         {"amd", CASES(conv2d, 1), IN_HALF},
     };
@@ -200,7 +212,7 @@ Test(typed, moving_and_picking) {
 // Narrow elements have the most ways to stray past the end of a buffer.
 Test(small, typed) {
     static const typed_row rows[] = {
-        {"cpu", CASES(conv2d, 0, 16), TYPES(QI8, CHANNELS_I8, BIAS_I32), TO(QI8)},
+        {"cpu", CASES(conv2d, 0, 16), TYPES(QI8, CHANNELS_I8, BIAS_I32), TO(QI8), .costly = true},
         {"midgard", CASES(conv2d, 0, 16), TYPES(QU8, QU8, BIAS_I32), TO(QU8)},
         {"nvidia", CASES(conv2d, 3), TYPES(QU8, QU8, BIAS_I32), TO(QU8)},
         {"bifrost", CASES(conv2d, 0), TYPES(F16), TO(F16), IN_HALF},
