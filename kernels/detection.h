@@ -15,8 +15,4 @@ HELPER int key_of(float score) {
     return score != score ? OUT : score < 0.0f ? -size : size;
 }
 
-HELPER bool precedes(int2 pick, int2 other) {
-    return pick.x > other.x || (pick.x == other.x && pick.y < other.y);
-}
-
 #endif

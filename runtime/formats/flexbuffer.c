@@ -60,7 +60,7 @@ static ct_flex_result read_number(reader *from, uint64_t slot, uint64_t width, u
         width = child_width(type_byte);
         type -= FAR_SIGNED - SIGNED;
     }
-    uint64_t bits = read_bits(from, slot, width), sign = UINT64_C(1) << (8 * width - 1);
+    uint64_t bits = read_bits(from, slot, width), sign = UINT64_C(1) << (8 * width - 1) % 64;
     double value = (double)bits;
     if (type == SIGNED && (bits & sign))
         value = -1 - (double)(~bits & (sign - 1));

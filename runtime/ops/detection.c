@@ -83,12 +83,15 @@ static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile
 
     int classes = desc.per_class ? 1 : desc.classes, each = desc.per_class ? 1 : desc.labels;
     int slots = desc.detections * desc.labels;
+    ct_view heaps = add_integers(schedule, 1, slots);
     ct_step *step = ct_add_step(schedule, &ct_detection_write_source, 1);
-    ct_pass_grid(schedule, step, CT_MAX(classes, each), CT_MAX(slots / each, 1), 1, 4.0 * classes);
+    ct_pass_grid(schedule, step, CT_MAX(slots / each, 1), 1, 1,
+                 (double)CANDIDATE_WORK * (classes + each));
     ct_pass_input(step, "scores", &problem->inputs[CT_DETECTION_SCORES]);
     ct_pass_input(step, "boxes", &boxes);
     ct_pass_input(step, "lists", &lists);
     ct_pass_input(step, "picks", &picks);
+    ct_pass_output(step, "heaps", &heaps);
     ct_pass_output(step, "output", &problem->output);
     CT_PASS_INTS(step, first_class(problem, &desc), classes, each, slots, picks.shape.dims[1] / 2,
                  desc.per_class ? lists.shape.dims[1] / 2 : 0, 0, 0);

@@ -16,7 +16,7 @@ enum { CT_MAX_DETECTIONS = 1 << 16, CT_MAX_DETECTION_SLOTS = 1 << 24 };
 
 // There are `detections * labels` slots, the best first. The result is float32, with one axis: each
 // slot's top, left, bottom and right, then each one's class, then each one's score, and last the
-// number of detections. Unused slots hold zeros. Of equal scores, the earlier anchor or class wins.
+// number of detections. Unused slots hold zeros. Ties fall as they do in TFLite.
 typedef struct ct_detection_desc {
     size_t struct_size;
     const char *name;

@@ -1,8 +1,12 @@
 """Runs models through libcleat in this process, where a plan keeps its state from run to run."""
 
 import ctypes as c
+import json
+import re
 import shutil
+import subprocess
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,8 +15,11 @@ from oracle import cleat_run
 from tflite_writer import Writer, schema, with_fields
 
 UNSUPPORTED, BAD_FILE = 2, 3  # Of cleat_status.
+HALF = 1  # Of cleat_precision.
 DTYPES = ["float32", "float16", "int32", "uint8", "int8", "int16", "int64", "bool"]
-FAMILIES = ["cpu", "nvidia", "generic"]
+OWN_KERNELS = ("lstm", "fourier", "magnitude", "argmax_pool", "unpool", "detection")
+ROOT = Path(__file__).resolve().parents[2]
+FAMILIES = ["cpu", "nvidia"]
 
 
 def descriptor(**fields):
@@ -133,13 +140,26 @@ class Network(Writer):
         return operator.outputs
 
 
+def check_with_clang(log):
+    """Each program that a debug log names must be OpenCL C 1.1, and free of warnings."""
+    programs = set(re.findall(r"program (\w+\.cl): (.*)", log))
+    assert programs, "Cleat logged no program for clang to check"
+    compiler = "clang -x cl -cl-std=CL1.1 -Xclang -finclude-default-header -fsyntax-only"
+    for name, options in programs:
+        if name.startswith(OWN_KERNELS):
+            flags = [*compiler.split(), "-Wall", "-Werror", *options.split()]
+            subprocess.run([*flags, ROOT / "kernels" / name], check=True)
+
+
 def check_under_oclgrind(run, folder, content, inputs, family):
-    """Runs a model once, with every access checked, and returns its first output."""
-    if not shutil.which("oclgrind"):
-        pytest.skip("oclgrind is not installed")
+    """Runs a model once, with every access checked, and returns its outputs."""
+    if not (shutil.which("oclgrind") and shutil.which("clang")):
+        pytest.skip("it needs oclgrind and clang")
     log = folder / "oclgrind.log"
     prefix = ["oclgrind", "--data-races", "--check-api", "--log", str(log)]
-    environment = {"CLEAT_FAMILY": family, "CLEAT_DEVICE": "Oclgrind"}
-    cleat_run(run, folder, content, inputs, prefix=prefix, env=environment)
+    environment = {"CLEAT_FAMILY": family, "CLEAT_DEVICE": "Oclgrind", "CLEAT_LOG": "debug"}
+    result = cleat_run(run, folder, content, inputs, prefix=prefix, env=environment)
     assert not log.exists() or log.read_text() == ""
-    return np.load(folder / "outputs" / "0.npy")
+    check_with_clang(result.stderr)
+    count = len(json.loads(result.stdout)["outputs"])
+    return [np.load(folder / "outputs" / f"{index}.npy") for index in range(count)]

@@ -6,6 +6,7 @@ from flatbuffers import flexbuffers
 from special_support import (
     BAD_FILE,
     FAMILIES,
+    HALF,
     Library,
     Network,
     check_under_oclgrind,
@@ -66,7 +67,7 @@ def check_detections(actual, expected, case):
     filled = (slot // each < expected[3][0]) & (slot % each < settings["num_classes"])
     assert [array.shape for array in actual] == [array.shape for array in expected]
     assert actual[3] == expected[3]
-    assert (expected[3] > 1) == (settings["nms_score_threshold"] < 1)
+    assert (expected[3] > 1) == (settings["nms_score_threshold"] < 1 and slots > 0)
     for ours, theirs, tolerance in zip(actual, expected, [2e-6, 0, 0], strict=False):
         np.testing.assert_allclose(ours[0, filled], theirs[0, filled], rtol=0, atol=tolerance)
         assert not ours[0, ~filled].any()
@@ -78,7 +79,10 @@ CASES = [
     {"max_detections": 400, "nms_iou_threshold": 0.1, "columns": 7},
     {"max_classes_per_detection": 3, "nms_iou_threshold": 1},
     {"max_classes_per_detection": 9, "anchors": 5},
+    {"dtype": np.uint8, "max_classes_per_detection": 6, "num_classes": 40, "columns": 41},
+    {"dtype": np.uint8, "max_classes_per_detection": 7},
     {"nms_score_threshold": 2},
+    {"max_detections": 0},
     REGULAR,
     REGULAR | {"dtype": np.uint8, "detections_per_class": 3, "max_detections": 18},
     REGULAR | {"dtype": np.uint8, "max_detections": 500, "nms_score_threshold": 0.875},
@@ -94,7 +98,7 @@ def test_detections_match(library, case, family):
     check_detections(library.runs(content, [inputs], family)[0], expected, case)
 
 
-@pytest.mark.parametrize("family", ["cpu", "nvidia"])
+@pytest.mark.parametrize("family", FAMILIES)
 def test_selection_may_be_cut_into_launches(library, family):
     content, inputs = detector(**REGULAR)
     actual = library.runs(content, [inputs], family, max_launch_work=1 << 14)[0]
@@ -152,6 +156,13 @@ def test_damage_to_any_byte_of_the_options_is_survived(library):
 
 @pytest.mark.parametrize("case", [{"max_classes_per_detection": 2}, REGULAR], ids=str)
 def test_kernels_are_clean_under_oclgrind(run, tmp_path, case):
-    content, inputs = detector(anchors=70, max_detections=3, num_classes=2, columns=3, **case)
+    case = case | {"anchors": 70, "max_detections": 3, "num_classes": 2, "columns": 3}
+    content, inputs = detector(**case)
     actual = check_under_oclgrind(run, tmp_path, content, inputs, "nvidia")
-    np.testing.assert_allclose(actual, litert_runs(content, [inputs])[0][0], rtol=0, atol=2e-6)
+    check_detections(actual, litert_runs(content, [inputs])[0], case)
+
+
+def test_half_precision_keeps_a_quantised_detector_exact(library):
+    content, inputs = detector(np.uint8)
+    actual = library.runs(content, [inputs], precision=HALF)[0]
+    check_detections(actual, litert_runs(content, [inputs])[0], {})

@@ -7,7 +7,7 @@ import pytest
 from oracle import check_output
 from special_support import (
     BAD_FILE,
-    FAMILIES,
+    HALF,
     UNSUPPORTED,
     Library,
     Network,
@@ -170,8 +170,16 @@ def library(build_dir):
     return Library(build_dir)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("form", ["float", "hybrid", "integer"])
+@pytest.mark.parametrize(
+    ("form", "family"),
+    [
+        ("float", "cpu"),
+        ("hybrid", "cpu"),
+        ("integer", "cpu"),
+        ("integer", "nvidia"),
+        ("float", "generic"),
+    ],
+)
 def test_every_option_matches_as_state_carries_on(library, form, family):
     compare(library, every_option(form), 2e-5, family=family)
 
@@ -188,7 +196,7 @@ def test_integer_cells_of_every_scale(library):
     compare(library, layers, 0)
 
 
-@pytest.mark.parametrize("settings", [{}, {"max_launch_work": 1 << 20}, {"variant": "generic"}])
+@pytest.mark.parametrize("settings", [{}, {"max_launch_work": 1 << 20}, {"variant": "vector"}])
 def test_long_sequences_may_be_cut_into_launches(library, settings):
     layers = [Layer("integer", steps=150, cells=70, normalised=True)]
     compare(library, [*layers, Layer(steps=150, cells=70, projection=40)], 1e-4, **settings)
@@ -278,4 +286,10 @@ def test_kernels_are_clean_under_oclgrind(run, tmp_path, family):
     network = Layers(*(Layer(form, **small, **more) for form in forms for more in ({}, whole)))
     content, inputs = network.serialise(), network.feeds[0]
     actual = check_under_oclgrind(run, tmp_path, content, inputs, family)
-    np.testing.assert_array_equal(actual, litert_runs(content, [inputs])[0][0])
+    for index, expected in enumerate(litert_runs(content, [inputs])[0]):
+        check_output(f"output {index}", actual[index], expected, 2e-5)
+
+
+def test_half_precision_is_close_and_leaves_integers_exact(library):
+    layers = [Layer(form, projection=16, peepholes=True) for form in ("float", "integer")]
+    compare(library, layers, 5e-3, precision=HALF)

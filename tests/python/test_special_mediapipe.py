@@ -149,6 +149,8 @@ def test_damaged_options_are_refused(library, operator, settings, words):
 def test_kernels_are_clean_under_oclgrind(run, tmp_path):
     pairs, geometry = Pairs(), (SAME, (3, 3), (2, 2))
     shapes = pairs.add((1, 5, 4, 5), *geometry, RELU)
-    pairs.graph.outputs.reverse()
     actual = check_under_oclgrind(run, tmp_path, pairs.serialise(), pairs.arrays, "nvidia")
-    check_output("unpooled", actual, pool_and_unpool(pairs.arrays[0], *shapes, *geometry)[2], 0)
+    for ours, theirs in zip(
+        actual, pool_and_unpool(pairs.arrays[0], *shapes, *geometry), strict=True
+    ):
+        check_output("an output", ours, theirs, 0)

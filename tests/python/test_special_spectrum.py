@@ -72,5 +72,5 @@ def test_wrong_lengths_are_refused(library, lengths):
 
 def test_kernels_are_clean_under_oclgrind(run, tmp_path):
     content, inputs = spectra([((2, 7, 15), (8, 16))])
-    actual = check_under_oclgrind(run, tmp_path, content, inputs, "nvidia")
+    actual = check_under_oclgrind(run, tmp_path, content, inputs, "nvidia")[0]
     check_output("magnitudes", actual, litert_runs(content, [inputs])[0][0], 1e-6)

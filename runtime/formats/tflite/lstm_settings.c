@@ -34,7 +34,7 @@ static void find_real_settings(const ct_tflite_lstm_layer *layer, ct_lstm_settin
 // Sets `factor` to real * 2^doublings.
 static cleat_status fix_factor(float real, int doublings, ct_lstm_factor *factor) {
     int exponent;
-    double multiplier = round(ldexp(frexp(real, &exponent), 31)); // A float's is exact.
+    float multiplier = ldexpf(frexpf(real, &exponent), 31); // A whole number.
     if (!isfinite(real) || exponent + doublings > 30)
         return CT_TFLITE_WRONG("its scales make a factor of %g, which is beyond fixed point", real);
     if (exponent >= -31)
@@ -68,7 +68,7 @@ static cleat_status fix_gate(const ct_tflite_lstm_layer *layer, int index,
                      &settings->recurrent[index]));
     CT_TRY(fix_ratio(scale_at(layer, gate->vectors[CT_LSTM_PEEPHOLES]),
                      ldexpf(1, -settings->memory_point), sum, &settings->peephole[index]));
-    settings->variance_floor[index] = (int32_t)fminf(fmaxf(10000 * norm, 1), 1 << 30);
+    settings->variance_floor[index] = (int32_t)fminf(fmaxf(10000 * norm, 1), 0x1p30f);
     return fix_factor(norm, GATE_POINT, &settings->norm[index]);
 }
 

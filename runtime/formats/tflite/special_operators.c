@@ -66,8 +66,8 @@ const ct_tflite_special_rule ct_tflite_special_rules[] = {
     {CT_TFLITE_CUSTOM,
      "TFLite_Detection_PostProcess",
      {ct_tflite_detection, &detecting, REALS | BYTES, 0,
-      "Selection runs on the device. Unused slots hold zeros, and of one box's classes with equal "
-      "scores the lowest comes first."}},
+      "Selection runs on the device. Unused slots hold zeros. Where one box has several labels, "
+      "equal scores are in the order of a TFLite built with libstdc++."}},
     {0},
 };
 
