@@ -27,6 +27,18 @@ def test_integer_arithmetic_is_exact(model, check_types):
     check_types(model)
 
 
+def test_float16_tensors_are_rounded_after_each_operator(model, run, tmp_path):
+    half = plain(np.float16)
+    x = model.given(model.random.normal(0, 9, (5, 8)), half)
+    model.emit("DEQUANTIZE", [model.emit("MUL", [x, model.constant(0.3, **half)], gives=half)])
+    cleat_run(run, tmp_path, model.serialise(), model.arrays)
+    for index, dtype in enumerate([np.float16, np.float32]):
+        expected = (model.arrays[0] * np.float16(0.3)).astype(dtype)
+        np.testing.assert_array_equal(
+            np.load(tmp_path / f"outputs/{index}.npy"), expected, strict=True
+        )
+
+
 def test_logic_and_selection(model, check_types):
     a, b, x, y = conditions(model, 4, 4), conditions(model, 4), model.data(4, 4), model.data(4, 4)
     model.arrays[1][:2] = [True, False]

@@ -37,7 +37,7 @@ def add(model, kind, *operands, results=1, **fields):
 
 
 @pytest.fixture
-def check_exactly(run, tmp_path):
+def check_exactly(run, host, tmp_path):
     """For operators that round nothing. Outputs may be empty."""
 
     def check_model(model):
@@ -48,6 +48,7 @@ def check_exactly(run, tmp_path):
             actual = np.load(tmp_path / "outputs" / f"{index}.npy")
             name = model.graph.tensors[model.graph.outputs[index]].name
             np.testing.assert_array_equal(actual, expected, name, strict=True)
+        host.repeat_cleat_run(tmp_path)
 
     return check_model
 

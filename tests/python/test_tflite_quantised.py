@@ -189,6 +189,8 @@ def test_quantisation_that_cannot_be_followed_is_listed(model, info):
         plain(np.int8),
     ]:
         model.emit("TANH", [model.constant([1, 2], **kind)], gives=SIGNED)
+    unscaled = model.input([2], **plain(np.uint8))
+    model.emit("MUL", [unscaled, unscaled], gives=plain(np.uint8))
     blockwise = quantised(np.int8)
     blockwise["quantization"].detailsType = schema.QuantizationDetails.BlockwiseQuantization
     blockwise["quantization"].details = schema.BlockwiseQuantizationT()
@@ -199,6 +201,7 @@ def test_quantisation_that_cannot_be_followed_is_listed(model, info):
         "CONV_2D: scales along an axis other than the output channels",
         "DEQUANTIZE: blockwise or custom quantisation",
         "FULLY_CONNECTED: tensors of different types",
+        "MUL: uint8 tensors without a scale",
         "TANH: a scale for each channel, other than of constant weights",
         "TANH: a zero point that int8 cannot hold",
         "TANH: int8 tensors without a scale",

@@ -97,13 +97,16 @@ def model():
 
 
 @pytest.fixture
-def check(run, tmp_path):
-    """Declares a model's shapes as LiteRT infers them, and compares every output with LiteRT's."""
+def check(run, host, tmp_path):
+    """Declares a model's shapes as LiteRT infers them, and compares every output with LiteRT's.
+
+    The delegate must then give the same outputs, unless LiteRT needs a twin of the model.
+    """
 
     def check_model(model, arrays=None, twin=None):
         if twin is None:
             model.infer_shapes()
-        return check_against_litert(
+        result = check_against_litert(
             run,
             tmp_path,
             model.serialise(),
@@ -111,21 +114,23 @@ def check(run, tmp_path):
             twin=twin and twin.serialise(),
             tolerance=TOLERANCE,
         )
+        if twin is None or twin is model:
+            host.repeat_cleat_run(tmp_path)
+        return result
 
     return check_model
 
 
 @pytest.fixture
-def check_types(run, tmp_path):
-    """The same for outputs of any type, against the reference kernels unless told otherwise.
+def check_types(run, host, tmp_path):
+    """The same for outputs of any type, against the reference kernels.
 
     A quantised output may be `steps` out, and other integers must be equal.
     """
 
-    def check_model(model, steps=1, twin=None, kernels=OpResolverType.BUILTIN_REF):
-        if twin is None:
-            model.infer_shapes()
-        expected = litert_outputs((twin or model).serialise(), model.arrays, kernels)
+    def check_model(model, steps=1):
+        model.infer_shapes()
+        expected = litert_outputs(model.serialise(), model.arrays, OpResolverType.BUILTIN_REF)
         cleat_run(run, tmp_path, model.serialise(), model.arrays)
         for place, index in enumerate(model.graph.outputs):
             tensor, actual = model.graph.tensors[index], np.load(tmp_path / f"outputs/{place}.npy")
@@ -134,6 +139,7 @@ def check_types(run, tmp_path):
             else:
                 allowed = steps if tensor.quantization else 0
                 check_integers(tensor.name, actual, expected[place], allowed)
+        host.repeat_cleat_run(tmp_path)
 
     return check_model
 
