@@ -173,9 +173,10 @@ def test_moves_and_casts_ignore_quantisation(model, check_types):
 
 def test_comparisons_are_as_coarse_as_tflites(model, check_types):
     levels = np.arange(-128, 128)
-    a = model.given(levels[:, None], quantised(np.int8, 1 / 1024, 3))
-    b = model.given(levels, quantised(np.int8, 1 / 512, -20))
-    model.emit("LESS", [a, b], gives=plain(np.bool))
+    for left, right in [(0.0123, 0.0157), (0.047, 0.023), (0.001, 0.002), (0.7, 0.3)]:
+        a = model.given(levels[:, None], quantised(np.int8, left, 3))
+        b = model.given(levels, quantised(np.int8, right, -20))
+        model.emit("LESS", [a, b], gives=plain(np.bool))
     check_types(model)
 
 

@@ -1,5 +1,6 @@
 // Activations, broadcasting arithmetic, comparisons and conversions.
 #include "formats/tflite/step.h"
+#include "ops/rescale.h"
 
 static cleat_status activate(const ct_tflite_step *step, cleat_activation activation,
                              cleat_activation_params params) {
@@ -42,14 +43,51 @@ cleat_status ct_tflite_binary(const ct_tflite_step *step) {
     return cleat_graph_binary(step->graph, &desc, step->inputs[0], step->inputs[1], step->outputs);
 }
 
-// The variant is a cleat_binary_op. TFLite rounds quantised operands to multiples of 1/256 first.
+enum { PARTS_OF_ONE = 256, BYTE_LEVELS = 256 };
+
+// Rounds twice, as TFLite does: after the multiplication, and after the shift.
+static int32_t rescaled(int number, ct_rescaling rescaling) {
+    const int64_t one = (int64_t)1 << 31;
+    int64_t product = (int64_t)number * rescaling.multiplier;
+    product = (product + (product < 0 ? 1 - one / 2 : one / 2)) / one;
+    int64_t divisor = (int64_t)1 << rescaling.shift;
+    return (int32_t)((product + (product < 0 ? -divisor : divisor) / 2) / divisor);
+}
+
+// Looks each element up, since a comparison would turn an error of one step into a wrong answer.
+static cleat_status coarsen_bytes(const ct_tflite_step *step, const ct_tflite_tensor *tensor,
+                                  cleat_value *value) {
+    int lowest = tensor->dtype == CLEAT_INT8 ? INT8_MIN : 0;
+    ct_rescaling rescaling = ct_rescaling_of(tensor->scale);
+    int32_t parts[BYTE_LEVELS];
+    for (int i = 0; i < BYTE_LEVELS; i++)
+        parts[i] = rescaled((lowest + i - (int)tensor->zero_point) * PARTS_OF_ONE, rescaling);
+    cleat_value table;
+    CT_TRY(cleat_graph_constant(step->graph,
+                                &CLEAT_TENSOR(.name = step->name, .dtype = CLEAT_INT32,
+                                              .shape = CLEAT_SHAPE(BYTE_LEVELS), .data = parts),
+                                &table));
+    CT_TRY(
+        ct_tflite_reinterpret(step, (cleat_quantisation){.scale = 1, .zero_point = lowest}, value));
+    CT_TRY(ct_tflite_convert(step, CLEAT_INT32, value));
+    return cleat_graph_gather(step->graph, &CLEAT_GATHER(.name = step->name), table, *value, value);
+}
+
+// Counts a quantised operand in whole parts of one.
+static cleat_status coarsen(const ct_tflite_step *step, const ct_tflite_tensor *tensor,
+                            cleat_value *value) {
+    if (tensor->dtype != CLEAT_INT16 && tensor->scale < 1)
+        return coarsen_bytes(step, tensor, value);
+    cleat_convert_desc desc = CLEAT_CONVERT(.name = step->name, .dtype = CLEAT_INT32,
+                                            .quantisation = {.scale = 1.0F / PARTS_OF_ONE});
+    CT_TRY(cleat_graph_convert(step->graph, &desc, *value, value));
+    return ct_tflite_reinterpret(step, (cleat_quantisation){0}, value);
+}
+
+// The variant is a cleat_binary_op. TFLite rounds quantised operands before it compares them.
 cleat_status ct_tflite_compare(const ct_tflite_step *step) {
-    cleat_convert_desc coarsen = CLEAT_CONVERT(.name = step->name, .dtype = CLEAT_INT32,
-                                               .quantisation = {.scale = 1.0F / 256});
-    for (int i = 0; i < 2 && ct_tflite_is_quantised(step->tensors[i]); i++) {
-        CT_TRY(cleat_graph_convert(step->graph, &coarsen, step->inputs[i], &step->inputs[i]));
-        CT_TRY(ct_tflite_reinterpret(step, (cleat_quantisation){0}, &step->inputs[i]));
-    }
+    for (int i = 0; i < 2 && ct_tflite_is_quantised(step->tensors[i]); i++)
+        CT_TRY(coarsen(step, step->tensors[i], &step->inputs[i]));
     return ct_tflite_binary(step);
 }
 

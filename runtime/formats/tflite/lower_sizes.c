@@ -5,6 +5,8 @@
 #include "formats/tflite/constants.h"
 #include "formats/tflite/step.h"
 
+#include <math.h>
+
 static cleat_status give_integers(const ct_tflite_step *step, cleat_shape shape, const int *items) {
     int64_t data[CT_COUNT(((ct_tflite_list *)NULL)->items)];
     cleat_dtype dtype = step->results[0]->dtype;
@@ -55,6 +57,6 @@ cleat_status ct_tflite_range(const ct_tflite_step *step) {
         dtype == CLEAT_FLOAT32 ? (float)(limit - first) / (float)delta : (limit - first) / delta;
     if (delta == 0 || !(steps >= 0))
         return CT_INVALID("steps of %g do not lead from %g to %g", delta, first, limit);
-    int count = steps < INT_MAX - 1 ? (int)steps + (steps > (int)steps) : INT_MAX;
+    int count = (int)fmin(ceil(steps), INT_MAX);
     return ct_tflite_sequence(step, dtype, first, delta, count, step->outputs);
 }

@@ -51,20 +51,6 @@ static double broadcast_element(const calculation *sum, int input) {
                       sum->place + (sum->output->shape.rank - input_shape(sum, input)->rank));
 }
 
-// These spare the library a link to libm. From 2^52 on, every double is whole.
-static double truncated(double number) {
-    return number > -0x1p52 && number < 0x1p52 ? (double)(int64_t)number : number;
-}
-
-static double floored(double number) {
-    return truncated(number) - (truncated(number) > number);
-}
-
-static double rounded(double number) {
-    double above = floored(number + 0.5);
-    return above - number == 0.5 ? 2 * floored(above / 2) : above;
-}
-
 static double copy(const calculation *sum) {
     return input_elements(sum, 0)[sum->index];
 }
@@ -104,17 +90,19 @@ static double apply_unary(const calculation *sum) {
     double a = copy(sum);
     switch (sum->node->operation.as.unary) {
     case CLEAT_ABS:
-        return CT_MAX(a, -a);
+        return fabs(a);
     case CLEAT_NEGATE:
         return -a;
     case CLEAT_FLOOR:
-        return floored(a);
+        return floor(a);
     case CLEAT_CEIL:
-        return -floored(-a);
+        return ceil(a);
     case CLEAT_ROUND:
-        return rounded(a);
+        return a - remainder(a, 1);
     case CLEAT_SQUARE:
         return a * a;
+    case CLEAT_SQRT:
+        return sqrt(a);
     case CLEAT_NOT:
         return a == 0;
     default:
@@ -160,9 +148,9 @@ static double combine(cleat_binary_op op, double a, double b) {
     case CLEAT_MAXIMUM:
         return CT_MAX(a, b);
     case CLEAT_FLOOR_DIVIDE:
-        return floored(a / b);
+        return floor(a / b);
     case CLEAT_FLOOR_MODULO:
-        return a - b * floored(a / b);
+        return a - b * floor(a / b);
     default:
         return compare(op, a, b);
     }
@@ -223,7 +211,7 @@ static bool could_hold_sizes(const cleat_tensor_desc *desc) {
 static double rounded_to(cleat_dtype dtype, double number) {
     if (dtype == CLEAT_BOOL)
         return number != 0;
-    return dtype == CLEAT_FLOAT32 ? (double)(float)number : truncated(number);
+    return dtype == CLEAT_FLOAT32 ? (double)(float)number : trunc(number);
 }
 
 static cleat_status see_node(ct_tflite_known_values *known, ct_arena *arena,
