@@ -7,19 +7,23 @@
 
 #include "tensor.h"
 
-// The cells and a box's size along x, y and z; their w holds the boxes along x and along y. Then
-// the multiplier and shift that divide by each of those two counts.
-#define GRID_PARAMETERS int4 grid_cells, int4 grid_box, uint4 grid_divisors
+// `grid_cells` holds the cells along x, y and z, and the boxes along x. `grid_divisors` holds the
+// multipliers that divide by the boxes along x and along y, their two shifts as bytes, and the
+// boxes along y. On a GPU a box is a cell, and arguments are scarce.
+#if CPU
+#define GRID_PARAMETERS int4 grid_cells, uint4 grid_divisors, int4 grid_box
+#define ENTER_GRID const int4 grid_first = find_box(grid_cells, grid_divisors) * grid_box
+#else
+#define GRID_PARAMETERS int4 grid_cells, uint4 grid_divisors
+#define ENTER_GRID const int4 grid_first = find_box(grid_cells, grid_divisors)
+#endif
 
-HELPER int4 first_cell(GRID_PARAMETERS) {
+HELPER int4 find_box(int4 cells, uint4 divisors) {
     uint item = get_global_id(0);
-    uint line = (mul_hi(item, grid_divisors.x) + item) >> grid_divisors.y;
-    uint plane = (mul_hi(line, grid_divisors.z) + line) >> grid_divisors.w;
-    int4 box = (int4)(item - line * grid_cells.w, line - plane * grid_box.w, plane, 0);
-    return CPU ? box * grid_box : box;
+    uint line = (mul_hi(item, divisors.x) + item) >> (divisors.z & 0xff);
+    uint plane = (mul_hi(line, divisors.y) + line) >> (divisors.z >> 8);
+    return (int4)(item - line * cells.w, line - plane * divisors.w, plane, 0);
 }
-
-#define ENTER_GRID const int4 grid_first = first_cell(grid_cells, grid_box, grid_divisors)
 
 // Runs its body for each of this work-item's cells along `axis`. Every axis needs one.
 #if CPU

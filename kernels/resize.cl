@@ -9,13 +9,13 @@ typedef struct neighbours {
     float share;
 } neighbours;
 
-HELPER neighbours locate(int index, float scale, float2 shifts, int size) {
+HELPER void locate(neighbours *n, int index, float scale, float2 shifts, int size) {
     // Unfused, so that a sample on a pixel's edge falls to the same side on every device.
 #pragma OPENCL FP_CONTRACT OFF
     float position = (index + shifts.x) * scale + shifts.y, below = floor(position);
-    neighbours n = {clamp((int)below, 0, size - 1), clamp((int)below + 1, 0, size - 1),
-                    position - below};
-    return n;
+    n->low = clamp((int)below, 0, size - 1);
+    n->high = clamp((int)below + 1, 0, size - 1);
+    n->share = position - below;
 }
 
 HELPER floatv blend(floatv a, floatv b, float share) {
@@ -29,10 +29,11 @@ kernel void resize_kernel(GRID_PARAMETERS, SOURCE(input), OUTPUT(output), int4 s
     ENTER_GRID;
     FOR_CELLS (line, z) {
         int image = line / sizes.z, pitch = sizes.y * STRIDE(input);
-        neighbours rows = locate(line - image * sizes.z, scales.x, shifts.xy, sizes.x);
+        neighbours rows, columns;
+        locate(&rows, line - image * sizes.z, scales.x, shifts.xy, sizes.x);
         const global ELEMENT(input) *upper = DATA(input) + (image * sizes.x + rows.low) * pitch;
         FOR_CELLS (column, y) {
-            neighbours columns = locate(column, scales.y, shifts.zw, sizes.y);
+            locate(&columns, column, scales.y, shifts.zw, sizes.y);
             global ELEMENT(output) *to = DATA(output) + (line * sizes.w + column) * STRIDE(output);
             FOR_CELLS (cell, x) {
                 int channel = overlapping_start(cell, channels);

@@ -15,6 +15,8 @@
 //   operands have it. They are exact and wrap round. Division rounds towards 0.
 // - Comparisons and logic give CLEAT_BOOL.
 // For a result of another type, follow the operator with cleat_graph_convert, which fuses into it.
+// Between 8-bit tensors, convolutions, sums, differences and products then round twice, as TFLite
+// does.
 #ifndef CLEAT_OPS_H
 #define CLEAT_OPS_H
 
@@ -24,7 +26,7 @@
 
 // To a quantised type, values round to the nearest, with halves away from 0, and saturate. To plain
 // integers, fractions round towards 0 and saturate, and other integers wrap round. To CLEAT_BOOL,
-// all but 0 is 1.
+// all but 0 is 1. A finite value that is too large for float16 gives CLEAT_ERROR_RANGE.
 typedef struct cleat_convert_desc {
     size_t struct_size;
     const char *name; // Here and below: for messages and profiles.

@@ -55,7 +55,7 @@ CLEAT_API int cleat_plan_layer_count(const cleat_plan *plan);
 CLEAT_API const cleat_layer_info *cleat_plan_layer(const cleat_plan *plan, int index);
 
 // Times each layer by itself with the host's clock, and writes the median for layer i to
-// milliseconds[i]. The tensors are as for cleat_plan_run.
+// milliseconds[i]. The tensors are as for cleat_plan_run, and states advance by one run.
 CLEAT_API cleat_status cleat_plan_profile(cleat_plan *plan, cleat_tensor *const *inputs,
                                           cleat_tensor *const *outputs, double *milliseconds);
 

@@ -44,7 +44,8 @@ typedef enum cleat_status {
     // An OpenCL call or a launch failed.
     CLEAT_ERROR_DRIVER = 8,
     // A run met a number that it cannot work with: one too large for float16, an index outside its
-    // tensor, or an integer divisor of 0. The call that waits for the run reports it.
+    // tensor, or an integer divisor of 0. Until the next run, every call that reads a tensor or
+    // finishes the context reports it. A plan with state must then be reset.
     CLEAT_ERROR_RANGE = 9,
 } cleat_status;
 

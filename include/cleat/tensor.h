@@ -31,6 +31,7 @@ typedef struct cleat_quantisation {
     // For a constant only: a scale for each index along `channel_axis`, in place of `scale`.
     const float *channel_scales;
     int channel_axis;
+    const void *reserved[2]; // NULL. They are room for later schemes.
 } cleat_quantisation;
 
 // Rank 0 is a scalar. A dimension may be 0. A tensor spans fewer than 2^31 - 2^16 elements.

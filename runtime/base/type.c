@@ -37,6 +37,11 @@ cleat_status ct_check_type(ct_type type, const cleat_shape *constant_shape) {
     const cleat_quantisation *given = &type.quantisation;
     if (cleat_dtype_size(type.dtype) == 0)
         return CT_INVALID("%d is not a type that a tensor can hold", (int)type.dtype);
+    if (given->reserved[0] || given->reserved[1])
+        return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
+                       "the quantisation sets a field that Cleat %s does not have: leave it NULL, "
+                       "or upgrade the library",
+                       cleat_version());
     if (!ct_is_quantised(type))
         return given->zero_point ? CT_INVALID("there is a zero point but no scale: give both")
                                  : CLEAT_OK;

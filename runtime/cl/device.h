@@ -21,6 +21,8 @@ typedef struct ct_device {
     uint64_t local_memory;
     int max_argument_bytes;
     int pointer_bytes;
+    bool has_long;
+    bool has_half_math; // It rounds to the nearest, and overflows to infinity.
 } ct_device;
 
 // Fails only for want of host memory. `platform` may be NULL.

@@ -6,7 +6,7 @@
 
 static const char *const messages[CT_FAULT_COUNT] = {
     [CT_FAULT_OVERFLOW] = "a value overflowed float16, which ends at 65504, so the results are "
-                          "wrong: use the precision f32",
+                          "wrong: use the precision f32, and float32 tensors",
     [CT_FAULT_INDEX] = "an index lay outside the tensor that it picks from, so the results are "
                        "wrong: check the inputs",
     [CT_FAULT_DIVISOR] = "an integer was divided by 0, so the results are wrong: check the inputs",
@@ -37,6 +37,11 @@ cleat_status ct_fault_buffer(cleat_context *context, cl_mem *buffer) {
     return status;
 }
 
+void ct_expect_faults(cleat_context *context, bool possible) {
+    context->faults.possible |= possible;
+    context->faults.found = NULL;
+}
+
 cleat_status ct_start_reading_faults(cleat_context *context) {
     ct_region region = region_of(&context->faults);
     return context->faults.possible ? ct_buffer_start_read(context, &region, context->faults.words)
@@ -44,12 +49,13 @@ cleat_status ct_start_reading_faults(cleat_context *context) {
 }
 
 cleat_status ct_report_faults(cleat_context *context) {
-    for (int kind = 0; context->faults.possible && kind < CT_FAULT_COUNT; kind++) {
-        if (context->faults.words[kind]) {
+    ct_faults *faults = &context->faults;
+    for (int kind = 0; faults->possible && kind < CT_FAULT_COUNT; kind++) {
+        if (faults->words[kind]) {
+            faults->found = messages[kind];
             CT_TRY(clear(context));
-            return CT_FAIL(CLEAT_ERROR_RANGE, "%s", messages[kind]);
         }
     }
-    context->faults.possible = false;
-    return CLEAT_OK;
+    faults->possible = false;
+    return faults->found ? CT_FAIL(CLEAT_ERROR_RANGE, "%s", faults->found) : CLEAT_OK;
 }

@@ -16,14 +16,18 @@ typedef enum ct_fault {
 
 typedef struct ct_faults {
     cl_mem buffer;
-    bool possible; // Such a kernel has been enqueued since the words were last read.
+    bool possible;     // Such a kernel has been enqueued since the words were last read.
+    const char *found; // The fault of the latest runs, once it has been read.
     int32_t words[CT_FAULT_COUNT];
 } ct_faults;
 
 // The buffer is made when it is first asked for, and belongs to the context.
 cleat_status ct_fault_buffer(cleat_context *context, cl_mem *buffer);
 
-// These go before and after the wait for all work. A fault is reported once.
+// Before a run is enqueued.
+void ct_expect_faults(cleat_context *context, bool possible);
+
+// These go before and after the wait for all work. A fault is reported until the next run.
 cleat_status ct_start_reading_faults(cleat_context *context);
 cleat_status ct_report_faults(cleat_context *context);
 

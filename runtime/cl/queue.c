@@ -78,3 +78,8 @@ cleat_status ct_queue_finish_after(cleat_context *context, cleat_status status) 
     drain(context);
     return status;
 }
+
+cleat_status ct_queue_finish_upload(cleat_context *context, cleat_status status) {
+    cl_int code = drain(context);
+    return status == CLEAT_OK ? ct_check(code, "finish the work on the device") : status;
+}

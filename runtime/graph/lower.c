@@ -28,6 +28,9 @@ static cleat_status build_step(cleat_context *context, ct_step *step) {
         return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
                        "%s.cl takes %d bytes of arguments, but the device allows %d",
                        step->source->name, bytes, device->max_argument_bytes);
+    if (!device->has_long && strstr(step->options, "-DHAS_long"))
+        return CT_FAIL(CLEAT_ERROR_UNSUPPORTED, "%s has no 64-bit integers: use int32 tensors",
+                       device->info.name);
     int limit = device->max_group_size;
     if (!step->fixed_group || step->group_size <= limit) {
         CT_TRY(ct_kernel_create(context, step->source, step->options, &step->kernel));

@@ -58,31 +58,28 @@ static cleat_status settle(cleat_plan *plan, ct_block *block, int pool, int64_t 
     return CLEAT_OK;
 }
 
-// Takes over a reference to the store that holds the block already.
-static cleat_status join_store(cleat_plan *plan, ct_block *block, ct_store *store) {
-    int pool = 0;
-    while (pool < plan->pools.count && plan->pools.items[pool].store != store)
-        pool++;
-    ct_pool *added = pool == plan->pools.count ? CT_APPEND(&plan->arena, &plan->pools) : NULL;
-    if (added)
-        *added = (ct_pool){CT_CONSTANT, 0, ct_store_buffer(store), store};
-    else
-        ct_store_release(plan->context, store);
-    if (pool == plan->pools.count)
-        return CT_NO_MEMORY();
-    ct_pool *home = &plan->pools.items[pool];
-    home->bytes = ct_round_up(home->bytes, BLOCK_ALIGNMENT) + ct_block_bytes(block);
-    block->buffer = pool;
-    return CLEAT_OK;
+static cleat_status join_stores(cleat_plan *plan, ct_block *const *constants, int count) {
+    for (int i = 0; i < count; i++)
+        ct_take_fingerprint(constants[i]);
+    for (;;) {
+        int index = plan->pools.count;
+        ct_store *store = ct_join_store(plan->context, constants, count, index);
+        if (!store)
+            return CLEAT_OK;
+        ct_pool *pool = CT_APPEND(&plan->arena, &plan->pools);
+        if (!pool) {
+            ct_store_release(plan->context, store);
+            return CT_NO_MEMORY();
+        }
+        *pool = (ct_pool){CT_CONSTANT, 0, ct_store_buffer(store), store};
+        for (int i = 0; i < count; i++)
+            if (constants[i]->resident && constants[i]->buffer == index)
+                pool->bytes =
+                    ct_round_up(pool->bytes, BLOCK_ALIGNMENT) + ct_block_bytes(constants[i]);
+    }
 }
 
 static cleat_status place_constant(cleat_plan *plan, ct_block *block) {
-    if (plan->context) {
-        ct_take_fingerprint(block);
-        ct_store *store = ct_find_resident(plan->context, block, &block->offset);
-        if (store)
-            return join_store(plan, block, store);
-    }
     for (int pool = 0; pool < plan->pools.count; pool++) {
         const ct_pool *home = &plan->pools.items[pool];
         int64_t offset = ct_round_up(home->bytes, BLOCK_ALIGNMENT);
@@ -145,9 +142,14 @@ cleat_status ct_place_blocks(cleat_plan *plan) {
         blocks[count++] = block;
     }
     qsort(blocks, (size_t)count, sizeof(ct_block *), compare_blocks);
-    for (int i = 0; i < count; i++)
-        CT_TRY(blocks[i]->kind == CT_SCRATCH ? place_scratch(plan, blocks, i)
-                                             : place_constant(plan, blocks[i]));
+    int placed = 0;
+    for (; placed < count && blocks[placed]->kind == CT_SCRATCH; placed++)
+        CT_TRY(place_scratch(plan, blocks, placed));
+    if (plan->context)
+        CT_TRY(join_stores(plan, blocks + placed, count - placed));
+    for (; placed < count; placed++)
+        if (!blocks[placed]->resident)
+            CT_TRY(place_constant(plan, blocks[placed]));
     return CLEAT_OK;
 }
 

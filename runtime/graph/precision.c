@@ -1,7 +1,6 @@
 // The precision f16: which tensors become float16.
 #include "base/half.h"
 #include "graph/passes.h"
-#include "ops/elementwise.h"
 #include "ops/product.h"
 
 #include <math.h>
@@ -11,7 +10,7 @@ enum { LARGE_CONSTANT = 4096 };
 
 typedef struct narrowing {
     cleat_graph *graph;
-    bool *pinned;        // It can be an output's own memory.
+    bool *pinned;        // It shares memory with a value whose type is settled.
     bool *wide;          // It needs float32's range or digits.
     cleat_value *halves; // What stands for each constant that has been looked at.
 } narrowing;
@@ -26,25 +25,37 @@ static void pin_outputs(narrowing *n) {
     for (int i = n->graph->nodes.count - 1; i >= 0; i--) {
         const ct_node *node = &n->graph->nodes.items[i];
         bool in_place = is_reshape(node) || node->operation.op == &ct_concat_op;
-        for (int j = 0; in_place && n->pinned[node->output] && j < node->input_count; j++)
+        bool pins =
+            node->operation.op == &ct_reinterpret_op || (in_place && n->pinned[node->output]);
+        for (int j = 0; pins && j < node->input_count; j++)
             n->pinned[node->inputs[j]] = true;
     }
 }
 
-// A reduction's total may pass float16's range on its way to a mean, and an integer may have more
-// digits. Arithmetic on nothing else is as small and as delicate.
+static bool stretches_range(const ct_node *node) {
+    const ct_operation *operation = &node->operation;
+    if (operation->op == &ct_unary_op)
+        return operation->as.unary == CLEAT_SQUARE || operation->as.unary == CLEAT_EXP;
+    if (operation->op == &ct_binary_op)
+        return operation->as.binary == CLEAT_SQUARED_DIFFERENCE ||
+               operation->as.binary == CLEAT_POWER ||
+               (operation->as.binary == CLEAT_MULTIPLY && node->inputs[0] == node->inputs[1]);
+    return operation->op == &ct_reduce_op ||
+           (operation->op == &ct_pad_op && fabs(operation->as.pad.value) > CT_LARGEST_HALF);
+}
+
+// A square or a total may leave float16's range on its way to a norm or a mean, and an integer may
+// have more digits. What is made from nothing else is as delicate, until it meets weights.
 static bool needs_width(const narrowing *n, const ct_node *node) {
-    const ct_operator *op = node->operation.op;
-    if (op == &ct_reduce_op ||
-        (op == &ct_pad_op && fabs(node->operation.as.pad.value) > CT_LARGEST_HALF))
+    if (stretches_range(node))
         return true;
-    if (!ct_elementwise_function(&node->operation) && !is_reshape(node) && op != &ct_convert_op)
+    if (ct_is_product(&node->operation))
         return false;
     for (int i = 0; i < node->input_count; i++) {
         cleat_value input = node->inputs[i];
         ct_type type = ct_type_of_value(n->graph, input);
         bool long_integer = ct_is_exact(type) && cleat_dtype_size(type.dtype) >= sizeof(float);
-        if (!n->wide[input] && !long_integer && !ct_is_fixed(n->graph, input))
+        if (input && !n->wide[input] && !long_integer && !ct_is_fixed(n->graph, input))
             return false;
     }
     return true;
@@ -60,15 +71,18 @@ static void narrow_result(narrowing *n, const ct_node *node) {
         result->dtype = CLEAT_FLOAT16;
 }
 
-// A constant that float16 cannot hold stays as it is.
+// A constant that is too large for float16, or so small that it would lose digits, stays as it is.
 static cleat_status narrow_constant(cleat_graph *graph, cleat_value value, cleat_value *result) {
     cleat_tensor_desc desc = graph->values.items[value].desc;
     const float *floats = desc.data;
     int count = floats ? ct_elements(&desc.shape) : 0;
     *result = value;
+    float largest = 0;
     for (int i = 0; i < count; i++)
-        if (fabsf(floats[i]) > CT_LARGEST_HALF && !isinf(floats[i]))
-            return CLEAT_OK;
+        if (fabsf(floats[i]) > largest && !isinf(floats[i]))
+            largest = fabsf(floats[i]);
+    if (largest > CT_LARGEST_HALF || (largest > 0 && largest < 0x1p-12))
+        return CLEAT_OK;
     uint16_t *halves = CT_NEW(&graph->arena, uint16_t, count);
     if (!halves)
         return CT_NO_MEMORY();

@@ -18,6 +18,7 @@ struct ct_store {
     ct_store *next;
     int references;
     cl_mem buffer;
+    int64_t bytes;
     CT_LIST(resident) residents;
 };
 
@@ -55,25 +56,38 @@ void ct_take_fingerprint(ct_block *block) {
 }
 
 static const resident *find_in(const ct_store *store, const ct_block *block) {
-    for (int i = 0; i < store->residents.count; i++)
+    for (int i = 0; i < store->residents.count && !block->resident; i++)
         if (memcmp(store->residents.items[i].fingerprint, block->fingerprint,
                    sizeof block->fingerprint) == 0)
             return &store->residents.items[i];
     return NULL;
 }
 
-ct_store *ct_find_resident(cleat_context *context, const ct_block *block, int64_t *offset) {
+// A plan keeps the whole store alive, which a few zeros in common would not be worth.
+static bool is_worth_joining(const ct_store *store, ct_block *const *constants, int count) {
+    enum { MOST_WASTE = 8 };
+    int64_t shared = 0;
+    for (int i = 0; i < count; i++)
+        shared += find_in(store, constants[i]) ? ct_block_bytes(constants[i]) : 0;
+    return shared > 0 && shared >= store->bytes / MOST_WASTE;
+}
+
+ct_store *ct_join_store(cleat_context *context, ct_block *const *constants, int count, int pool) {
     ct_global_lock();
     ct_store *store = context->stores;
-    for (; store; store = store->next) {
-        const resident *found = find_in(store, block);
+    while (store && !is_worth_joining(store, constants, count))
+        store = store->next;
+    if (store)
+        store->references++;
+    ct_global_unlock();
+    for (int i = 0; store && i < count; i++) {
+        const resident *found = find_in(store, constants[i]);
         if (found) {
-            store->references++;
-            *offset = found->offset;
-            break;
+            constants[i]->resident = true;
+            constants[i]->buffer = pool;
+            constants[i]->offset = found->offset;
         }
     }
-    ct_global_unlock();
     return store;
 }
 
@@ -96,6 +110,7 @@ cleat_status ct_store_create(cleat_context *context, const ct_schedule *schedule
             return CT_NO_MEMORY();
         }
         *added = (resident){{block->fingerprint[0], block->fingerprint[1]}, block->offset};
+        made->bytes += ct_block_bytes(block);
     }
     made->buffer = buffer;
     made->references = 1;

@@ -11,8 +11,9 @@ typedef struct ct_store ct_store;
 // Sets a constant block's fingerprint, from its values and how they are packed.
 void ct_take_fingerprint(ct_block *block);
 
-// A store that holds the block's contents, with a new reference, and their offset there. Or NULL.
-ct_store *ct_find_resident(cleat_context *context, const ct_block *block, int64_t *offset);
+// Finds a store that holds some of the constants that are not yet resident, makes those resident in
+// pool number `pool`, and adds a reference. NULL if there is none.
+ct_store *ct_join_store(cleat_context *context, ct_block *const *constants, int count, int pool);
 cl_mem ct_store_buffer(const ct_store *store);
 
 // Offers to later plans the blocks that have been uploaded into pool number `pool`. If it succeeds,

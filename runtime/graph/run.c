@@ -96,7 +96,7 @@ cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
                             cleat_tensor *const *outputs) {
     CT_REQUIRE(plan);
     CT_TRY(bind_ports(plan, inputs, outputs));
-    plan->context->faults.possible |= plan->may_fault;
+    ct_expect_faults(plan->context, plan->may_fault);
     // A launch that cannot work fails the first time, so later runs watch only their last.
     for (int i = 0; i < plan->launches.count; i++)
         CT_TRY(ct_queue_launch(plan->context, &plan->launches.items[i],

@@ -9,7 +9,8 @@
 ct_view ct_unscaled(const ct_view *factor) {
     int zero_point = factor->type.quantisation.zero_point;
     ct_view shifted = *factor;
-    shifted.type.quantisation = (cleat_quantisation){zero_point ? 1.0f : 0, zero_point, NULL, 0};
+    shifted.type.quantisation =
+        (cleat_quantisation){.scale = zero_point ? 1.0f : 0, .zero_point = zero_point};
     return shifted;
 }
 

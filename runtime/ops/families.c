@@ -2,8 +2,6 @@
 #include "base/numbers.h"
 #include "ops/target.h"
 
-#include <string.h>
-
 #define TILE(rows, columns, vector, depth, group_rows, group_columns)                              \
     { rows, columns, vector, depth, group_rows, group_columns, false }
 
@@ -107,6 +105,6 @@ ct_target ct_target_of(const cleat_context *context) {
         target.max_launch_work =
             (double)target.compute_units * (1 << target.family.launch_work_log2);
     target.half_storage = context->precision == CLEAT_PRECISION_F16;
-    target.half_math = target.half_storage && strstr(device->info.extensions, "cl_khr_fp16");
+    target.half_math = target.half_storage && device->has_half_math;
     return target;
 }

@@ -129,12 +129,14 @@ void ct_pass_grid(const ct_schedule *schedule, ct_step *step, int x, int y, int 
     if (schedule->target.family.cpu)
         choose_box(&schedule->target, (int[]){x, y, z}, cell_work, box);
     int along_x = ct_divide_up(x, box[0]), along_y = ct_divide_up(y, box[1]);
-    uint32_t divisors[4];
-    find_reciprocal(along_x, divisors);
-    find_reciprocal(along_y, divisors + 2);
+    uint32_t by_x[2], by_y[2];
+    find_reciprocal(along_x, by_x);
+    find_reciprocal(along_y, by_y);
+    const uint32_t divisors[] = {by_x[0], by_y[0], by_x[1] | by_y[1] << 8, (uint32_t)along_y};
     CT_PASS_INTS(step, x, y, z, along_x);
-    CT_PASS_INTS(step, box[0], box[1], box[2], along_y);
     ct_pass_numbers(step, divisors, sizeof divisors);
+    if (schedule->target.family.cpu)
+        CT_PASS_INTS(step, box[0], box[1], box[2], 0);
     step->item_count = ct_saturating_product((int64_t)along_x * along_y, ct_divide_up(z, box[2]));
     step->group_size = schedule->target.family.group_size;
     step->work = cell_work * x * y * z;

@@ -45,6 +45,7 @@ typedef struct ct_block {
     // Set by the memory plan.
     int first_layer, last_layer; // -1 if no step uses it.
     uint64_t fingerprint[2];     // Of a constant.
+    bool resident;               // Another plan has put it on the device.
     int buffer;
     int64_t offset; // In bytes.
 } ct_block;
