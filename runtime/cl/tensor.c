@@ -63,11 +63,13 @@ cleat_status cleat_tensor_create(cleat_context *context, const cleat_tensor_desc
 
 cleat_status ct_tensor_create_for_host(cleat_context *context, const cleat_tensor_desc *desc,
                                        cleat_tensor **tensor) {
-    // Mapping takes two commands where a copy takes one, which only a large tensor repays.
+    // Mapping takes two commands where a copy takes one, which only a large tensor repays. A CPU's
+    // driver stages nothing, so there it never pays.
     enum { LEAST_MAPPED_BYTES = 32 * 1024 };
+    const cleat_device_info *device = &context->device.info;
     uint64_t bytes = ct_dense_bytes(desc);
-    bool mappable = context->device.info.integrated && bytes >= LEAST_MAPPED_BYTES &&
-                    bytes == ct_buffer_bytes(desc);
+    bool mappable = device->integrated && device->type != CLEAT_DEVICE_CPU &&
+                    bytes >= LEAST_MAPPED_BYTES && bytes == ct_buffer_bytes(desc);
     return make(context, desc, NULL, mappable, tensor);
 }
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import json
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -37,6 +38,12 @@ def count(build_dir, monkeypatch):
     gc.collect()
     yield lambda name: read(name.encode())
     gc.collect()
+
+
+def pose_as_gpu(monkeypatch, shared_memory=True):
+    device = {"CL_DEVICE_TYPE": "CL_DEVICE_TYPE_GPU"}
+    device["CL_DEVICE_HOST_UNIFIED_MEMORY"] = int(shared_memory)
+    monkeypatch.setenv("FAKECL_MACHINE", json.dumps([{"devices": [device]}]))
 
 
 def test_it_exports_its_entry_points_and_needs_no_other_part_of_cleat(host):
@@ -127,7 +134,7 @@ def test_without_a_device_loading_says_why_and_tflite_still_runs(host, count, mo
     "call", ["clEnqueueMapBuffer", "clEnqueueUnmapMemObject", "clEnqueueNDRangeKernel", "clFinish"]
 )
 def test_a_driver_failure_fails_that_run_alone(host, count, monkeypatch, call):
-    monkeypatch.setenv("FAKECL_MACHINE", machine(shared_memory=True))
+    pose_as_gpu(monkeypatch)
     interpreter = host.interpreter(convolution())
     invoke(interpreter, [LARGE_PICTURE])
     monkeypatch.setenv("FAKECL_FAIL", f"{call}=-5@{count(call) + 1}")
@@ -188,13 +195,9 @@ def test_threads_share_a_delegate(host):
 # ---- Resources ----
 
 
-def machine(shared_memory):
-    return f'[{{"devices": [{{"CL_DEVICE_HOST_UNIFIED_MEMORY": {int(shared_memory)}}}]}}]'
-
-
 @pytest.mark.parametrize("shared_memory", [False, True])
 def test_shared_memory_is_mapped_and_other_memory_copied(host, count, monkeypatch, shared_memory):
-    monkeypatch.setenv("FAKECL_MACHINE", machine(shared_memory))
+    pose_as_gpu(monkeypatch, shared_memory)
     mappings = count("mappings")
     interpreter = host.interpreter(convolution())
     invoke(interpreter, [LARGE_PICTURE])
@@ -221,8 +224,8 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
-def test_ten_thousand_runs_leave_memory_flat(host, count):
-    # The input is mapped, and the output copied.
+def test_ten_thousand_runs_leave_memory_flat(host, count, monkeypatch):
+    pose_as_gpu(monkeypatch)  # The input is mapped, and the output copied.
     interpreter = host.interpreter(convolution(stride=8))
     picture = noise(1, 48, 48, 4)
     expected = invoke(interpreter, [picture])
