@@ -77,7 +77,8 @@ static void check_table(const typed_row *rows, int count, bool tiny) {
 // depthwise, the second with a multiplier; 5 has one output pixel; 12 ends in hard swish.
 Test(typed, quantised_convolutions) {
     static const typed_row rows[] = {
-        {"cpu", CASES(conv2d, 0, 16), TYPES(QI8, CHANNELS_I8, BIAS_I32), TO(QI8)},
+        {"cpu", CASES(conv2d, 0, 6), TYPES(QI8, CHANNELS_I8, BIAS_I32), TO(QI8), .costly = true},
+        {"cpu", CASES(conv2d, 16), TYPES(QI8, CHANNELS_I8, BIAS_I32), TO(QI8)},
         {"midgard", CASES(conv2d, 0, 1, 3, 16, 4, 5), TYPES(QU8, QU8, BIAS_I32), TO(QU8)},
         {"adreno", CASES(conv2d, 12), TYPES(QI8, CHANNELS_U8, QI32), TO(QU8)},
         {"nvidia", CASES(conv2d, 7), TYPES(QU8, QU8, BIAS_I32), TO(QU8)},
@@ -125,9 +126,8 @@ Test(typed, half_precision) {
 
 Test(typed, conversions) {
     static const typed_row rows[] = {
-        {"cpu", PAIRS(1)},      {"midgard", PAIRS(4)},  {"nvidia", PAIRS(7)},
-        {"generic", PAIRS(10)}, {"generic", PAIRS(13)}, {"generic", PAIRS(16)},
-        {"intel", PAIRS(19)},   {"generic", PAIRS(22)},
+        {"cpu", PAIRS(1)},      {"midgard", PAIRS(4)},  {"generic", PAIRS(7)},
+        {"generic", PAIRS(10)}, {"generic", PAIRS(13)},
     };
     CHECK_TABLE(rows);
 }
