@@ -51,6 +51,8 @@ def generate(cache, seed):
 
 def main():
     arguments = parse_arguments()
+    # This spares PoCL a second compilation of every kernel, for its work-group size.
+    os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
     build, seeds = arguments.build.resolve(), arguments.seeds
     cache = (arguments.cache or build / "cache" / "differential") / cases.generator_hash()
     with ProcessPoolExecutor(arguments.jobs) as pool:

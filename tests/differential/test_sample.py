@@ -11,9 +11,7 @@ GRAPHS = 60
 
 
 def test_random_graphs_match_tflite():
-    # Each of these two spares PoCL one compilation of every kernel.
-    environment = {"CLEAT_CACHE_DIR": "", "POCL_WORK_GROUP_SPECIALIZATION": "0"}
-    environment["PYTHONPATH"] = str(FOLDER.parents[1] / "scripts")
+    environment = {"PYTHONPATH": str(FOLDER.parents[1] / "scripts")}
     result = subprocess.run(
         [sys.executable, FOLDER / "main.py", "--seeds", f"0-{GRAPHS - 1}", "--jobs=1", "--verbose"],
         env=os.environ | environment,
