@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import OpResolverType
+from oracle import cleat_run, litert_outputs
 from tflite_support import BAD_FILE, UNSUPPORTED, Model, plain, quantised
 from tflite_writer import ABSENT
 
@@ -58,6 +60,34 @@ def test_int16_activations_take_an_int64_bias(model, check_types):
     x = model.integers((2, 5, 4, 6), wide)
     operands = [x, channel_weights(model, (6, 3, 3, 6)), loose_bias(model, 6, np.int64)]
     model.conv(operands, gives=quantised(np.int16, 4e-3))
+    check_types(model)
+
+
+def test_int16_products_are_rescaled_by_a_short_factor(model, run, tmp_path):
+    x = model.integers((2, 9, 9, 6), quantised(np.int16, 2e-4))
+    operands = [x, channel_weights(model, (6, 3, 3, 6)), loose_bias(model, 6, np.int64)]
+    model.conv(operands, gives=quantised(np.int16, 3e-4))
+    (expected,) = litert_outputs(model.serialise(), model.arrays, OpResolverType.BUILTIN_REF)
+    cleat_run(run, tmp_path, model.serialise(), model.arrays)
+    # Float32 sums move a few results across a half. The full factor would move a tenth of them.
+    assert np.mean(np.load(tmp_path / "outputs/0.npy") != expected) < 0.01
+
+
+@pytest.mark.parametrize("reach", [4.3, 8, 30])
+def test_int16_functions_are_approximated_as_tflite_does(model, check_types, reach):
+    kind, fraction = quantised(np.int16, reach / 32768), quantised(np.int16, 1 / 32768)
+    x = model.given(np.arange(-32768, 32768), kind)
+    positive = model.given(np.arange(1, 32768), kind)
+    model.emit("EXP", [x], gives=quantised(np.int16, np.exp(reach) / 32767))
+    for approximate in [False, True]:
+        model.emit("GELU", [x], "Gelu", kind, approximate=approximate)
+    model.emit("LEAKY_RELU", [x], "LeakyRelu", quantised(np.int16, reach / 40000), alpha=0.2)
+    for name in ["LOGISTIC", "TANH"]:
+        model.emit(name, [x], gives=fraction)
+    for name in ["LOG", "RSQRT", "SQRT"]:
+        model.emit(name, [positive], gives=quantised(np.int16, 3e-4))
+    for shape, beta in [((300, 5), 1.0), ((4, 3, 700), 0.6)]:
+        model.emit("SOFTMAX", [model.integers(shape, kind)], "Softmax", fraction, beta=beta)
     check_types(model)
 
 

@@ -488,7 +488,7 @@ def test_everything_unsupported_is_listed_at_once(model, run, tmp_path, info):
         "STABLEHLO_CBRT: not implemented",
         "TANH: unknown options",
         "model input: uint16 tensors",
-        "model output: tensors of about 2^31 elements or more",
+        "model output of LOGISTIC: tensors of about 2^31 elements or more",
     ]
     report = info(model.serialise(), UNSUPPORTED)
     assert report["unsupported"] == expected

@@ -1,6 +1,5 @@
 // Activations, broadcasting arithmetic, comparisons and conversions.
 #include "formats/tflite/step.h"
-#include "ops/rescale.h"
 
 static cleat_status activate(const ct_tflite_step *step, cleat_activation activation,
                              cleat_activation_params params) {
@@ -45,32 +44,21 @@ cleat_status ct_tflite_binary(const ct_tflite_step *step) {
 
 enum { PARTS_OF_ONE = 256, BYTE_LEVELS = 256 };
 
-// Rounds twice, as TFLite does: after the multiplication, and after the shift.
-static int32_t rescaled(int number, ct_rescaling rescaling) {
-    const int64_t one = (int64_t)1 << 31;
-    int64_t product = (int64_t)number * rescaling.multiplier;
-    product = (product + (product < 0 ? 1 - one / 2 : one / 2)) / one;
-    int64_t divisor = (int64_t)1 << rescaling.shift;
-    return (int32_t)((product + (product < 0 ? -divisor : divisor) / 2) / divisor);
-}
-
 // Looks each element up, since a comparison would turn an error of one step into a wrong answer.
 static cleat_status coarsen_bytes(const ct_tflite_step *step, const ct_tflite_tensor *tensor,
                                   cleat_value *value) {
     int lowest = tensor->dtype == CLEAT_INT8 ? INT8_MIN : 0;
-    ct_rescaling rescaling = ct_rescaling_of(tensor->scale);
-    int32_t parts[BYTE_LEVELS];
+    int32_t *parts = CT_NEW(step->arena, int32_t, BYTE_LEVELS);
+    if (!parts)
+        return CT_NO_MEMORY();
     for (int i = 0; i < BYTE_LEVELS; i++)
-        parts[i] = rescaled((lowest + i - (int)tensor->zero_point) * PARTS_OF_ONE, rescaling);
-    cleat_value table;
-    CT_TRY(cleat_graph_constant(step->graph,
-                                &CLEAT_TENSOR(.name = step->name, .dtype = CLEAT_INT32,
-                                              .shape = CLEAT_SHAPE(BYTE_LEVELS), .data = parts),
-                                &table));
-    CT_TRY(
-        ct_tflite_reinterpret(step, (cleat_quantisation){.scale = 1, .zero_point = lowest}, value));
-    CT_TRY(ct_tflite_convert(step, CLEAT_INT32, value));
-    return cleat_graph_gather(step->graph, &CLEAT_GATHER(.name = step->name), table, *value, value);
+        parts[i] = (int32_t)ct_tflite_rescaled(
+            (lowest + i - (int)tensor->zero_point) * PARTS_OF_ONE, tensor->scale);
+    CT_TRY(ct_tflite_count_from_least(step, value));
+    return ct_tflite_look_up(step,
+                             &CLEAT_TENSOR(.name = step->name, .dtype = CLEAT_INT32,
+                                           .shape = CLEAT_SHAPE(BYTE_LEVELS), .data = parts),
+                             value);
 }
 
 // Counts a quantised operand in whole parts of one.

@@ -2,8 +2,10 @@
 
 #include "base/numbers.h"
 #include "base/shape.h"
+#include "ops/rescale.h"
 
 #include <limits.h>
+#include <math.h>
 
 cleat_shape ct_tflite_value_shape(const ct_tflite_step *step, cleat_value value) {
     return cleat_graph_value(step->graph, value)->shape;
@@ -89,6 +91,13 @@ cleat_status ct_tflite_resolve_axis(int rank, int *axis) {
     if (*axis < 0)
         *axis += rank;
     return CLEAT_OK;
+}
+
+double ct_tflite_rescaled(int number, double factor) {
+    ct_rescaling rescaling = ct_rescaling_of(fmin(factor, INT32_MAX));
+    int right = CT_MAX(rescaling.shift, 0), left = right - rescaling.shift;
+    double product = floor(ldexp((double)number * rescaling.multiplier, left - 31) + 0.5);
+    return round(ldexp(product, -right));
 }
 
 cleat_status ct_tflite_insert_axis(cleat_shape *shape, int added) {

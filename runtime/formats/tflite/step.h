@@ -41,6 +41,9 @@ cleat_status ct_tflite_resolve_axis(int rank, int *axis);
 cleat_status ct_tflite_transposed(const ct_tflite_step *step, cleat_value data, cleat_value filter,
                                   cleat_value bias, const int size[2]);
 
+// A number below 2^21 times a factor that is not negative, rounded twice as TFLite does: after the
+// multiplication by the factor's 31 bits, and after the shift.
+double ct_tflite_rescaled(int number, double factor);
 // Adds an axis of size 1.
 cleat_status ct_tflite_insert_axis(cleat_shape *shape, int added);
 // Multiplies a size by a factor. Neither is negative.

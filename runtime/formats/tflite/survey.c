@@ -18,6 +18,7 @@ static cleat_status begin(network_survey *survey, const ct_tflite_network *netwo
     cleat_graph *graph;
     CT_TRY(cleat_graph_create(&graph));
     CT_TRY(ct_tflite_begin_walk(&survey->walk, network, graph));
+    survey->walk.on_trial = true;
     for (int i = 0; i < network->inputs.count; i++) {
         const ct_tflite_tensor *tensor = &network->tensors[network->inputs.items[i]];
         for (int axis = 0; axis < tensor->shape.count; axis++)
@@ -69,13 +70,16 @@ static void pass_over(network_survey *survey, const ct_tflite_operator *op) {
     survey->guessing = true;
     for (int i = 0; i < op->outputs.count; i++)
         if (op->outputs.items[i] != CT_TFLITE_ABSENT)
-            survey->walk.states[op->outputs.items[i]] = (ct_tflite_tensor_state){.supplied = true};
+            survey->walk.states[op->outputs.items[i]] =
+                (ct_tflite_tensor_state){.supplied = true, .maker = op->name};
 }
 
 // ---- A whole model ----
 
 static cleat_status report(const network_survey *survey, const char *subject,
                            const ct_tflite_obstacles *obstacles, ct_tally *unsupported) {
+    if (!subject)
+        return CT_NO_MEMORY();
     for (int i = 0; i < obstacles->count; i++)
         CT_TRY(ct_tally_add(survey->arena, unsupported,
                             ct_format(survey->arena, "%s: %s", subject, obstacles->phrases[i])));
@@ -95,13 +99,19 @@ static cleat_status survey_operator(network_survey *survey, const ct_tflite_oper
     return report(survey, op->name, &obstacles, unsupported);
 }
 
+// As "model output of RFFT2D", or NULL when memory runs out.
+static const char *name_output(const network_survey *survey, int index) {
+    const char *maker = survey->walk.states[index].maker;
+    return maker ? ct_format(survey->arena, "model output of %s", maker) : "model output";
+}
+
 static cleat_status survey_output(network_survey *survey, int index, ct_tally *unsupported,
                                   cleat_tensor_desc *desc) {
     const ct_tflite_tensor *tensor = &survey->walk.network->tensors[index];
     ct_tflite_obstacles obstacles;
     ct_tflite_boundary_obstacles(tensor, &obstacles);
     if (obstacles.count > 0)
-        return report(survey, "model output", &obstacles, unsupported);
+        return report(survey, name_output(survey, index), &obstacles, unsupported);
     cleat_value value;
     CT_TRY(ct_tflite_find_value(&survey->walk, index, &value));
     if (tensor->shape.count == 0 && !survey->guessing)

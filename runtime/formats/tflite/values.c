@@ -103,6 +103,22 @@ cleat_status ct_tflite_combine(const ct_tflite_step *step, cleat_binary_op op, c
                               result);
 }
 
+cleat_status ct_tflite_count_from_least(const ct_tflite_step *step, cleat_value *value) {
+    double limits[2];
+    ct_element_limits(cleat_graph_value(step->graph, *value)->dtype, limits);
+    CT_TRY(ct_tflite_reinterpret(
+        step, (cleat_quantisation){.scale = 1, .zero_point = (int)limits[0]}, value));
+    return ct_tflite_convert(step, CLEAT_INT32, value);
+}
+
+cleat_status ct_tflite_look_up(const ct_tflite_step *step, const cleat_tensor_desc *table,
+                               cleat_value *value) {
+    cleat_value entries;
+    CT_TRY(cleat_graph_borrow_constant(step->graph, table, &entries));
+    return cleat_graph_gather(step->graph, &CLEAT_GATHER(.name = step->name), entries, *value,
+                              value);
+}
+
 static cleat_status host_sequence(const ct_tflite_step *step, cleat_dtype dtype, double first,
                                   double delta, cleat_shape shape, cleat_value *value) {
     int count = ct_elements(&shape);

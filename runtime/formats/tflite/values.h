@@ -29,6 +29,12 @@ cleat_status ct_tflite_combine(const ct_tflite_step *step, cleat_binary_op op, c
 cleat_status ct_tflite_combine_with(const ct_tflite_step *step, cleat_binary_op op, double number,
                                     cleat_value *value);
 
+// Turns integers of up to 16 bits, as they are stored, into indices from their type's least value.
+cleat_status ct_tflite_count_from_least(const ct_tflite_step *step, cleat_value *value);
+// Replaces indices with their entries in a table, which the graph borrows.
+cleat_status ct_tflite_look_up(const ct_tflite_step *step, const cleat_tensor_desc *table,
+                               cleat_value *value);
+
 // A vector of float32, int32 or int64. Each element is the one before it plus `delta`.
 cleat_status ct_tflite_sequence(const ct_tflite_step *step, cleat_dtype dtype, double first,
                                 double delta, int count, cleat_value *vector);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/shape.h"
 #include "formats/tflite/constants.h"
+#include "formats/tflite/int16_functions.h"
 #include "formats/tflite/obstacles.h"
 #include "formats/tflite/step.h"
 #include "graph/graph.h"
@@ -136,6 +137,7 @@ static cleat_status keep_results(ct_tflite_walk *walk, const ct_tflite_operator 
         if (!state->still_packed)
             CT_TRY(ct_tflite_conform(walk->graph, step->results[i], &step->outputs[i]));
         state->value = step->outputs[i];
+        state->maker = op->name;
     }
     for (int i = 0; i < op->inputs.count; i++) {
         if (!step->tensors[i] || !step->tensors[i]->variable || !updates_variables(rule->signature))
@@ -180,7 +182,8 @@ static cleat_status take_step(ct_tflite_walk *walk, ct_arena *lists, const ct_tf
                               &step, i));
     if (reads_own_result(walk, op))
         return CT_TFLITE_WRONG("it reads its own result, but no earlier operator makes it");
-    CT_TRY(rule->lower(&step));
+    bool tabulated = !walk->on_trial && ct_tflite_is_int16_function(op->code, &step);
+    CT_TRY(tabulated ? ct_tflite_int16_function(op->code, &step) : rule->lower(&step));
     return keep_results(walk, op, rule, &step);
 }
 

@@ -8,6 +8,7 @@
 
 typedef struct ct_tflite_tensor_state {
     bool supplied;     // By the caller, or by an operator that the walk has passed.
+    const char *maker; // That operator's name, once it has been dealt with.
     bool still_packed; // The value is the constant behind the tensor, perhaps of another type.
     cleat_value value; // Constants, variables and stand-ins get theirs when they are first read.
     cleat_value state; // Of a variable that the plan keeps: what it holds when a run begins.
@@ -16,6 +17,7 @@ typedef struct ct_tflite_tensor_state {
 typedef struct ct_tflite_walk {
     const ct_tflite_network *network;
     cleat_graph *graph;
+    bool on_trial;    // The graph will never run, so long tables need not be filled.
     ct_arena scratch; // The caller frees it, whatever the walk's fate.
     ct_tflite_tensor_state *states;
     ct_tflite_known_values known;

@@ -1,9 +1,12 @@
 #include "formats/tflite/weights.h"
 
+#include "base/numbers.h"
 #include "base/shape.h"
 #include "formats/tflite/step.h"
 #include "graph/graph.h"
 #include "ops/dynamic_range.h"
+
+#include <math.h>
 
 bool ct_tflite_is_dynamic_range(const ct_tflite_step *step, ct_tflite_roles roles) {
     return step->tensors[roles.data]->dtype == CLEAT_FLOAT32 &&
@@ -42,10 +45,37 @@ static cleat_status check_types(const ct_tflite_step *step, ct_tflite_roles role
     return CLEAT_OK;
 }
 
+// Where TFLite sums int16 products in 64 bits, it keeps only 15 bits of the factor from the sum to
+// the result. The weights' scales take up the difference.
+static cleat_status shorten_scales(const ct_tflite_step *step, ct_tflite_roles roles,
+                                   ct_tflite_tensor *weights) {
+    enum { KEPT_BITS = 15 };
+    int count = CT_MAX(weights->channel_count, 1);
+    float *scales = CT_NEW(step->arena, float, count);
+    if (!scales)
+        return CT_NO_MEMORY();
+    double others = (double)step->tensors[roles.data]->scale / step->results[0]->scale;
+    for (int i = 0; i < count; i++) {
+        int exponent;
+        double fraction =
+            frexp(others * (count > 1 ? weights->scales[i] : weights->scale), &exponent);
+        double kept = fmin(round(ldexp(fraction, KEPT_BITS)), INT16_MAX);
+        scales[i] = (float)(ldexp(kept, exponent - KEPT_BITS) / others);
+    }
+    weights->scale = scales[0];
+    weights->scales = scales;
+    return ct_tflite_reinterpret(step, ct_tflite_describe(weights).quantisation,
+                                 &step->inputs[roles.weights]);
+}
+
+static bool sums_in_64_bits(const ct_tflite_step *step, ct_tflite_roles roles) {
+    const ct_tflite_tensor *bias = step->tensors[roles.bias];
+    return step->tensors[roles.data]->dtype == CLEAT_INT16 && (!bias || bias->dtype == CLEAT_INT64);
+}
+
 // An integer bias is added to the sum of the integer products, so its own scale has no say.
 static cleat_status scale_bias(const ct_tflite_step *step, ct_tflite_roles roles,
-                               cleat_value *bias) {
-    const ct_tflite_tensor *weights = step->tensors[roles.weights];
+                               const ct_tflite_tensor *weights, cleat_value *bias) {
     float data_scale = step->tensors[roles.data]->scale;
     if (weights->channel_count <= 1)
         return ct_tflite_reinterpret(
@@ -67,18 +97,21 @@ static cleat_status scale_bias(const ct_tflite_step *step, ct_tflite_roles roles
 cleat_status ct_tflite_prepare_weights(const ct_tflite_step *step, ct_tflite_roles roles,
                                        int output_axis) {
     CT_TRY(check_types(step, roles));
-    const ct_tflite_tensor *weights = step->tensors[roles.weights];
-    if (ct_tflite_is_quantised(weights) && weights->channel_count > 1 &&
-        weights->channel_axis != output_axis)
+    ct_tflite_tensor weights = *step->tensors[roles.weights];
+    if (ct_tflite_is_quantised(&weights) && weights.channel_count > 1 &&
+        weights.channel_axis != output_axis)
         return CT_TFLITE_LACKING("scales along an axis other than the output channels");
     if (ct_tflite_is_dynamic_range(step, roles))
         CT_TRY(ct_tflite_as_symmetric(step, &step->inputs[roles.weights]));
+    if (sums_in_64_bits(step, roles))
+        CT_TRY(shorten_scales(step, roles, &weights));
     cleat_value *bias = &step->inputs[roles.bias];
     if (*bias == CLEAT_NO_VALUE)
         return CLEAT_OK;
     // TFLite takes a bias of any shape that has the right number of elements.
     cleat_shape shape = ct_tflite_value_shape(step, *bias);
     CT_TRY(ct_tflite_reshaped(step, *bias, CLEAT_SHAPE(ct_elements(&shape)), bias));
-    return step->tensors[roles.bias]->dtype == CLEAT_FLOAT32 ? CLEAT_OK
-                                                             : scale_bias(step, roles, bias);
+    return step->tensors[roles.bias]->dtype == CLEAT_FLOAT32
+               ? CLEAT_OK
+               : scale_bias(step, roles, &weights, bias);
 }
