@@ -29,10 +29,12 @@ typedef struct typed_row {
 #define IN_HALF .typing.precision = CLEAT_PRECISION_F16
 
 static const char *family_in_round(const char *first, int round) {
-    int count = 0, start = 0;
-    for (; cleat_family_name(count); count++)
-        start = strcmp(cleat_family_name(count), first) == 0 ? count : start;
-    return cleat_family_name((start + round) % count);
+    int family = 0;
+    while (strcmp(cleat_family_name(family), first) != 0)
+        family++;
+    for (; round > 0; round--)
+        family = cleat_family_name(family + 1) ? family + 1 : 0;
+    return cleat_family_name(family);
 }
 
 static bool check_chosen(const network *net, cleat_context *context) {
