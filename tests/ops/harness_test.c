@@ -151,3 +151,52 @@ Test(harness, reference_gives_values_worked_out_on_paper) {
         network_node(net, &softmax_operator, &CLEAT_SOFTMAX(.name = ""), OPERANDS(logits)),
         0.0900306, 0.2447285, 0.6652410);
 }
+
+static cleat_value converted(cleat_value value, cleat_dtype dtype, float scale, int zero_point) {
+    cleat_convert_desc desc =
+        CLEAT_CONVERT(.dtype = dtype, .quantisation = {.scale = scale, .zero_point = zero_point});
+    return network_node(net, &convert_operator, &desc, OPERANDS(value));
+}
+
+Test(harness, typed_reference_gives_values_worked_out_on_paper) {
+    cleat_value reals = listed(CLEAT_SHAPE(5), (const float[]){-1.25f, 0.25f, 2.9f, -300, 2051});
+    EXPECT_VALUES(converted(reals, CLEAT_UINT8, 0.5f, 10), -1.5, 0.5, 3, -5, 122.5);
+    EXPECT_VALUES(converted(reals, CLEAT_INT8, 0, 0), -1, 0, 2, -128, 127);
+    EXPECT_VALUES(converted(reals, CLEAT_FLOAT16, 0, 0), -1.25, 0.25, 2.900390625, -300, 2052);
+    cleat_value whole = converted(reals, CLEAT_INT32, 0, 0);
+    EXPECT_VALUES(converted(whole, CLEAT_INT8, 0, 0), -1, 0, 2, -44, 3);
+    cleat_cumsum_desc backwards = CLEAT_CUMSUM(.exclusive = true, .reverse = true);
+    EXPECT_VALUES(network_node(net, &cumsum_operator, &backwards, OPERANDS(whole)), 1753, 1753,
+                  1751, 2051, 0);
+    cleat_value matrix = listed(CLEAT_SHAPE(2, 2), four_values);
+    cleat_value picks = network_operand(
+        net, (operand_spec){.shape = CLEAT_SHAPE(2), .type = I32, .integers = (int64_t[]){1, 0}});
+    EXPECT_VALUES(
+        network_node(net, &gather_operator, &CLEAT_GATHER(.axis = 1), OPERANDS(matrix, picks)), 2,
+        1, 4, 3);
+    EXPECT_VALUES(network_node(net, &gather_operator, &CLEAT_GATHER(.axis = 1, .batch_dims = 1),
+                               OPERANDS(matrix, picks)),
+                  2, 3);
+    EXPECT_VALUES(network_node(net, &gather_operator, &CLEAT_GATHER(.coordinates = true),
+                               OPERANDS(matrix, picks)),
+                  3);
+}
+
+Test(harness, notices_the_last_bit_of_every_type) {
+    static const type_choice types[] = {F16, BOOL8, I64, QU8, QI16};
+    for (int i = 0; i < CT_COUNT(types); i++) {
+        operand_spec spec = {.shape = CLEAT_SHAPE(2),
+                             .type = types[i],
+                             .integers = (int64_t[]){types[i] == I64 ? INT64_MAX : 1, 0}};
+        const network_value *value = network_find(net, network_operand(net, spec));
+        guarded_view view = guarded_view_create(context, &value->desc, &value->expected, 4);
+        cr_expect_null(guarded_view_fault(&view, &value->expected));
+        unsigned char bytes[2 * sizeof(int64_t)];
+        size_t size = 2 * cleat_dtype_size(value->desc.dtype);
+        MUST(cleat_tensor_read(view.tensor, bytes, size));
+        bytes[0] ^= 1;
+        MUST(cleat_tensor_write(view.tensor, bytes, size));
+        expect_fault(guarded_view_fault(&view, &value->expected), "element [0]");
+        guarded_view_destroy(&view);
+    }
+}
