@@ -17,4 +17,10 @@ void ct_mutex_unlock(ct_mutex *mutex);
 // Memory that the other library will pass to its own `free`. NULL when memory runs out.
 void *ct_allocate_for_host(size_t size);
 
+// TensorFlow gives the whole process its own LLVM, and a driver that binds to that crashes. In such
+// a process, this opens the drivers that use a shared LLVM so that they keep to theirs. With
+// `in_advance`, it also guards against a TensorFlow that is loaded later, at some cost in time. It
+// must come before the OpenCL loader opens the drivers.
+void ct_shield_drivers(bool in_advance);
+
 #endif

@@ -30,3 +30,8 @@ void ct_mutex_unlock(ct_mutex *mutex) {
 void *ct_allocate_for_host(size_t size) {
     return HeapAlloc(GetProcessHeap(), 0, size);
 }
+
+// Each library names the libraries that its symbols come from, so there is nothing to do.
+void ct_shield_drivers(bool in_advance) {
+    (void)in_advance;
+}

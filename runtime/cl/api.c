@@ -1,6 +1,7 @@
 #include "cl/api.h"
 
 #include "base/numbers.h"
+#include "base/plugin.h"
 #include "base/system.h"
 #include "base/text.h"
 
@@ -45,6 +46,7 @@ static cleat_status open_usual_library(ct_api *api) {
     if (open_library(NULL, api, reason) && has_platform(api))
         return CLEAT_OK;
     api->library = NULL;
+    ct_shield_drivers(false);
     for (int i = 0; ct_opencl_library_names[i]; i++) {
         ct_api found;
         ct_append(tried, sizeof tried, "%s%s", i ? ", " : "", ct_opencl_library_names[i]);
@@ -70,6 +72,7 @@ cleat_status ct_api_open(ct_arena *arena, ct_api *api) {
     const char *name = ct_format(arena, "%s", path);
     if (!name)
         return CT_NO_MEMORY();
+    ct_shield_drivers(false);
     if (!open_library(name, api, reason))
         return CT_FAIL(CLEAT_ERROR_NO_DEVICE,
                        "no OpenCL library: CLEAT_OPENCL_LIBRARY names one that cannot be used "

@@ -45,6 +45,7 @@ cleat_status ct_engine_create(const cleat_delegate_desc *desc, ct_engine **engin
     made->log_callback = desc->log_callback;
     made->log_user = desc->log_user;
     cleat_set_log(CLEAT_LOG_DEBUG, route_message, NULL);
+    ct_shield_drivers(true);
 
     ct_engine_enter(made);
     cleat_status status = cleat_context_create(desc->context, &made->context);

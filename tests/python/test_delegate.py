@@ -1,5 +1,10 @@
 """What the delegate claims inside LiteRT, and what it then computes."""
 
+import importlib.util
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
@@ -316,12 +321,36 @@ def test_each_signature_is_claimed(host, model):
 # ---- TensorFlow ----
 
 
-def test_it_runs_and_resizes_in_tensorflow(host):
-    lite = pytest.importorskip("tensorflow", reason="TensorFlow is not installed").lite
-    delegate = lite.experimental.load_delegate(host.library)
-    for content, partitions in [(convolution(), 1), (interrupted(), 2)]:
-        interpreter = lite.Interpreter(model_content=content, experimental_delegates=[delegate])
-        for shape in [(1, 16, 16, 4), (1, 24, 12, 4), (1, 16, 16, 4)]:
-            assert_matches_litert(interpreter, content, [noise(*shape)])
-            names = [node["op_name"] for node in interpreter._get_ops_details()]
-            assert names.count("DELEGATE") == partitions
+IN_TENSORFLOW = """
+import sys
+
+import delegate_support as support
+
+library, order = sys.argv[1:]
+if order == "driver first":
+    support.load_delegate(library)
+from tensorflow import lite
+
+delegate = lite.experimental.load_delegate(library, {"cache_dir": ""})
+for content, partitions in [(support.convolution(), 1), (support.interrupted(), 2)]:
+    interpreter = lite.Interpreter(model_content=content, experimental_delegates=[delegate])
+    for shape in [(1, 16, 16, 4), (1, 24, 12, 4), (1, 16, 16, 4)]:
+        support.assert_matches_litert(interpreter, content, [support.noise(*shape)])
+        names = [node["op_name"] for node in interpreter._get_ops_details()]
+        assert names.count("DELEGATE") == partitions
+"""
+
+
+# TensorFlow and the driver each bring an LLVM. So each order needs a process that compiles afresh.
+@pytest.mark.parametrize("order", ["TensorFlow first", "driver first"])
+def test_it_runs_and_resizes_in_tensorflow(host, tmp_path, order):
+    if not importlib.util.find_spec("tensorflow"):
+        pytest.skip("TensorFlow is not installed")
+    result = subprocess.run(
+        [sys.executable, "-c", IN_TENSORFLOW, host.library, order],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "POCL_CACHE_DIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.returncode == 0, result.stderr
