@@ -7,6 +7,7 @@ add_executable(
   doctor.c
   info.c
   run.c
+  tune.c
   exif.c
   files.c
   inputs.c

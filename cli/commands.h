@@ -8,5 +8,6 @@ tool_status devices_command(int argc, char **argv);
 tool_status doctor_command(int argc, char **argv);
 tool_status info_command(int argc, char **argv);
 tool_status run_command(int argc, char **argv);
+tool_status tune_command(int argc, char **argv);
 
 #endif

@@ -6,7 +6,7 @@
 typedef struct command {
     const char *name;
     const char *summary;
-    tool_status (*run)(int argc, char **argv); // NULL for one that this version lacks.
+    tool_status (*run)(int argc, char **argv);
 } command;
 
 static const command commands[] = {
@@ -15,7 +15,7 @@ static const command commands[] = {
     {"doctor", "find what is missing or broken, and say what to do", doctor_command},
     {"info", "show a model's inputs, outputs, operators and memory", info_command},
     {"run", "run a model on pictures or .npy arrays", run_command},
-    {"tune", NULL, NULL},
+    {"tune", "find the fastest way to run a model on this device", tune_command},
 };
 
 // Without a command there is only --help or --version to answer.
@@ -23,8 +23,7 @@ static tool_status run_without_command(int argc, char **argv) {
     tool_text description = {0};
     tool_append(&description, "Runs neural networks on any OpenCL device.\n\nCommands:\n");
     for (int i = 0; i < TOOL_COUNT(commands); i++)
-        if (commands[i].run)
-            tool_append(&description, "  %-8s %s\n", commands[i].name, commands[i].summary);
+        tool_append(&description, "  %-8s %s\n", commands[i].name, commands[i].summary);
     tool_append(&description, "\n'cleat COMMAND --help' describes each one.");
     tool_syntax syntax = {"cleat", "COMMAND [options]", .description = description.bytes};
     tool_arguments arguments;
@@ -44,13 +43,9 @@ static tool_status dispatch(int argc, char **argv) {
     memmove(argv + position, argv + position + 1, (size_t)(argc - position) * sizeof *argv);
     tool_list names = {0};
     for (int i = 0; i < TOOL_COUNT(commands); i++) {
-        bool chosen = strcmp(name, commands[i].name) == 0;
-        if (chosen && !commands[i].run)
-            return tool_fail_later_feature(name);
-        if (chosen)
+        if (strcmp(name, commands[i].name) == 0)
             return commands[i].run(argc - 1, argv);
-        if (commands[i].run)
-            names.items[names.count++] = commands[i].name;
+        names.items[names.count++] = commands[i].name;
     }
     return tool_fail_unknown("cleat", "command", name, &names);
 }

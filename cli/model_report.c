@@ -36,3 +36,11 @@ tool_status model_list_unsupported(const cleat_model *model, const char *path, c
     }
     return TOOL_UNSUPPORTED;
 }
+
+tool_status model_check_supported(const cleat_model *model, const char *path) {
+    if (!cleat_model_describe(model)->unsupported_count)
+        return TOOL_OK;
+    cJSON *results = cJSON_CreateObject();
+    tool_text problem = {0};
+    return tool_conclude(results, model_list_unsupported(model, path, results, &problem), &problem);
+}

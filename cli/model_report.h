@@ -15,5 +15,7 @@ cJSON *model_add_tensor(cJSON *tensors, const cleat_tensor_desc *tensor);
 // TOOL_UNSUPPORTED; tool_conclude reports it.
 tool_status model_list_unsupported(const cleat_model *model, const char *path, cJSON *results,
                                    tool_text *problem);
+// Fails with that list, if it is not empty.
+tool_status model_check_supported(const cleat_model *model, const char *path);
 
 #endif

@@ -49,14 +49,6 @@ static void run_state_free(run_state *run) {
     cleat_model_destroy(run->model);
 }
 
-static tool_status check_supported(const cleat_model *model, const char *path) {
-    if (!cleat_model_describe(model)->unsupported_count)
-        return TOOL_OK;
-    cJSON *results = cJSON_CreateObject();
-    tool_text problem = {0};
-    return tool_conclude(results, model_list_unsupported(model, path, results, &problem), &problem);
-}
-
 static tool_status fail_input_count(const cleat_model *model, int given) {
     int count = cleat_model_describe(model)->input_count;
     tool_text list = {0};
@@ -129,7 +121,7 @@ static tool_status create_graph(run_state *run) {
 static tool_status load(const tool_syntax *syntax, const run_request *request, run_state *run) {
     double start = tool_milliseconds();
     TOOL_TRY(model_open_operand(syntax, &request->common, &run->model));
-    TOOL_TRY(check_supported(run->model, request->common.operands.items[0]));
+    TOOL_TRY(model_check_supported(run->model, request->common.operands.items[0]));
     run->load_ms = tool_milliseconds() - start;
 
     TOOL_TRY(read_inputs(request, run));

@@ -70,7 +70,7 @@ tool_status tool_fail_unknown(const char *command, const char *kind, const char 
     return tool_fail(TOOL_BAD_INPUT, "unknown %s '%s': see '%s --help'", kind, word, command);
 }
 
-tool_status tool_fail_later_feature(const char *name) {
+static tool_status fail_later_feature(const char *name) {
     return tool_fail(TOOL_BAD_INPUT, "'%s' is not supported by this version of Cleat (%s)", name,
                      cleat_version());
 }
@@ -124,7 +124,7 @@ static tool_status read_option(parser *state, const char *argument) {
         return fail_unknown_option(state, argument);
     const tool_option *option = &state->options[index];
     if (!is_supported(option))
-        return tool_fail_later_feature(option->name);
+        return fail_later_feature(option->name);
     const char *value = argument[length] ? argument + length + 1 : NULL;
     if (option->flag) {
         *option->flag = true;

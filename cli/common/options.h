@@ -50,8 +50,6 @@ int tool_find_operand(int argc, char **argv);
 // near, or else `command --help`.
 tool_status tool_fail_unknown(const char *command, const char *kind, const char *word,
                               const tool_list *names);
-// Reports that this version lacks the command or option called `name`.
-tool_status tool_fail_later_feature(const char *name);
 
 // As --precision takes it.
 const char *tool_precision_name(cleat_precision precision);

@@ -20,6 +20,8 @@ double tool_milliseconds(void);
 
 unsigned long tool_process_id(void);
 
+bool tool_stderr_is_terminal(void);
+
 // As their namesakes in C and POSIX, for UTF-8 paths. Failures set errno. A rename replaces its
 // target.
 FILE *tool_fopen(const char *path, const char *mode);

@@ -38,3 +38,7 @@ bool tool_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
+
+bool tool_stderr_is_terminal(void) {
+    return isatty(STDERR_FILENO);
+}

@@ -24,5 +24,6 @@
 #include <cleat/plan.h>
 #include <cleat/status.h>
 #include <cleat/tensor.h>
+#include <cleat/tune.h>
 
 #endif

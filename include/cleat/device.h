@@ -107,6 +107,9 @@ typedef struct cleat_context_desc {
     // Where compiled kernels are kept; "" keeps none. Default: CLEAT_CACHE_DIR, then the folder
     // "cleat" in the user's cache directory.
     const char *cache_dir;
+    // What tuning has found (see tune.h), which may be read-only; "" uses none. Default:
+    // CLEAT_TUNING_FILE, then "tuning.txt" in the cache folder.
+    const char *tuning_file;
 
     // To work in an application's own OpenCL objects, give an in-order cl_command_queue, or a
     // cl_context and optionally one of its cl_device_ids. Cleat retains them and `device` must be
@@ -141,6 +144,8 @@ CLEAT_API const cleat_device_info *cleat_context_device(const cleat_context *con
 CLEAT_API const char *cleat_context_family(const cleat_context *context);
 // The folder of the kernel cache, or "" if there is none.
 CLEAT_API const char *cleat_context_cache_dir(const cleat_context *context);
+// The tuning file, which need not exist yet, or "" if there is none.
+CLEAT_API const char *cleat_context_tuning_file(const cleat_context *context);
 // The cl_context and the cl_command_queue, not retained.
 CLEAT_API void *cleat_context_opencl_context(const cleat_context *context);
 CLEAT_API void *cleat_context_opencl_queue(const cleat_context *context);
@@ -150,7 +155,7 @@ CLEAT_API cleat_status cleat_context_finish(cleat_context *context);
 
 // Plans made from now on try first the candidates (see cleat_layer_info) called `name`, as
 // "register_tile/6x16v8", or those of a whole variant, as "generic". Layers that have no such
-// candidate choose as usual. NULL ends the preference.
+// candidate choose as usual. It overrides tuning. NULL ends the preference.
 CLEAT_API cleat_status cleat_context_prefer_variant(cleat_context *context, const char *name);
 
 // Measures the device's limits, in about a second each: the best rate of fp32 multiply-adds, at

@@ -141,7 +141,7 @@ static cleat_status set_up(cleat_context *context, cleat_context_desc *desc) {
     ct_log(CLEAT_LOG_INFO, "using %s (%s, driver %s) with the %s kernels",
            context->device.info.name, context->device.info.version,
            context->device.info.driver_version, cleat_context_family(context));
-    return CLEAT_OK;
+    return ct_load_tuning(context, desc->tuning_file);
 }
 
 cleat_status cleat_context_create(const cleat_context_desc *desc, cleat_context **context) {
@@ -197,6 +197,10 @@ const char *cleat_context_cache_dir(const cleat_context *context) {
     return context ? context->cache_dir : NULL;
 }
 
+const char *cleat_context_tuning_file(const cleat_context *context) {
+    return context ? context->tuning.path : NULL;
+}
+
 void *cleat_context_opencl_context(const cleat_context *context) {
     return context ? context->handle : NULL;
 }
@@ -207,8 +211,8 @@ void *cleat_context_opencl_queue(const cleat_context *context) {
 
 cleat_status cleat_context_prefer_variant(cleat_context *context, const char *name) {
     CT_REQUIRE(context);
-    if (name && strlen(name) >= sizeof context->preferred_variant)
+    if (name && strlen(name) >= sizeof context->preferred.name)
         return CT_INVALID("no variant has a name as long as \"%s\"", name);
-    snprintf(context->preferred_variant, sizeof context->preferred_variant, "%s", name ? name : "");
+    snprintf(context->preferred.name, sizeof context->preferred.name, "%s", name ? name : "");
     return CLEAT_OK;
 }

@@ -6,8 +6,7 @@
 #include "cl/faults.h"
 #include "cl/program.h"
 #include "cl/queue.h"
-
-enum { CT_VARIANT_NAME_SIZE = 48 };
+#include "cl/tuning.h"
 
 struct cleat_context {
     ct_arena arena;
@@ -28,7 +27,9 @@ struct cleat_context {
     uint64_t max_launch_work; // 0 for the family's figure.
     bool poison_memory;
     cleat_precision precision;
-    char preferred_variant[CT_VARIANT_NAME_SIZE];
+    ct_tuning tuning;
+    ct_choice preferred;   // It comes before the tuning.
+    bool lists_every_tile; // A layer's candidates include those that only the tuner tries.
 };
 
 // Adds a reference, which cleat_context_destroy drops.

@@ -13,6 +13,12 @@ static cleat_status rewrite(cleat_context *context, const ct_target *target, cle
     return target->half_storage ? ct_narrow_to_half(graph) : CLEAT_OK;
 }
 
+cleat_status ct_rewrite(cleat_context *context, const cleat_graph *graph, cleat_graph **copy) {
+    ct_target target = ct_target_of(context);
+    CT_TRY(ct_graph_copy(graph, copy));
+    return rewrite(context, &target, *copy);
+}
+
 static cleat_status copy_ports(cleat_plan *plan, const cleat_graph *graph) {
     plan->state_count = graph->states.count;
     plan->input_count = graph->inputs.count - plan->state_count;
@@ -31,7 +37,7 @@ static cleat_status schedule_graph(cleat_plan *plan, const cleat_graph *graph, c
     CT_TRY(copy_ports(plan, graph));
     CT_TRY(ct_lay_out(plan, graph, views));
     for (int i = 0; i < graph->nodes.count; i++)
-        CT_TRY(ct_lower(plan, &graph->nodes.items[i], views));
+        CT_TRY(ct_lower(plan, graph, &graph->nodes.items[i], views));
     return ct_place_blocks(plan);
 }
 

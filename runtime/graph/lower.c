@@ -2,6 +2,7 @@
 // its compiled kernel, is taken back and the next one is tried.
 #include "base/numbers.h"
 #include "graph/plan.h"
+#include "graph/signature.h"
 
 #include <string.h>
 
@@ -45,7 +46,7 @@ static cleat_status build_step(cleat_context *context, ct_step *step) {
 }
 
 static cleat_status try_candidate(cleat_plan *plan, const ct_problem *problem,
-                                  const ct_candidate *candidate) {
+                                  const ct_candidate *candidate, int group_size) {
     ct_schedule *schedule = &plan->schedule;
     int first_step = schedule->steps.count, first_block = schedule->blocks.count;
     candidate->variant->emit(schedule, problem, &candidate->tile);
@@ -53,6 +54,8 @@ static cleat_status try_candidate(cleat_plan *plan, const ct_problem *problem,
     for (int i = first_step; i < schedule->steps.count && status == CLEAT_OK; i++) {
         ct_step *step = &schedule->steps.items[i];
         step->layer = plan->layers.count;
+        if (group_size && !step->fixed_group)
+            step->group_size = group_size;
         if (step->item_count > CT_MAX_ELEMENTS)
             status = CT_FAIL(CLEAT_ERROR_UNSUPPORTED, "%s.cl would need too many work-items",
                              step->source->name);
@@ -72,17 +75,18 @@ static int count_programs(const cleat_plan *plan) {
     return plan->context ? plan->context->programs.count : 0;
 }
 
-// Tries the preferred candidates, then the others, each in the list's order.
+// Tries the wanted candidates, then the others among the first `usual_count`, in the list's order.
 static cleat_status choose(cleat_plan *plan, const ct_node *node, const ct_problem *problem,
-                           const ct_candidates *list, int *chosen) {
-    const char *preferred = plan->context ? plan->context->preferred_variant : "";
+                           const ct_candidates *list, const ct_choice *wanted, int usual_count,
+                           int *chosen) {
     cleat_status status = CLEAT_OK;
-    for (int turn = 0; turn < 2 * list->count; turn++) {
+    for (int turn = 0; turn < list->count + usual_count; turn++) {
         const ct_candidate *candidate = &list->items[ *chosen = turn % list->count];
-        if (is_called(candidate, preferred) != (turn < list->count))
+        if (is_called(candidate, wanted->name) != (turn < list->count))
             continue;
         int programs_before = count_programs(plan);
-        status = try_candidate(plan, problem, candidate);
+        status =
+            try_candidate(plan, problem, candidate, turn < list->count ? wanted->group_size : 0);
         if (status != CLEAT_ERROR_COMPILER && status != CLEAT_ERROR_UNSUPPORTED)
             break;
         // A kernel that is too large for the device is routine. One that does not compile earns a
@@ -134,7 +138,37 @@ static cleat_status add_layer(cleat_plan *plan, const ct_node *node, const ct_pr
     return layer->info.name && layer->info.op ? CLEAT_OK : CT_NO_MEMORY();
 }
 
-cleat_status ct_lower(cleat_plan *plan, const ct_node *node, const ct_view *views) {
+static ct_choice wanted_for(const cleat_plan *plan, const cleat_graph *graph, const ct_node *node) {
+    const cleat_context *context = plan->schedule.target.context;
+    const ct_choice *choice = context && *context->preferred.name ? &context->preferred : NULL;
+    if (!choice && context && context->tuning.layers.count > 0) {
+        ct_signature signature = ct_signature_of(graph, node);
+        choice = ct_find_choice(context, signature.text);
+    }
+    return choice ? *choice : (ct_choice){.group_size = 0};
+}
+
+// The tuner's further candidates are listed only for it, and where one of them may be meant.
+static void list_further(cleat_plan *plan, const ct_problem *problem, const ct_choice *wanted,
+                         ct_candidates *list) {
+    int usual_count = list->count, found = 0;
+    bool all = plan->context && plan->context->lists_every_tile;
+    while (found < usual_count && !is_called(&list->items[found], wanted->name))
+        found++;
+    if (!all && (!*wanted->name || found < usual_count))
+        return;
+    ct_list_further_candidates(&plan->schedule, problem, list);
+    if (all)
+        return;
+    while (found < list->count && strcmp(list->items[found].name, wanted->name) != 0)
+        found++;
+    if (found < list->count)
+        list->items[usual_count++] = list->items[found];
+    list->count = usual_count;
+}
+
+cleat_status ct_lower(cleat_plan *plan, const cleat_graph *graph, const ct_node *node,
+                      const ct_view *views) {
     if (ct_elements(&views[node->output].shape) == 0)
         return CLEAT_OK;
     ct_view *inputs = CT_NEW(&plan->arena, ct_view, node->input_count);
@@ -146,7 +180,10 @@ cleat_status ct_lower(cleat_plan *plan, const ct_node *node, const ct_view *view
     ct_candidates list;
     ct_list_candidates(&plan->schedule, &problem, &list);
     int steps_before = plan->schedule.steps.count, chosen = 0;
-    CT_TRY(choose(plan, node, &problem, &list, &chosen));
+    int usual_count = list.count;
+    ct_choice wanted = wanted_for(plan, graph, node);
+    list_further(plan, &problem, &wanted, &list);
+    CT_TRY(choose(plan, node, &problem, &list, &wanted, usual_count, &chosen));
     if (plan->schedule.steps.count == steps_before)
         return CLEAT_OK;
     return add_layer(plan, node, &problem, &list, chosen);

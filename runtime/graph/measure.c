@@ -1,7 +1,8 @@
 // Timing with the host's clock: a plan's layers, and the device's limits.
+#include "graph/measure.h"
+
 #include "base/numbers.h"
 #include "base/system.h"
-#include "graph/plan.h"
 #include "ops/peak.h"
 
 #include <math.h>
@@ -9,11 +10,12 @@
 
 enum { SAMPLES = 7, MOST_REPEATS = 64 };
 
-// Long enough to hide the wait at the end of a sample.
-static const double sample_seconds = 2e-3;
+int ct_repeats_for(double seconds) {
+    const double sample_seconds = 2e-3;
+    return (int)fmin(ceil(sample_seconds / fmax(seconds, 1e-6)), MOST_REPEATS);
+}
 
-static cleat_status time_layer(cleat_plan *plan, const ct_layer *layer, int repeats,
-                               double *seconds) {
+cleat_status ct_time_layer(cleat_plan *plan, const ct_layer *layer, int repeats, double *seconds) {
     const ct_launch *launches = plan->launches.items + layer->first_launch;
     double start = ct_seconds();
     for (int i = 0; i < repeats * layer->info.launch_count; i++)
@@ -27,13 +29,17 @@ static int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+void ct_sort_samples(double *samples, int count) {
+    qsort(samples, (size_t)count, sizeof *samples, compare_doubles);
+}
+
 // The samples come back in ascending order.
 static cleat_status sample_layer(cleat_plan *plan, const ct_layer *layer, double samples[SAMPLES]) {
-    CT_TRY(time_layer(plan, layer, 1, samples));
-    int repeats = (int)fmin(ceil(sample_seconds / fmax(samples[0], 1e-6)), MOST_REPEATS);
+    CT_TRY(ct_time_layer(plan, layer, 1, samples));
+    int repeats = ct_repeats_for(samples[0]);
     for (int i = 0; i < SAMPLES; i++)
-        CT_TRY(time_layer(plan, layer, repeats, &samples[i]));
-    qsort(samples, SAMPLES, sizeof *samples, compare_doubles);
+        CT_TRY(ct_time_layer(plan, layer, repeats, &samples[i]));
+    ct_sort_samples(samples, SAMPLES);
     return CLEAT_OK;
 }
 
@@ -116,13 +122,13 @@ cleat_status cleat_context_measure_peak(cleat_context *context, double *gflops,
     CT_REQUIRE(context);
     // The limits are the device's, whichever kernels are forced on it.
     ct_family forced = context->family;
-    char preferred = context->preferred_variant[0];
+    char preferred = context->preferred.name[0];
     context->family = context->device.family;
-    context->preferred_variant[0] = '\0';
+    context->preferred.name[0] = '\0';
     cleat_status status = gflops ? measure_arithmetic(context, gflops) : CLEAT_OK;
     if (status == CLEAT_OK && gigabytes_per_second)
         status = measure_copy(context, gigabytes_per_second);
     context->family = forced;
-    context->preferred_variant[0] = preferred;
+    context->preferred.name[0] = preferred;
     return status;
 }

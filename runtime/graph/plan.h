@@ -55,6 +55,9 @@ static inline int ct_all_ports(const cleat_plan *plan) {
     return plan->port_count + 2 * plan->state_count;
 }
 
+// A copy of the graph as compiling would rewrite it. It must be destroyed even after a failure.
+cleat_status ct_rewrite(cleat_context *context, const cleat_graph *graph, cleat_graph **copy);
+
 // Compiles a graph as it stands, with no rewriting. Each output must have a node of its own.
 cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph, cleat_plan **plan);
 
@@ -63,7 +66,8 @@ cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph, cl
 cleat_status ct_lay_out(cleat_plan *plan, const cleat_graph *graph, ct_view *views);
 
 // Adds a node's steps, from the first of its candidates that the device can run.
-cleat_status ct_lower(cleat_plan *plan, const ct_node *node, const ct_view *views);
+cleat_status ct_lower(cleat_plan *plan, const cleat_graph *graph, const ct_node *node,
+                      const ct_view *views);
 
 // Gives each block that a step uses its place in a pool.
 cleat_status ct_place_blocks(cleat_plan *plan);

@@ -22,8 +22,8 @@ static ct_packing packing_for(const ct_product *product, int vector) {
     return (ct_packing){taps, (int)ct_round_up(taps.columns, vector), taps.depth};
 }
 
-void ct_propose_depthwise(const ct_schedule *schedule, const ct_problem *problem,
-                          ct_candidates *list) {
+static void propose_pixels(const ct_schedule *schedule, const ct_problem *problem, int pixels,
+                           ct_candidates *list) {
     const ct_window *window = &problem->operation->as.conv.window;
     ct_product product = ct_conv_product(problem);
     ct_packing packing = packing_for(&product, 16);
@@ -31,7 +31,6 @@ void ct_propose_depthwise(const ct_schedule *schedule, const ct_problem *problem
     if (product.tap_channels != 1 || (product.batch == 1 && product.columns > 1) ||
         span(window, 1) > LONGEST_WINDOW || !ct_packing_fits(&schedule->target, &packing))
         return;
-    int pixels = schedule->target.family.depthwise_pixels;
     while (pixels > 1 && span(window, pixels) > LONGEST_SPAN)
         pixels /= 2;
     ct_widths choice = ct_vector_widths(&schedule->target, packing.source.columns);
@@ -41,6 +40,14 @@ void ct_propose_depthwise(const ct_schedule *schedule, const ct_problem *problem
         ct_offer(list, &(ct_tile){.rows = pixels, .vector = *width},
                  ct_vector_cost(&schedule->target, packing.source.columns, *width), "%dv%d", pixels,
                  *width);
+}
+
+void ct_propose_depthwise(const ct_schedule *schedule, const ct_problem *problem,
+                          ct_candidates *list) {
+    enum { MOST_PIXELS = 8 };
+    propose_pixels(schedule, problem, schedule->target.family.depthwise_pixels, list);
+    for (int pixels = MOST_PIXELS; schedule->target.every_tile && pixels > 0; pixels /= 2)
+        propose_pixels(schedule, problem, pixels, list);
 }
 
 void ct_emit_depthwise(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {

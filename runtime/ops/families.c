@@ -85,7 +85,8 @@ static const ct_defaults families[CT_FAMILY_COUNT] = {
 };
 
 ct_target ct_target_of(const cleat_context *context) {
-    ct_target target = {.family = families[context ? context->family : CT_GENERIC],
+    ct_target target = {.context = context,
+                        .family = families[context ? context->family : CT_GENERIC],
                         .vector = 4,
                         .compute_units = 1,
                         .max_group_size = 1,

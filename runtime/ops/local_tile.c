@@ -1,5 +1,6 @@
 // The local tile for GEMM and convolution. It reads every field of a tile; the depth is the slice.
 #include "base/numbers.h"
+#include "base/text.h"
 #include "kernel_sources.h"
 #include "ops/pack.h"
 #include "ops/product.h"
@@ -41,11 +42,14 @@ void ct_propose_local_tile(const ct_schedule *schedule, const ct_problem *proble
                            ct_candidates *list) {
     const ct_target *target = &schedule->target;
     ct_product product = ct_product_of(problem);
-    for (const ct_tile *tile = target->family.local_tiles; tile->rows; tile++) {
+    ct_tiles tiles = ct_local_tiles(target);
+    for (const ct_tile *tile = tiles.items; tile < tiles.items + tiles.count; tile++) {
         ct_packing packing = packing_for(&product, tile);
         uint64_t staged = (uint64_t)tile->depth * (block_rows(tile) + 4 + block_columns(tile));
         char name[CT_VARIANT_NAME_SIZE];
         snprintf(name, sizeof name, "%dx%d", block_rows(tile), block_columns(tile));
+        if (target->every_tile)
+            ct_append(name, sizeof name, "t%dx%dk%d", tile->rows, tile->columns, tile->depth);
         if (tile->group_rows * tile->group_columns <= target->max_group_size &&
             staged * sizeof(float) <= target->local_memory &&
             ct_left_rows_possible(target, &product) && ct_packing_fits(target, &packing))

@@ -31,6 +31,10 @@ void ct_propose_matvec(const ct_schedule *schedule, const ct_problem *problem,
                           : family->strided_lanes;
     if (shared.group_rows > 1 && product.depth >= shared.group_rows * (dots ? 2 : 4))
         offer(list, &product, shared, 4, 1);
+    for (int lanes = 8;
+         target->every_tile && !family->cpu && lanes <= CT_MIN(product.depth / 2, 256); lanes *= 2)
+        offer(list, &product, (ct_tile){.group_rows = lanes, .group_columns = shared.group_columns},
+              4, 1);
 
     // A thread takes a few cache lines of each row, because the rows lie far apart.
     ct_tile alone = {.group_rows = 1};

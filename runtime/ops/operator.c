@@ -16,9 +16,27 @@ void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,
     snprintf(generic->name, sizeof generic->name, "%s", list->variant->name);
 }
 
+static bool same_tile(const ct_tile *a, const ct_tile *b) {
+    return a->rows == b->rows && a->columns == b->columns && a->vector == b->vector &&
+           a->depth == b->depth && a->group_rows == b->group_rows &&
+           a->group_columns == b->group_columns && a->half_math == b->half_math;
+}
+
+void ct_list_further_candidates(ct_schedule *schedule, const ct_problem *problem,
+                                ct_candidates *list) {
+    schedule->target.every_tile = true;
+    for (list->variant = problem->operation->op->variants; list->variant->propose; list->variant++)
+        if (schedule->target.family.tuned)
+            list->variant->propose(schedule, problem, list);
+    schedule->target.every_tile = false;
+}
+
 void ct_offer(ct_candidates *list, const ct_tile *tile, double cost, const char *format, ...) {
-    if (list->count == CT_MAX_CANDIDATES - 1)
+    if (list->count >= CT_MAX_CANDIDATES - 1)
         return; // The last place is the generic variant's.
+    for (int i = 0; i < list->count; i++)
+        if (list->items[i].variant == list->variant && same_tile(&list->items[i].tile, tile))
+            return;
     int place = list->count++;
     for (; place > 0 && list->items[place - 1].variant == list->variant &&
            list->items[place - 1].cost > cost;

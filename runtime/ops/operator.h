@@ -102,7 +102,7 @@ typedef struct ct_candidate {
     char name[CT_VARIANT_NAME_SIZE];
 } ct_candidate;
 
-enum { CT_MAX_CANDIDATES = 24 };
+enum { CT_MAX_CANDIDATES = 192 };
 
 typedef struct ct_candidates {
     const ct_variant *variant; // The one that is proposing.
@@ -155,6 +155,10 @@ ct_step *ct_add_typed_step(ct_schedule *schedule, const ct_source *source, int v
 // Every candidate for the problem, best first.
 void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,
                         ct_candidates *list);
+
+// Appends those that only the tuner tries.
+void ct_list_further_candidates(ct_schedule *schedule, const ct_problem *problem,
+                                ct_candidates *list);
 
 // `format` gives the part of the name after the variant's and a slash.
 CT_PRINTF(4)

@@ -78,6 +78,9 @@ bool ct_left_is_aligned(const ct_product *product) {
 void ct_offer_tile(ct_candidates *list, const ct_target *target, const ct_product *product,
                    const ct_tile *tile, double cost, const char *name) {
     enum { MOST_SUMS = 32 };
+    // Where nearly all of any tile would be waste, the tuner's time is better spent elsewhere.
+    if (target->every_tile && (product->columns == 1 || product->rows == 1))
+        return;
     ct_tile twin = *tile;
     twin.half_math = true;
     if (target->half_math && product->input.type.dtype == CLEAT_FLOAT16 &&

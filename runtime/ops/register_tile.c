@@ -1,6 +1,7 @@
 // The register tile for GEMM and convolution. It reads a tile's rows, columns, vector and depth,
 // and for a GPU the work-items that cover a block of rows and a panel.
 #include "base/numbers.h"
+#include "base/text.h"
 #include "kernel_sources.h"
 #include "ops/pack.h"
 #include "ops/product.h"
@@ -37,10 +38,15 @@ void ct_propose_register_tile(const ct_schedule *schedule, const ct_problem *pro
                               ct_candidates *list) {
     const ct_target *target = &schedule->target;
     ct_product product = ct_product_of(problem);
-    for (const ct_tile *tile = target->family.register_tiles; tile->rows; tile++) {
+    ct_tiles tiles = ct_register_tiles(target);
+    for (const ct_tile *tile = tiles.items; tile < tiles.items + tiles.count; tile++) {
         ct_packing packing = packing_for(&product, tile);
         char name[CT_VARIANT_NAME_SIZE];
         snprintf(name, sizeof name, "%dx%dv%d", tile->rows, tile->columns, tile->vector);
+        if (target->every_tile && target->family.cpu)
+            ct_append(name, sizeof name, "u%d", tile->depth);
+        else if (target->every_tile)
+            ct_append(name, sizeof name, "g%dx%d", tile->group_rows, tile->group_columns);
         if (ct_left_rows_possible(target, &product) && ct_packing_fits(target, &packing))
             ct_offer_tile(list, target, &product, tile, estimate(target, &product, tile), name);
     }

@@ -29,6 +29,7 @@ typedef struct ct_defaults {
 } ct_defaults;
 
 typedef struct ct_target {
+    const cleat_context *context; // For its preferences. It may be NULL.
     ct_defaults family;
     int vector; // Floats in the widest vector that pays.
     int compute_units;
@@ -38,9 +39,17 @@ typedef struct ct_target {
     double max_launch_work; // 0 for no limit.
     bool half_storage;      // The precision is f16.
     bool half_math;         // And the device has cl_khr_fp16.
+    bool every_tile; // Variants offer all that the tuner may try, under names that say it all.
 } ct_target;
 
 // With a NULL context: the generic family on a device without limits.
 ct_target ct_target_of(const cleat_context *context);
+
+typedef struct ct_tiles {
+    ct_tile items[64];
+    int count;
+} ct_tiles;
+ct_tiles ct_register_tiles(const ct_target *target);
+ct_tiles ct_local_tiles(const ct_target *target);
 
 #endif

@@ -1,6 +1,8 @@
 // What goes into a queue, and the ways to wait for it.
 #include "internal.h"
 
+#include <time.h>
+
 // Takes note of a command that the real library answered with `status`, and returns that.
 static cl_int enqueued(cl_int status, cl_command_queue queue, cl_bool blocking, cl_event *event) {
     if (status != CL_SUCCESS)
@@ -46,7 +48,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         return status;
     }
     cl_int event_status = (cl_int)number_setting("FAKECL_EVENT_STATUS");
-    if (event_status == 0 && !setting("FAKECL_WRONG_RESULTS"))
+    if (note_on(kernel)->slow)
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    if (event_status == 0 && !setting("FAKECL_WRONG_RESULTS") && !note_on(kernel)->wrong)
         status = real.api.clEnqueueNDRangeKernel(queue, kernel, work_dim, offset, global, local,
                                                  num_events, wait_list, event);
     else if (event)

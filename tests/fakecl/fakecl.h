@@ -16,6 +16,8 @@
 //                           options contain this text. "*" matches every build.
 // FAKECL_KERNEL_GROUP_SIZE  Every kernel's work-group limit, reported and enforced.
 // FAKECL_WRONG_RESULTS      If set, launches succeed and compute nothing.
+// FAKECL_WRONG_KERNELS      The same, for kernels whose build options contain this text.
+// FAKECL_SLOW_KERNELS       Each launch of such a kernel takes 20 ms longer.
 // FAKECL_EVENT_STATUS       Launches do nothing, and only their events tell: this is their status.
 #ifndef FAKECL_H
 #define FAKECL_H

@@ -67,6 +67,7 @@ typedef struct note {
     cl_device_id device; // Of a context, a queue, a program or a kernel.
     char *source;        // Of a program, unless it came from a binary.
     bool build_failed;
+    bool wrong, slow;       // Of a program and its kernels.
     long launches, awaited; // Of a queue: how many went in, and how many the host knows are done.
     struct note *queue;     // Of an event, whose `launches` are those that it comes after.
     cl_int status;          // Of an event, if it is not to be the real one.

@@ -45,6 +45,10 @@ static bool must_fail(const char *source, const char *options) {
                     (options && strstr(options, text)));
 }
 
+static bool is_singled_out(const char *variable, const char *options) {
+    return setting(variable) && options && strstr(options, setting(variable));
+}
+
 cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
                       const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
                       void *user_data) {
@@ -53,6 +57,8 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
     if (num_devices > 0 && device_list[0] != about->device)
         return CL_INVALID_DEVICE;
     about->build_failed = must_fail(about->source, options);
+    about->wrong = is_singled_out("FAKECL_WRONG_KERNELS", options);
+    about->slow = is_singled_out("FAKECL_SLOW_KERNELS", options);
     if (about->build_failed)
         return CL_BUILD_PROGRAM_FAILURE;
     return real.api.clBuildProgram(program, 1, &real.device, options, notify, user_data);
@@ -80,7 +86,9 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
 cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret) {
     BEGIN_CREATE(errcode_ret);
     return adopt(real.api.clCreateKernel(program, kernel_name, errcode_ret),
-                 (note){.device = note_on(program)->device});
+                 (note){.device = note_on(program)->device,
+                        .wrong = note_on(program)->wrong,
+                        .slow = note_on(program)->slow});
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value) {

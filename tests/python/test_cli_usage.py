@@ -67,7 +67,6 @@ def test_bad_usage_exits_2_with_the_cause(run, arguments, expected):
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [
-        (["tune", MODEL, "--seconds", "1"], 2),
         (["info", MODEL, "--weights", "w"], 2),
         ([*RUN, "--weights", "w"], 2),
         ([*RUN, "--draw", "out.png"], 2),

@@ -1,0 +1,152 @@
+// cleat tune
+#include "commands.h"
+#include "model_report.h"
+#include "npy.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+enum { DEFAULT_SECONDS = 60, BAR_WIDTH = 24, ROUNDS = 15, TIME_DIGITS = 5 };
+
+static volatile sig_atomic_t interrupted;
+
+// A second Ctrl-C ends the program at once.
+static void note_interrupt(int number) {
+    interrupted = 1;
+    signal(number, SIG_DFL);
+}
+
+typedef struct tune_state {
+    cleat_model *model;
+    cleat_graph *graph;
+    cleat_context *context;
+    cleat_plan *plans[2]; // Before and after.
+    int seconds;
+    int shown_tenths;
+} tune_state;
+
+// A terminal gets one line that is drawn again, and a log a line for each tenth of the time.
+static bool show_progress(const cleat_tune_progress *progress, void *user) {
+    tune_state *state = user;
+    double share = progress->seconds < state->seconds ? progress->seconds / state->seconds : 1;
+    int filled = (int)(share * BAR_WIDTH), tenths = (int)(share * 10);
+    bool redraws = tool_stderr_is_terminal();
+    if (redraws || tenths > state->shown_tenths)
+        fprintf(stderr, "%s[%-*.*s] %3.0f s, %d trials, %d of %d layers faster%s",
+                redraws ? "\r" : "", BAR_WIDTH, filled, "########################",
+                progress->seconds, progress->trial_count, progress->improved_count,
+                progress->layer_count, redraws ? " " : "\n");
+    state->shown_tenths = tenths;
+    return !interrupted;
+}
+
+// The two plans take turns on inputs of zeros.
+static cleat_status time_plans(const tune_state *state, double medians[2]) {
+    int inputs = cleat_plan_input_count(state->plans[0]);
+    int count = inputs + cleat_plan_output_count(state->plans[0]);
+    void **arrays = tool_allocate((size_t)count, sizeof *arrays);
+    for (int i = 0; i < count; i++) {
+        const cleat_tensor_desc *desc = i < inputs ? cleat_plan_input(state->plans[0], i)
+                                                   : cleat_plan_output(state->plans[0], i - inputs);
+        arrays[i] = host_array_create(desc->dtype, &desc->shape).data;
+    }
+    double times[2][ROUNDS + 1];
+    cleat_status status = CLEAT_OK;
+    for (int i = 0; i < 2 * (ROUNDS + 1) && status == CLEAT_OK; i++) {
+        double start = tool_milliseconds();
+        status =
+            cleat_plan_run_host(state->plans[i % 2], (const void *const *)arrays, arrays + inputs);
+        times[i % 2][i / 2] = tool_milliseconds() - start;
+    }
+    for (int side = 0; side < 2 && status == CLEAT_OK; side++)
+        medians[side] = tool_median(times[side] + 1, ROUNDS);
+    for (int i = 0; i < count; i++)
+        free(arrays[i]);
+    free(arrays);
+    return status;
+}
+
+static void report(const tune_state *state, const tool_arguments *arguments,
+                   const cleat_tune_progress *found) {
+    const char *device = cleat_context_device(state->context)->name;
+    const char *file = cleat_context_tuning_file(state->context);
+    cJSON *results = cJSON_CreateObject();
+    cJSON_AddStringToObject(results, "device", device);
+    cJSON_AddStringToObject(results, "family", cleat_context_family(state->context));
+    cJSON_AddStringToObject(results, "precision", tool_precision_name(arguments->precision));
+    cJSON_AddStringToObject(results, "file", file);
+    tool_json_add_rounded(results, "seconds", found->seconds, TIME_DIGITS);
+    cJSON_AddNumberToObject(results, "layers", found->layer_count);
+    cJSON_AddNumberToObject(results, "improved", found->improved_count);
+    cJSON_AddNumberToObject(results, "trials", found->trial_count);
+    cJSON_AddNumberToObject(results, "rejected", found->rejected_count);
+    cJSON_AddBoolToObject(results, "complete", found->complete);
+    cJSON_AddBoolToObject(results, "interrupted", interrupted);
+    tool_print("On %s, %d trials in %.0f s made %d of %d kinds of layer faster.\n", device,
+               found->trial_count, found->seconds, found->improved_count, found->layer_count);
+    if (found->improved_count)
+        tool_print("The choices are in %s, and every later run uses them.\n", file);
+    double medians[2];
+    if (state->plans[1] && time_plans(state, medians) == CLEAT_OK) {
+        tool_json_add_rounded(results, "before_ms", medians[0], TIME_DIGITS);
+        tool_json_add_rounded(results, "after_ms", medians[1], TIME_DIGITS);
+        tool_print("The model took %.2f ms, and now takes %.2f ms.\n", medians[0], medians[1]);
+    }
+    if (!found->complete)
+        tool_print("More is left to try: a longer --seconds may find more.\n");
+    tool_print_json(results);
+}
+
+static tool_status tune(const tool_syntax *syntax, const tool_arguments *arguments,
+                        tune_state *state) {
+    TOOL_TRY(model_open_operand(syntax, arguments, &state->model));
+    TOOL_TRY(model_check_supported(state->model, arguments->operands.items[0]));
+    TOOL_TRY(tool_check(cleat_model_create_graph(state->model, NULL, &state->graph)));
+    TOOL_TRY(tool_open_context(arguments, &state->context));
+    if (!*cleat_context_tuning_file(state->context))
+        return tool_fail(TOOL_BAD_INPUT, "there is no cache folder to keep the results in: set "
+                                         "CLEAT_TUNING_FILE or CLEAT_CACHE_DIR");
+    TOOL_TRY(tool_check(cleat_graph_compile(state->context, state->graph, &state->plans[0])));
+
+    signal(SIGINT, note_interrupt);
+    cleat_tune_progress found = CLEAT_TUNE_PROGRESS();
+    cleat_tune_desc desc =
+        CLEAT_TUNE(.seconds = state->seconds, .callback = show_progress, .user = state);
+    cleat_status status = cleat_graph_tune(state->context, state->graph, &desc, &found);
+    if (tool_stderr_is_terminal())
+        fputc('\n', stderr);
+    TOOL_TRY(tool_check(status));
+    if (found.improved_count && !interrupted)
+        TOOL_TRY(tool_check(cleat_graph_compile(state->context, state->graph, &state->plans[1])));
+    report(state, arguments, &found);
+    return TOOL_OK;
+}
+
+tool_status tune_command(int argc, char **argv) {
+    tune_state state = {.seconds = DEFAULT_SECONDS, .shown_tenths = -1};
+    const tool_option options[] = {
+        {"--seconds", "N", "how long to search (default: 60)", .count = &state.seconds},
+        {.name = "--weights"},
+    };
+    const tool_syntax syntax = {
+        .command = "cleat tune",
+        .usage = "MODEL [options]",
+        .description =
+            "Times other ways to run a model's layers on this device, and keeps the fastest for "
+            "all\nlater runs. Ctrl-C ends the search and keeps what it has found.",
+        .options = options,
+        .option_count = TOOL_COUNT(options),
+        .max_operands = 1,
+    };
+    tool_arguments arguments;
+    TOOL_TRY(tool_parse(&syntax, argc, argv, &arguments));
+    if (arguments.answered)
+        return TOOL_OK;
+    tool_status status = tune(&syntax, &arguments, &state);
+    cleat_plan_destroy(state.plans[0]);
+    cleat_plan_destroy(state.plans[1]);
+    cleat_context_destroy(state.context);
+    cleat_graph_destroy(state.graph);
+    cleat_model_destroy(state.model);
+    return status;
+}

@@ -1,0 +1,135 @@
+#include "tune/rig.h"
+
+#include <math.h>
+
+// The node's operands become the constants and inputs of a graph of its own.
+static cleat_status isolate(ct_rig *rig, const cleat_graph *graph, const ct_node *node) {
+    CT_TRY(cleat_graph_create(&rig->graph));
+    ct_node copy = *node;
+    copy.inputs = CT_NEW(&rig->arena, cleat_value, node->input_count);
+    if (!copy.inputs)
+        return CT_NO_MEMORY();
+    for (int i = 0; i < node->input_count; i++) {
+        const cleat_tensor_desc *desc = cleat_graph_value(graph, node->inputs[i]);
+        if (desc && ct_is_fixed(graph, node->inputs[i]))
+            CT_TRY(cleat_graph_borrow_constant(rig->graph, desc, &copy.inputs[i]));
+        else if (desc)
+            CT_TRY(cleat_graph_input(rig->graph, desc, &copy.inputs[i]));
+    }
+    copy.output = ct_graph_add_value(rig->graph, CT_COMPUTED, node->name,
+                                     ct_type_of_value(graph, node->output),
+                                     ct_shape_of(graph, node->output), NULL);
+    ct_node *added = copy.output ? CT_APPEND(&rig->graph->arena, &rig->graph->nodes) : NULL;
+    if (!added)
+        return CT_NO_MEMORY();
+    *added = copy;
+    return cleat_graph_output(rig->graph, copy.output, NULL);
+}
+
+// Floats lie between -1 and 1, and quantised values within 64 steps of 0. Plain integers are 0 or
+// 1, which most often serve as indices too.
+static cleat_status create_input(ct_rig *rig, cleat_tensor_desc desc, uint32_t *seed,
+                                 cleat_tensor **tensor) {
+    ct_type type = ct_type_of(&desc);
+    int count = ct_elements(&desc.shape);
+    float *values = CT_NEW(&rig->arena, float, count);
+    void *data = ct_allocate(&rig->arena, (size_t)count, cleat_dtype_size(desc.dtype));
+    if (!values || !data)
+        return CT_NO_MEMORY();
+    float reach = ct_is_quantised(type) ? 64 * type.quantisation.scale : 1;
+    for (int i = 0; i < count; i++) {
+        *seed = *seed * 1664525 + 1013904223;
+        float value = (float)(*seed >> 8) / (1 << 23) - 1;
+        values[i] = ct_is_exact(type) ? (float)(value > 0) : reach * value;
+    }
+    CT_TRY(cleat_array_from_floats(&desc, values, data));
+    desc.data = data;
+    return cleat_tensor_create(rig->context, &desc, tensor);
+}
+
+// The output starts as `filler` bytes, so that an element that is never written shows.
+static cleat_status run(ct_rig *rig, cleat_plan *plan, int filler, float *values) {
+    cleat_tensor *output = rig->tensors[rig->input_count];
+    size_t bytes = (size_t)ct_dense_bytes(&output->desc);
+    memset(rig->elements, filler, bytes);
+    CT_TRY(cleat_tensor_write(output, rig->elements, bytes));
+    CT_TRY(cleat_plan_run(plan, rig->tensors, &output));
+    CT_TRY(cleat_tensor_read(output, rig->elements, bytes));
+    return cleat_array_to_floats(&output->desc, rig->elements, values);
+}
+
+// The bound on an element's error: a share of the largest finite magnitude, or a step and a half.
+static double tolerance_of(const ct_rig *rig) {
+    const cleat_tensor_desc *desc = &rig->tensors[rig->input_count]->desc;
+    if (!ct_is_float(ct_type_of(desc)))
+        return 1.5 * desc->quantisation.scale;
+    double largest = 0;
+    for (int i = 0, count = ct_elements(&desc->shape); i < count; i++)
+        if (isfinite(rig->expected[i]) && fabsf(rig->expected[i]) > largest)
+            largest = fabsf(rig->expected[i]);
+    return largest * (rig->context->precision == CLEAT_PRECISION_F16 ? 5e-3 : 1e-4);
+}
+
+static cleat_status require_variety(const ct_rig *rig, int count) {
+    double tolerance = tolerance_of(rig);
+    for (int i = 1; i < count; i++)
+        if (fabsf(rig->expected[i] - rig->expected[0]) > 2 * tolerance)
+            return CLEAT_OK;
+    return CT_FAIL(CLEAT_ERROR_RANGE, "its result on random inputs is constant");
+}
+
+cleat_status ct_rig_create(cleat_context *context, const cleat_graph *graph, const ct_node *node,
+                           ct_rig *rig) {
+    *rig = (ct_rig){.context = context};
+    CT_TRY(isolate(rig, graph, node));
+    CT_TRY(ct_plan_create(context, rig->graph, &rig->incumbent));
+    const cleat_tensor_desc *output = cleat_plan_output(rig->incumbent, 0);
+    int count = ct_elements(&output->shape);
+    rig->input_count = cleat_plan_input_count(rig->incumbent);
+    rig->tensors = CT_NEW(&rig->arena, cleat_tensor *, rig->input_count + 1);
+    rig->elements = ct_allocate(&rig->arena, (size_t)count, cleat_dtype_size(output->dtype));
+    rig->expected = CT_NEW(&rig->arena, float, count);
+    rig->actual = CT_NEW(&rig->arena, float, count);
+    if (!rig->tensors || !rig->elements || !rig->expected || !rig->actual)
+        return CT_NO_MEMORY();
+    uint32_t seed = 1;
+    for (int i = 0; i < rig->input_count; i++)
+        CT_TRY(create_input(rig, *cleat_plan_input(rig->incumbent, i), &seed, &rig->tensors[i]));
+    CT_TRY(cleat_tensor_create(context, output, &rig->tensors[rig->input_count]));
+    CT_TRY(run(rig, rig->incumbent, 0, rig->expected));
+    return require_variety(rig, count);
+}
+
+void ct_rig_destroy(ct_rig *rig) {
+    for (int i = 0; rig->tensors && i <= rig->input_count; i++)
+        cleat_tensor_destroy(rig->tensors[i]);
+    cleat_plan_destroy(rig->incumbent);
+    cleat_graph_destroy(rig->graph);
+    ct_arena_free(&rig->arena);
+}
+
+cleat_status ct_rig_compile(ct_rig *rig, const ct_choice *choice, cleat_plan **plan) {
+    ct_choice before = rig->context->preferred;
+    rig->context->preferred = *choice;
+    *plan = NULL;
+    cleat_status status = ct_plan_create(rig->context, rig->graph, plan);
+    rig->context->preferred = before;
+    if (status == CLEAT_OK && strcmp(cleat_plan_layer(*plan, 0)->variant, choice->name) != 0) {
+        cleat_plan_destroy(*plan);
+        *plan = NULL;
+    }
+    return status == CLEAT_ERROR_DEVICE_MEMORY ? CLEAT_OK : status;
+}
+
+cleat_status ct_rig_check(ct_rig *rig, cleat_plan *plan, bool *right) {
+    CT_TRY(run(rig, plan, 0x7B, rig->actual));
+    double tolerance = tolerance_of(rig);
+    *right = true;
+    for (int i = 0, count = ct_elements(&cleat_plan_output(plan, 0)->shape); i < count && *right;
+         i++) {
+        float actual = rig->actual[i], expected = rig->expected[i];
+        *right = actual == expected || fabsf(actual - expected) <= tolerance ||
+                 (isnan(actual) && isnan(expected));
+    }
+    return CLEAT_OK;
+}

@@ -1,0 +1,29 @@
+// One layer by itself on the device, with random inputs, for checking and timing ways to run it.
+#ifndef CT_TUNE_RIG_H
+#define CT_TUNE_RIG_H
+
+#include "graph/plan.h"
+
+typedef struct ct_rig {
+    ct_arena arena;
+    cleat_context *context;
+    cleat_graph *graph;
+    cleat_tensor **tensors; // The inputs, then the output.
+    int input_count;
+    cleat_plan *incumbent; // What the context would choose now.
+    void *elements;        // Room for the output.
+    float *expected, *actual;
+} ct_rig;
+
+// Runs the incumbent once. A layer whose result on such inputs would prove nothing gives
+// CLEAT_ERROR_RANGE. The rig must be destroyed whatever the status.
+cleat_status ct_rig_create(cleat_context *context, const cleat_graph *graph, const ct_node *node,
+                           ct_rig *rig);
+void ct_rig_destroy(ct_rig *rig);
+
+// Leaves the plan NULL if the device cannot use that choice.
+cleat_status ct_rig_compile(ct_rig *rig, const ct_choice *choice, cleat_plan **plan);
+// Runs a plan once, and compares its result with the incumbent's.
+cleat_status ct_rig_check(ct_rig *rig, cleat_plan *plan, bool *right);
+
+#endif
