@@ -1,5 +1,6 @@
 """The first stage: a seed's model, inputs and expected outputs, made once and kept on disk."""
 
+import ctypes
 import hashlib
 import importlib.metadata
 import pickle
@@ -16,6 +17,7 @@ from verdicts import Judge
 from workers import CrashError, Worker, call_once
 
 ATTEMPTS = 40
+M_PERTURB = -6  # The option with which glibc fills all that it allocates.
 NOT_GENERATORS = ("checks.py", "report.py", "main.py")
 
 converter = Worker()
@@ -57,11 +59,22 @@ def draw(seed, attempt):
     return recipes.draw(seed, attempt)
 
 
+def repeatable_outputs(content, inputs, kernels):
+    """Fails if the kernels read memory that they never wrote, as some do at unusual scales."""
+    runs = []
+    for filling in (0x3C, 0xBB):
+        ctypes.CDLL(None).mallopt(M_PERTURB, filling)
+        runs.append(interpreters.run(content, inputs, kernels)[0])
+    if any(first.tobytes() != second.tobytes() for first, second in zip(*runs, strict=True)):
+        raise RuntimeError("the outputs depend on what was in memory")
+    return runs[0]
+
+
 def answers_of(content, inputs):
     answers = {}
     for kernels in interpreters.KERNELS:
         try:
-            (answers[kernels], _), _ = call_once(interpreters.run, content, inputs, kernels)
+            answers[kernels], _ = call_once(repeatable_outputs, content, inputs, kernels)
         except (CrashError, RuntimeError, ValueError):
             continue
     return answers

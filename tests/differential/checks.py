@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 import tempfile
+import traceback
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,13 +25,13 @@ FALLBACK = "cannot be used"
 @dataclass
 class Outcome:
     seed: int
-    recipe: str
-    form: str
-    family: str
-    kinds: list
-    failed_kernels: list  # TFLite's, on this model.
-    disputed: bool
-    redrawn: dict
+    family: str = ""
+    recipe: str = "unknown"
+    form: str = "unknown"
+    kinds: list = field(default_factory=list)
+    failed_kernels: list = field(default_factory=list)  # Those of TFLite that could not run it.
+    dissenters: list = field(default_factory=list)  # Those that disagree with the first.
+    redrawn: Counter = field(default_factory=Counter)
     wrong: list = field(default_factory=list)
     crashed: list = field(default_factory=list)
     refused: list = field(default_factory=list)  # What `cleat run` said it lacks.
@@ -105,11 +107,8 @@ def run_delegate(library, case, family):
     os.environ["CLEAT_FAMILY"] = family
     os.environ.setdefault("CLEAT_LOG", "warning")
     # What is left to the CPU must run on kernels that are known to get this model right.
-    kernels = (
-        "reference"
-        if case.judge.agrees("reference") and not case.judge.agrees("optimised")
-        else "optimised"
-    )
+    only_reference = case.judge.agrees("reference") and not case.judge.agrees("optimised")
+    kernels = "reference" if only_reference else "optimised"
     return interpreters.run(case.content, case.inputs, kernels, library)
 
 
@@ -126,20 +125,15 @@ def check_delegate(build, case, lacking, outcome):
 
 
 def check(build, cache, documented, seed):
-    case = cases.load(cache, seed)
-    kinds, family = case.model.kinds, family_of(seed)
-    failed = [kernels for kernels in interpreters.KERNELS if kernels not in case.answers]
-    outcome = Outcome(
-        seed,
-        case.recipe,
-        case.form,
-        family,
-        kinds,
-        failed,
-        bool(case.judge.dissenters),
-        case.redrawn,
-    )
-    lacking = set(kinds) - documented
-    check_reader(build, cases.folder_of(cache, seed), case, lacking, outcome)
-    check_delegate(build, case, lacking, outcome)
+    outcome = Outcome(seed, family_of(seed))
+    try:
+        case = cases.load(cache, seed)
+        outcome.recipe, outcome.form, outcome.kinds = case.recipe, case.form, case.model.kinds
+        outcome.failed_kernels = [name for name in interpreters.KERNELS if name not in case.answers]
+        outcome.dissenters, outcome.redrawn = case.judge.dissenters, case.redrawn
+        lacking = set(outcome.kinds) - documented
+        check_reader(build, cases.folder_of(cache, seed), case, lacking, outcome)
+        check_delegate(build, case, lacking, outcome)
+    except Exception:  # Whatever it is, it fails this graph and the others go on.
+        outcome.crashed.append(traceback.format_exc())
     return outcome

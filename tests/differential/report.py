@@ -43,7 +43,7 @@ def summarise(outcomes, documented, is_sample):
         "wholly on the device": f"{count('on_device')} ({share:.1%}, target {DEVICE_TARGET:.0%})",
         "operators covered": f"{len(documented) - len(uncovered)} of {len(documented)}",
         "forms": tally(outcome.form for outcome in outcomes),
-        "TFLite disagreed with itself": count("disputed"),
+        "TFLite disagreed with itself": count("dissenters"),
         "TFLite's kernels failed": tally(name for each in outcomes for name in each.failed_kernels),
         "drawn again": tally(sum((outcome.redrawn for outcome in outcomes), Counter())),
     }

@@ -2,7 +2,6 @@
 
 import os
 import signal
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -94,7 +93,7 @@ def test_outputs_that_a_constant_could_match_are_vacuous():
 
 
 def outcomes(count, **findings):
-    return [Outcome(0, "add", "float32", "", ["ADD"], [], False, Counter(), **findings)] * count
+    return [Outcome(0, kinds=["ADD"], **findings)] * count
 
 
 @pytest.mark.parametrize(
