@@ -12,7 +12,6 @@ import statistics
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, load_delegate
@@ -23,14 +22,8 @@ from compare_xnnpack import (
     cleat_turn,
     invoke,
     positive_number,
+    random_input,
 )
-
-
-def random_input(generator: np.random.Generator, tensor: dict[str, Any]) -> Any:
-    dtype = tensor["dtype"]
-    if dtype in (np.int8, np.uint8):
-        return generator.integers(0, 256, tensor["shape"]).astype(dtype)
-    return generator.uniform(-1, 1, tensor["shape"]).astype(dtype)
 
 
 def time_delegate(model: Path, options: argparse.Namespace) -> tuple[float, Arrays, Arrays]:
@@ -60,14 +53,11 @@ def compare(model: Path, options: argparse.Namespace) -> tuple[str, float, float
     for _ in range(options.rounds):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             time, inputs, outputs = process.submit(time_delegate, model, options).result()
+        report, expected = cleat_turn(model, inputs, options)
         through_delegate.append(time)
-        through_cleat.append(cleat_turn(model, inputs, options)[0]["median_ms"])
-    # The first run's outputs, since a model's state changes those of later ones.
-    report, expected = cleat_turn(
-        model, inputs, argparse.Namespace(**vars(options) | {"repeat": 1})
-    )
-    if not all(np.array_equal(*pair) for pair in zip(outputs, expected, strict=True)):
-        raise ComparisonError(f"{model}: the delegate's outputs differ from `cleat run`'s")
+        through_cleat.append(report["median_ms"])
+        if not all(np.array_equal(*pair) for pair in zip(outputs, expected, strict=True)):
+            raise ComparisonError(f"{model}: the delegate's outputs differ from `cleat run`'s")
     return report["device"], statistics.median(through_delegate), statistics.median(through_cleat)
 
 

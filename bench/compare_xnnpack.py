@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times float .tflite models under Cleat and under LiteRT's XNNPACK, on the same cores.
+"""Times .tflite models under Cleat and under LiteRT's XNNPACK, on the same cores.
 
 The two take turns, on the same random input. Each turn is a process of its own, so no thread of
 one is left spinning while the other is timed. Both times include copying the input in and the
@@ -25,7 +25,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from numpy.typing import NDArray
 
-Arrays = list[NDArray[np.float32]]
+Arrays = list[NDArray[Any]]
 Report = dict[str, Any]
 
 ALLOWED_ERROR = 1e-3  # Of each output's largest magnitude.
@@ -40,15 +40,27 @@ class ComparisonError(Exception):
         self.status = status
 
 
-def relative_error(outputs: Arrays, expected: Arrays) -> float:
-    """The largest difference, as a share of its output's largest magnitude."""
-    if [array.shape for array in outputs] != [array.shape for array in expected]:
-        return math.inf
-    errors = [
-        float(np.abs(got - wanted).max(initial=0) / (np.abs(wanted).max(initial=0) or 1))
+def differences(outputs: Arrays, expected: Arrays) -> Arrays:
+    """For each output, how far each element is out. Infinite for a NaN or a wrong shape."""
+    return [
+        np.nan_to_num(np.abs(got.astype(np.float64) - wanted), nan=math.inf, posinf=math.inf)
+        if got.shape == wanted.shape
+        else np.full(1, math.inf)
         for got, wanted in zip(outputs, expected, strict=True)
     ]
-    return max(math.inf if math.isnan(error) else error for error in errors)
+
+
+def magnitude(array: NDArray[Any]) -> float:
+    return float(np.abs(array.astype(np.float64)).max(initial=0)) or 1
+
+
+@dataclass
+class Case:
+    """Seeded inputs, and the outputs that LiteRT's plainest kernels give."""
+
+    inputs: Arrays
+    expected: Arrays
+    mean_bounds: list[float] | None  # For a quantised model, on each output's mean error.
 
 
 @dataclass
@@ -57,10 +69,16 @@ class Entrant:
 
     medians: list[float] = field(default_factory=list)
     max_error: float = 0.0
+    correct: bool = True
 
-    def record(self, median_ms: float, outputs: Arrays, expected: Arrays) -> None:
+    def record(self, median_ms: float, outputs: Arrays, case: Case) -> None:
         self.medians.append(median_ms)
-        self.max_error = max(self.max_error, relative_error(outputs, expected))
+        for index, errors in enumerate(differences(outputs, case.expected)):
+            error = float(errors.max(initial=0)) / magnitude(case.expected[index])
+            self.max_error = max(self.max_error, error)
+            self.correct &= error <= ALLOWED_ERROR or (
+                case.mean_bounds is not None and float(errors.mean()) <= case.mean_bounds[index]
+            )
 
     @property
     def ms(self) -> float:
@@ -70,7 +88,7 @@ class Entrant:
         return {
             "ms": self.ms,
             "max_error": self.max_error if math.isfinite(self.max_error) else None,
-            "correct": self.max_error <= ALLOWED_ERROR,
+            "correct": self.correct,
         }
 
 
@@ -89,20 +107,38 @@ def invoke(interpreter: Any, inputs: Arrays, repeat: int) -> tuple[float, Arrays
     return 1000 * statistics.median(times), outputs
 
 
-def make_case(model: Path) -> tuple[Arrays, Arrays]:
-    """Seeded inputs, and the outputs of LiteRT's kernels without XNNPACK."""
-    resolver = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-    try:
-        interpreter = Interpreter(str(model), num_threads=1, experimental_op_resolver_type=resolver)
-        interpreter.allocate_tensors()
-    except (ValueError, RuntimeError) as error:
-        raise ComparisonError(f"LiteRT cannot load {model}: {error}", 2) from error
-    details = interpreter.get_input_details()
-    if any(tensor["dtype"] != np.float32 for tensor in details + interpreter.get_output_details()):
-        raise ComparisonError(f"{model}: only float32 inputs and outputs can be compared", 4)
+def random_input(generator: np.random.Generator, tensor: dict[str, Any]) -> Any:
+    dtype = tensor["dtype"]
+    if dtype in (np.int8, np.uint8):
+        return generator.integers(0, 256, tensor["shape"]).astype(dtype)
+    return generator.uniform(-1, 1, tensor["shape"]).astype(dtype)
+
+
+def plainest_interpreter(model: Path) -> Any:
+    """Only XNNPACK has MediaPipe's operators, and the reference kernels lack a few more."""
+    kinds = OpResolverType
+    for kind in kinds.BUILTIN_REF, kinds.BUILTIN_WITHOUT_DEFAULT_DELEGATES, kinds.BUILTIN:
+        try:
+            interpreter = Interpreter(str(model), num_threads=1, experimental_op_resolver_type=kind)
+            interpreter.allocate_tensors()
+        except (ValueError, RuntimeError) as error:
+            reason = str(error)
+        else:
+            return interpreter
+    raise ComparisonError(f"LiteRT cannot load {model}: {reason}", 2)
+
+
+def make_case(model: Path) -> Case:
+    interpreter = plainest_interpreter(model)
     generator = np.random.default_rng(1)
-    inputs = [generator.uniform(-1, 1, tensor["shape"]).astype(np.float32) for tensor in details]
-    return inputs, invoke(interpreter, inputs, 1)[1]
+    inputs = [random_input(generator, tensor) for tensor in interpreter.get_input_details()]
+    expected = invoke(interpreter, inputs, 1)[1]
+    if not any(tensor["quantization"][0] for tensor in interpreter.get_tensor_details()):
+        return Case(inputs, expected, None)
+    peer_errors = differences(xnnpack_turn(model, inputs, 1, 1)[1], expected)
+    half_steps = [0.5 * np.issubdtype(array.dtype, np.integer) for array in expected]
+    bounds = [max(2 * float(e.mean()), h) for e, h in zip(peer_errors, half_steps, strict=True)]
+    return Case(inputs, expected, bounds)
 
 
 def time_xnnpack(model: Path, inputs: Arrays, threads: int, repeat: int) -> tuple[float, Arrays]:
@@ -111,8 +147,10 @@ def time_xnnpack(model: Path, inputs: Arrays, threads: int, repeat: int) -> tupl
     # LiteRT has no public way to ask whether its default delegate took any of the model.
     if not any(node["op_name"] == "DELEGATE" for node in interpreter._get_ops_details()):
         raise ComparisonError(f"XNNPACK runs no part of {model} in this build of LiteRT")
+    # A model's state changes the outputs of later runs.
+    first = invoke(interpreter, inputs, 1)[1]
     invoke(interpreter, inputs, WARM_UP_RUNS)
-    return invoke(interpreter, inputs, repeat)
+    return invoke(interpreter, inputs, repeat)[0], first
 
 
 def xnnpack_turn(model: Path, inputs: Arrays, threads: int, repeat: int) -> tuple[float, Arrays]:
@@ -142,15 +180,15 @@ def cleat_turn(model: Path, inputs: Arrays, options: argparse.Namespace) -> tupl
 
 def compare(model: Path, cores: int, options: argparse.Namespace) -> tuple[str, Report]:
     """The name of Cleat's device, and the model's result."""
-    inputs, expected = make_case(model)
+    case = make_case(model)
     cleat = Entrant()
     xnnpack = {threads: Entrant() for threads in sorted({1, cores})}
     for number in range(1, options.rounds + 1):
         print(f"{model.name}: round {number} of {options.rounds}", file=sys.stderr)
-        report, outputs = cleat_turn(model, inputs, options)
-        cleat.record(report["median_ms"], outputs, expected)
+        report, outputs = cleat_turn(model, case.inputs, options)
+        cleat.record(report["median_ms"], outputs, case)
         for threads, entrant in xnnpack.items():
-            entrant.record(*xnnpack_turn(model, inputs, threads, options.repeat), expected)
+            entrant.record(*xnnpack_turn(model, case.inputs, threads, options.repeat), case)
     best = min(xnnpack, key=lambda threads: xnnpack[threads].ms)
     peer: Report = {"name": "xnnpack", "threads": best, **xnnpack[best].report()}
     peer["ms_by_threads"] = {threads: entrant.ms for threads, entrant in xnnpack.items()}
