@@ -12,7 +12,8 @@
 //   all its data operands share them. That is everything under "Moving data" but a bilinear resize,
 //   and select, max pooling, and the minimum and maximum of pairs and along axes.
 // - Unary and binary arithmetic, sums, products and cumsum keep the type of plain integers, if all
-//   operands have it. They are exact and wrap round. Division rounds towards 0.
+//   operands have it. They are exact, and wrap round after any activation. Division rounds towards
+//   0.
 // - Comparisons and logic give CLEAT_BOOL.
 // For a result of another type, follow the operator with cleat_graph_convert, which fuses into it.
 // Between 8-bit tensors, convolutions, sums, differences and products then round twice, as TFLite

@@ -59,3 +59,22 @@ Test(replan, other_weights_of_the_same_shapes_are_not_shared) {
     }
     cleat_context_destroy(context);
 }
+
+// Both products have no bias, and so the same zeros in its place.
+Test(replan, a_few_zeros_in_common_do_not_keep_another_plans_weights_alive) {
+    enum { SIDE = 64 };
+    static const float weights[SIDE * SIDE] = {1};
+    compile_programs_once();
+    rig_imitate(NULL);
+    cleat_context *context = rig_context("generic");
+    cleat_tensor_desc square = CLEAT_TENSOR(.shape = CLEAT_SHAPE(SIDE, SIDE)), constant = square;
+    constant.data = weights;
+    cleat_plan *large, *small;
+    ASSERT_OK(cleat_gemm_create(context, NULL, &square, &constant, NULL, NULL, &large));
+    ASSERT_OK(cleat_gemm_create(context, NULL, &square, &square, NULL, NULL, &small));
+    long released = rig_count("clReleaseMemObject");
+    cleat_plan_destroy(large);
+    cr_expect_gt(rig_count("clReleaseMemObject"), released);
+    cleat_plan_destroy(small);
+    cleat_context_destroy(context);
+}

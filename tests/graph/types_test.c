@@ -147,7 +147,40 @@ Test(types, sum_beyond_half_is_right_once_scaled_back) {
     check_output(net, add_binary(net, CLEAT_MULTIPLY, sum, factor), NULL);
 }
 
+Test(types, reinterpreting_a_float_keeps_it_float32_in_half_precision) {
+    net->options.typing.precision = CLEAT_PRECISION_F16;
+    cleat_value value = add_activation(net, CLEAT_RELU6, network_input(net, CLEAT_SHAPE(21)));
+    cleat_convert_desc desc = CLEAT_CONVERT(.reinterpret = true);
+    check_layers(network_node(net, &convert_operator, &desc, OPERANDS(value)), 1);
+}
+
 // ---- Numbers out of range ----
+
+Test(types, fault_is_reported_by_every_read_until_the_next_run) {
+    cleat_context *context = network_context_create(net, "generic");
+    cleat_plan *plan;
+    cleat_tensor *input, *output;
+    float numbers[] = {1, 7e4f};
+    uint16_t halves[2];
+    cleat_tensor_desc desc = CLEAT_TENSOR(.shape = CLEAT_SHAPE(2));
+    MUST(cleat_convert_create(context, &CLEAT_CONVERT(.dtype = CLEAT_FLOAT16), &desc, &plan));
+    desc.data = numbers;
+    MUST(cleat_tensor_create(context, &desc, &input));
+    MUST(cleat_tensor_create(context, cleat_plan_output(plan, 0), &output));
+    MUST(cleat_plan_run(plan, &input, &output));
+    numbers[1] = 2;
+    MUST(cleat_tensor_write(input, numbers, sizeof numbers));
+    for (int i = 0; i < 2; i++)
+        cr_expect_eq(cleat_tensor_read(output, halves, sizeof halves), CLEAT_ERROR_RANGE);
+    MUST(cleat_plan_run(plan, &input, &output));
+    MUST(cleat_tensor_read(output, halves, sizeof halves));
+    cr_expect_eq(halves[1], 0x4000);
+    cleat_tensor_destroy(input);
+    cleat_tensor_destroy(output);
+    cleat_plan_destroy(plan);
+    watched_context_destroy(context);
+    network_destroy(net);
+}
 
 // With one element of an input spoilt, a run must fail and say `words`. The next must be right.
 static void check_range_error(const char *family, int input, reference_cell bad,

@@ -1,9 +1,9 @@
 """The real models: inputs for each, and what counts as a right result.
 
-A float output is within 1e-3 of its largest magnitude. For a quantised model, the mean error against
-LiteRT's reference kernels is at most twice XNNPACK's, or half a step if that is more. The tensors
-that enter a softmax, a final sigmoid, an arg-max or a box selection are compared too, because those
-operators hide errors.
+A float output is within 1e-3 of its largest magnitude. For a quantised model, the mean error
+against LiteRT's reference kernels is at most twice XNNPACK's, or half a step if that is more. The
+tensors that enter a softmax, a final sigmoid, an arg-max or a box selection are compared too,
+because those operators hide errors.
 """
 
 import json

@@ -19,11 +19,13 @@ TfLiteInterpreterOptions *TfLiteInterpreterOptionsCreate(void);
 void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions *options, TfLiteDelegate *added);
 void TfLiteInterpreterOptionsDelete(TfLiteInterpreterOptions *options);
 
-TfLiteInterpreter *TfLiteInterpreterCreate(const TfLiteModel *model, const TfLiteInterpreterOptions *options);
+TfLiteInterpreter *TfLiteInterpreterCreate(const TfLiteModel *model,
+                                           const TfLiteInterpreterOptions *options);
 int TfLiteInterpreterAllocateTensors(TfLiteInterpreter *interpreter);
 int TfLiteInterpreterGetInputTensorCount(const TfLiteInterpreter *interpreter);
 TfLiteTensor *TfLiteInterpreterGetInputTensor(const TfLiteInterpreter *interpreter, int index);
-const TfLiteTensor *TfLiteInterpreterGetOutputTensor(const TfLiteInterpreter *interpreter, int index);
+const TfLiteTensor *TfLiteInterpreterGetOutputTensor(const TfLiteInterpreter *interpreter,
+                                                     int index);
 int TfLiteInterpreterInvoke(TfLiteInterpreter *interpreter);
 void TfLiteInterpreterDelete(TfLiteInterpreter *interpreter);
 
