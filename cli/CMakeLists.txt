@@ -10,6 +10,7 @@ add_executable(
   tune.c
   exif.c
   files.c
+  input_set.c
   inputs.c
   jpeg.c
   labels.c

@@ -1,5 +1,6 @@
 // cleat run
 #include "commands.h"
+#include "input_set.h"
 #include "model_report.h"
 #include "outputs.h"
 #include "profile.h"
@@ -27,8 +28,7 @@ typedef struct run_state {
     cleat_context *context;
     cleat_plan *plan;
     label_list labels;
-    run_input inputs[TOOL_LIST_SIZE];
-    int input_count;
+    input_set inputs;
     host_array *outputs;
     int output_count;
     double load_ms, first_run_ms, median_ms;
@@ -36,8 +36,7 @@ typedef struct run_state {
 } run_state;
 
 static void run_state_free(run_state *run) {
-    for (int i = 0; i < run->input_count; i++)
-        free(run->inputs[i].array.data);
+    input_set_free(&run->inputs);
     for (int i = 0; i < run->output_count; i++)
         free(run->outputs[i].data);
     free(run->outputs);
@@ -49,74 +48,6 @@ static void run_state_free(run_state *run) {
     cleat_model_destroy(run->model);
 }
 
-static tool_status fail_input_count(const cleat_model *model, int given) {
-    int count = cleat_model_describe(model)->input_count;
-    tool_text list = {0};
-    for (int i = 0; i < count; i++) {
-        const cleat_tensor_desc *input = cleat_model_input(model, i);
-        tool_append(&list, "\n  \"%s\", %s %s", input->name, cleat_dtype_name(input->dtype),
-                    tool_shape_text(&input->shape).text);
-    }
-    tool_fail(TOOL_BAD_INPUT,
-              "the model has %d input%s, but got %d. Give --input FILE once for each, in order:%s",
-              count, count == 1 ? "" : "s", given, tool_text_string(&list));
-    tool_text_free(&list);
-    return TOOL_BAD_INPUT;
-}
-
-static tool_status read_inputs(const run_request *request, run_state *run) {
-    const tool_list *paths = &request->input_paths;
-    if (paths->count != cleat_model_describe(run->model)->input_count)
-        return fail_input_count(run->model, paths->count);
-    run->input_count = paths->count;
-    bool any_picture = false;
-    for (int i = 0; i < paths->count; i++) {
-        TOOL_TRY(input_read(run->model, i, paths->items[i], &request->pictures, &run->inputs[i]));
-        any_picture |= run->inputs[i].is_picture;
-    }
-    if (!any_picture && (request->pictures.range.source || request->pictures.letterbox))
-        tool_note("warning: --range and --letterbox are for pictures: an array is taken as it is");
-    return TOOL_OK;
-}
-
-static bool same_shape(const cleat_shape *a, const cleat_shape *b) {
-    return a->rank == b->rank && memcmp(a->dims, b->dims, (size_t)a->rank * sizeof(int)) == 0;
-}
-
-// Builds the graph for the shapes of the inputs at hand.
-static tool_status create_graph(run_state *run) {
-    cleat_shape shapes[TOOL_LIST_SIZE];
-    tool_text changes = {0};
-    bool channels_first = false;
-    for (int i = 0; i < run->input_count; i++) {
-        const cleat_tensor_desc *wanted = cleat_model_input(run->model, i);
-        shapes[i] = run->inputs[i].array.shape;
-        channels_first |= shapes[i].rank == 4 && wanted->shape.rank == 4 &&
-                          shapes[i].dims[1] == wanted->shape.dims[3] &&
-                          shapes[i].dims[3] != wanted->shape.dims[3];
-        if (!same_shape(&shapes[i], &wanted->shape))
-            tool_append(&changes, "%s is %s, but input \"%s\" is %s, ", run->inputs[i].path,
-                        tool_shape_text(&shapes[i]).text, wanted->name,
-                        tool_shape_text(&wanted->shape).text);
-    }
-    cleat_status created =
-        cleat_model_create_graph(run->model, changes.length ? shapes : NULL, &run->graph);
-    tool_status status = TOOL_OK;
-    if (changes.length && created == CLEAT_ERROR_ARGUMENT)
-        status = tool_fail(
-            TOOL_BAD_INPUT, "%sand the model cannot be resized to that: %s%s", changes.bytes,
-            cleat_last_error(),
-            channels_first
-                ? ". If the array has its channels first, save array.transpose(0, 2, 3, 1)"
-                : "");
-    else if (changes.length && created == CLEAT_OK)
-        tool_note("%sso the model is resized", changes.bytes);
-    else
-        status = tool_check(created);
-    tool_text_free(&changes);
-    return status;
-}
-
 // Every file is checked before the compiler starts, since that may take seconds.
 static tool_status load(const tool_syntax *syntax, const run_request *request, run_state *run) {
     double start = tool_milliseconds();
@@ -124,12 +55,12 @@ static tool_status load(const tool_syntax *syntax, const run_request *request, r
     TOOL_TRY(model_check_supported(run->model, request->common.operands.items[0]));
     run->load_ms = tool_milliseconds() - start;
 
-    TOOL_TRY(read_inputs(request, run));
+    TOOL_TRY(input_set_read(run->model, &request->input_paths, &request->pictures, &run->inputs));
     if (request->labels_path)
         TOOL_TRY(labels_read(request->labels_path, &run->labels));
 
     start = tool_milliseconds();
-    TOOL_TRY(create_graph(run));
+    TOOL_TRY(input_set_create_graph(run->model, &run->inputs, &run->graph));
     TOOL_TRY(tool_open_context(&request->common, &run->context));
     if (request->output_folder && !file_prepare_folder(request->output_folder))
         return tool_fail(TOOL_BAD_INPUT, "cannot write in the --output folder %s: %s",
@@ -151,8 +82,8 @@ static tool_status execute(run_state *run, int repeat) {
         outputs[i] = run->outputs[i].data;
     }
     const void *inputs[TOOL_LIST_SIZE];
-    for (int i = 0; i < run->input_count; i++)
-        inputs[i] = run->inputs[i].array.data;
+    for (int i = 0; i < run->inputs.count; i++)
+        inputs[i] = run->inputs.items[i].array.data;
 
     int uncounted = repeat > 1;
     double *times = tool_allocate((size_t)repeat + 1, sizeof *times);
@@ -194,8 +125,9 @@ static void report(const run_request *request, run_state *run) {
     tool_print("Device: %s (family %s, %s)\n", device, family, precision);
     report_times(request, run, results);
     cJSON *inputs = cJSON_AddArrayToObject(results, "inputs");
-    for (int i = 0; i < run->input_count; i++)
-        input_report(&run->inputs[i], i, model_add_tensor(inputs, cleat_plan_input(run->plan, i)));
+    for (int i = 0; i < run->inputs.count; i++)
+        input_report(&run->inputs.items[i], i,
+                     model_add_tensor(inputs, cleat_plan_input(run->plan, i)));
     outputs_report(run->plan, run->outputs, &run->labels, results);
     if (request->profile)
         profile_report(run->plan, run->layer_ms, results);
@@ -210,7 +142,7 @@ static tool_status run_model(const tool_syntax *syntax, const run_request *reque
         TOOL_TRY(outputs_save(run->plan, run->outputs, request->output_folder));
     if (request->profile) {
         run->layer_ms = tool_allocate((size_t)cleat_plan_layer_count(run->plan), sizeof(double));
-        TOOL_TRY(profile_measure(run->context, run->plan, run->inputs, run->layer_ms));
+        TOOL_TRY(profile_measure(run->context, run->plan, run->inputs.items, run->layer_ms));
     }
     report(request, run);
     return TOOL_OK;

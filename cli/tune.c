@@ -1,7 +1,7 @@
 // cleat tune
 #include "commands.h"
+#include "input_set.h"
 #include "model_report.h"
-#include "npy.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -17,6 +17,8 @@ static void note_interrupt(int number) {
 }
 
 typedef struct tune_state {
+    tool_list input_paths;
+    input_set inputs;
     cleat_model *model;
     cleat_graph *graph;
     cleat_context *context;
@@ -97,11 +99,23 @@ static void report(const tune_state *state, const tool_arguments *arguments,
     tool_print_json(results);
 }
 
+static tool_status create_graph(tune_state *state) {
+    if (state->input_paths.count)
+        TOOL_TRY(input_set_read(state->model, &state->input_paths, &(picture_options){0},
+                                &state->inputs));
+    for (int i = 0; !state->inputs.count && cleat_model_input(state->model, i); i++)
+        if (cleat_shape_elements(cleat_model_input_signature(state->model, i)) < 0)
+            tool_note("input %d has open sizes, and is tuned as %s: for others, give an --input of "
+                      "that shape",
+                      i, tool_shape_text(&cleat_model_input(state->model, i)->shape).text);
+    return input_set_create_graph(state->model, &state->inputs, &state->graph);
+}
+
 static tool_status tune(const tool_syntax *syntax, const tool_arguments *arguments,
                         tune_state *state) {
     TOOL_TRY(model_open_operand(syntax, arguments, &state->model));
     TOOL_TRY(model_check_supported(state->model, arguments->operands.items[0]));
-    TOOL_TRY(tool_check(cleat_model_create_graph(state->model, NULL, &state->graph)));
+    TOOL_TRY(create_graph(state));
     TOOL_TRY(tool_open_context(arguments, &state->context));
     if (!*cleat_context_tuning_file(state->context))
         return tool_fail(TOOL_BAD_INPUT, "there is no cache folder to keep the results in: set "
@@ -126,6 +140,8 @@ tool_status tune_command(int argc, char **argv) {
     tune_state state = {.seconds = DEFAULT_SECONDS, .shown_tenths = -1};
     const tool_option options[] = {
         {"--seconds", "N", "how long to search (default: 60)", .count = &state.seconds},
+        {"--input", "FILE", "tune for the shape of this input, as run would; once for each",
+         .list = &state.input_paths},
         {.name = "--weights"},
     };
     const tool_syntax syntax = {
@@ -148,5 +164,6 @@ tool_status tune_command(int argc, char **argv) {
     cleat_context_destroy(state.context);
     cleat_graph_destroy(state.graph);
     cleat_model_destroy(state.model);
+    input_set_free(&state.inputs);
     return status;
 }

@@ -10,8 +10,9 @@ enum { LARGE_CONSTANT = 4096 };
 
 typedef struct narrowing {
     cleat_graph *graph;
-    bool *pinned;        // It shares memory with a value whose type is settled.
-    bool *wide;          // It needs float32's range or digits.
+    bool *pinned; // It shares memory with a value whose type is settled.
+    bool *wide;   // It needs float32's range or digits.
+    bool *masked; // It may hold a huge constant, as attention scores do before their softmax.
     cleat_value *halves; // What stands for each constant that has been looked at.
 } narrowing;
 
@@ -40,8 +41,7 @@ static bool stretches_range(const ct_node *node) {
         return operation->as.binary == CLEAT_SQUARED_DIFFERENCE ||
                operation->as.binary == CLEAT_POWER ||
                (operation->as.binary == CLEAT_MULTIPLY && node->inputs[0] == node->inputs[1]);
-    return operation->op == &ct_reduce_op ||
-           (operation->op == &ct_pad_op && fabs(operation->as.pad.value) > CT_LARGEST_HALF);
+    return operation->op == &ct_reduce_op;
 }
 
 // A square or a total may leave float16's range on its way to a norm or a mean, and an integer may
@@ -61,13 +61,34 @@ static bool needs_width(const narrowing *n, const ct_node *node) {
     return true;
 }
 
+// Of the finite elements of a float32 constant. 0 for any other value.
+static float largest_magnitude(const cleat_graph *graph, cleat_value value) {
+    const cleat_tensor_desc *desc = &graph->values.items[value].desc;
+    const float *floats = desc->dtype == CLEAT_FLOAT32 ? desc->data : NULL;
+    float largest = 0;
+    for (int i = 0, count = floats ? ct_elements(&desc->shape) : 0; i < count; i++)
+        if (fabsf(floats[i]) > largest && !isinf(floats[i]))
+            largest = fabsf(floats[i]);
+    return largest;
+}
+
+static bool is_masked(const narrowing *n, const ct_node *node) {
+    const ct_operation *operation = &node->operation;
+    bool masked = operation->op == &ct_pad_op && fabs(operation->as.pad.value) > CT_LARGEST_HALF;
+    for (int i = ct_is_product(operation) ? CT_BIAS : 0; i < node->input_count && !masked; i++)
+        masked = n->masked[node->inputs[i]] ||
+                 largest_magnitude(n->graph, node->inputs[i]) > CT_LARGEST_HALF;
+    return masked && operation->op != &ct_softmax_op;
+}
+
 static void narrow_result(narrowing *n, const ct_node *node) {
     cleat_tensor_desc *result = &n->graph->values.items[node->output].desc;
     n->wide[node->output] = needs_width(n, node);
+    n->masked[node->output] = is_masked(n, node);
     bool follows_input =
         is_reshape(node) && ct_type_of_value(n->graph, node->inputs[0]).dtype == CLEAT_FLOAT32;
     if (result->dtype == CLEAT_FLOAT32 && node->operation.op->converts && !follows_input &&
-        !n->pinned[node->output] && !n->wide[node->output])
+        !n->pinned[node->output] && !n->wide[node->output] && !n->masked[node->output])
         result->dtype = CLEAT_FLOAT16;
 }
 
@@ -77,10 +98,7 @@ static cleat_status narrow_constant(cleat_graph *graph, cleat_value value, cleat
     const float *floats = desc.data;
     int count = floats ? ct_elements(&desc.shape) : 0;
     *result = value;
-    float largest = 0;
-    for (int i = 0; i < count; i++)
-        if (fabsf(floats[i]) > largest && !isinf(floats[i]))
-            largest = fabsf(floats[i]);
+    float largest = largest_magnitude(graph, value);
     if (largest > CT_LARGEST_HALF || (largest > 0 && largest < 0x1p-12))
         return CLEAT_OK;
     uint16_t *halves = CT_NEW(&graph->arena, uint16_t, count);
@@ -112,8 +130,9 @@ static cleat_status narrow_constants(narrowing *n, ct_node *node) {
 cleat_status ct_narrow_to_half(cleat_graph *graph) {
     narrowing n = {graph, CT_NEW(&graph->arena, bool, graph->values.count),
                    CT_NEW(&graph->arena, bool, graph->values.count),
+                   CT_NEW(&graph->arena, bool, graph->values.count),
                    CT_NEW(&graph->arena, cleat_value, graph->values.count)};
-    if (!n.pinned || !n.wide || !n.halves)
+    if (!n.pinned || !n.wide || !n.masked || !n.halves)
         return CT_NO_MEMORY();
     pin_outputs(&n);
     for (int i = 0; i < graph->nodes.count; i++) {

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from oracle import check_against_litert, cleat_run
+from tflite_support import plain
 from tflite_writer import options
 
 HALF = ["--precision", "f16"]
@@ -37,6 +38,13 @@ def test_tiny_weights_keep_their_digits(model, check_in_half):
     weights = model.constant(model.random.normal(0, 2e-8, (8, 16)))
     x = model.data(1, 16, low=-1e7, high=1e7)
     model.emit("FULLY_CONNECTED", [x, weights, model.weights(8)], "FullyConnected")
+    check_in_half(model)
+
+
+def test_an_attention_mask_reaches_its_softmax(model, check_in_half):
+    keep = model.given(model.random.random((4, 16)) < 0.7, plain(np.bool_))
+    masked = model.operator("SELECT_V2", [keep, model.data(4, 16), model.constant(-1e9)])
+    model.emit("SOFTMAX", [model.operator("ADD", [masked, model.data(4, 16)])], "Softmax", beta=1)
     check_in_half(model)
 
 

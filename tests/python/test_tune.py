@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from cli_support import ask, fake_driver, refusal, save_model
+from cli_support import ask, fake_driver, refusal, save_array, save_model
 from oracle import check_against_litert
 from tflite_support import Model
 
@@ -83,6 +83,13 @@ def test_a_faster_candidate_is_kept_and_used(run, depthwise, env, tuning, varian
     assert other_device in text
     assert f"{heading}\n{LAYER} = {chosen}" in text
     assert text.count(LAYER) == 1
+
+
+def test_an_input_gives_the_shape_to_tune_for(run, depthwise, env, tuning, tmp_path):
+    batch = save_array(tmp_path, np.zeros((2, 9, 5, 8), np.float32))
+    ask(run, "tune", depthwise, "--input", batch, env=env | {"FAKECL_SLOW_KERNELS": DEFAULT_OPTION})
+    assert "conv2d float32[2,9,5,8]" in tuning.read_text()
+    assert LAYER not in tuning.read_text()
 
 
 def test_a_wrong_candidate_is_rejected_however_fast(run, depthwise, env, tuning):

@@ -1,0 +1,21 @@
+// All the --input files of a model, and the graph that fits their shapes.
+#ifndef CLI_INPUT_SET_H
+#define CLI_INPUT_SET_H
+
+#include "inputs.h"
+
+// It starts as {0}, and input_set_free takes it at any stage.
+typedef struct input_set {
+    run_input items[TOOL_LIST_SIZE];
+    int count;
+} input_set;
+
+// There must be a path for each of the model's inputs.
+tool_status input_set_read(const cleat_model *model, const tool_list *paths,
+                           const picture_options *pictures, input_set *inputs);
+// An empty set gives the model's own shapes.
+tool_status input_set_create_graph(const cleat_model *model, const input_set *inputs,
+                                   cleat_graph **graph);
+void input_set_free(input_set *inputs);
+
+#endif
