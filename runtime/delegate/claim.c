@@ -69,7 +69,8 @@ static cleat_status survey(claim *self, const ct_tflite_network *network, const 
         const char **reason = &self->reasons[origins ? origins[i] : i];
         // Its shapes may well fit once the application has resized the inputs.
         bool excused = verdicts[i].status == CLEAT_ERROR_ARGUMENT &&
-                       ct_has_open_size(network, network->operators[i].inputs);
+                       (ct_has_open_size(network, network->operators[i].inputs) ||
+                        ct_has_open_size(network, network->operators[i].outputs));
         if (verdicts[i].status != CLEAT_OK && !excused && !*reason)
             *reason = verdicts[i].reason;
     }

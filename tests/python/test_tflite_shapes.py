@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from tflite_support import UNSUPPORTED, plain
+from delegate_support import noise
+from tflite_support import BAD_FILE, UNSUPPORTED, plain
 from tflite_writer import options
 
 
@@ -103,7 +104,6 @@ def test_computed_sizes_may_be_outputs_and_operands(model, check_types):
     [
         ("GATHER", [2, 0], "Gather", "that are not constant"),
         ("GATHER", [-1, 0], "Gather", "that are not constant"),
-        ("FLOOR_DIV", [0], None, "that are not constant"),
         ("MUL", [1 << 30], None, "beyond 32 bits"),
     ],
 )
@@ -112,3 +112,22 @@ def test_impossible_arithmetic_gives_no_size(model, info, kind, operand, table, 
     model.emit("RESHAPE", [x, integers(model, kind, [shape_of(model, x, 2), operand], [2], table)])
     lines = info(model.serialise(), UNSUPPORTED)["unsupported"]
     assert lines == [f"RESHAPE: sizes or axes {cause}"]
+
+
+def test_sizes_worked_out_from_placeholders_need_not_be_valid(model, check):
+    x = model.data(1, 1, 1, 2, shape_signature=[1, -1, -1, 2])
+    sides = integers(model, "SLICE", [shape_of(model, x, 4), [1], [2]], [2])
+    halves = integers(model, "FLOOR_DIV", [sides, [2]], [2])
+    model.emit("RESIZE_NEAREST_NEIGHBOR", [x, halves], "ResizeNearestNeighbor")
+    ratios = integers(model, "FLOOR_DIV", [sides, halves], [2])
+    more = integers(model, "ADD", [ratios, [1]], [2], "Add")
+    model.emit("RESIZE_NEAREST_NEIGHBOR", [x, more], "ResizeNearestNeighbor")
+    fewer = integers(model, "SUB", [sides, [3]], [2], "Sub")
+    model.emit("TILE", [x, integers(model, "CONCATENATION", [fewer, [1, 1]], [4], "Concatenation")])
+    check(model, [noise(1, 4, 6, 2)], twin=model)
+
+
+def test_a_fixed_size_divided_by_zero_is_damage(model, info):
+    x = model.data(4, 6)
+    model.emit("RESHAPE", [x, integers(model, "FLOOR_DIV", [shape_of(model, x, 2), [0]], [2])])
+    assert "division by 0" in info(model.serialise(), BAD_FILE)["error"]

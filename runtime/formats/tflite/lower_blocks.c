@@ -102,7 +102,7 @@ static cleat_status read_blocking(const ct_tflite_step *step, int block[2],
     CT_TRY(ct_tflite_counted_list(step, 1, "block sizes", rank - 2, &sizes));
     block[0] = sizes.items[0];
     block[1] = rank == IMAGE_RANK ? sizes.items[1] : 1;
-    CT_TRY(ct_tflite_require_positive("block", block));
+    CT_TRY(ct_tflite_require_positive_operand("block", block));
     return ct_tflite_input_margins(step, 2, rank - 2, &margins->before[HEIGHT],
                                    &margins->after[HEIGHT]);
 }

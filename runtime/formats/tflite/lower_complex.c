@@ -24,8 +24,8 @@ cleat_status ct_tflite_rfft2d(const ct_tflite_step *step) {
     CT_TRY(ct_tflite_counted_list(step, 1, "lengths", 2, &lengths));
     for (int i = 0; i < 2; i++) {
         if (lengths.items[i] != ct_power_of_two_below(lengths.items[i]))
-            return CT_TFLITE_WRONG("its lengths are %d and %d, but must be powers of two",
-                                   lengths.items[0], lengths.items[1]);
+            return CT_INVALID("its lengths are %d and %d, but must be powers of two",
+                              lengths.items[0], lengths.items[1]);
         if (lengths.items[i] > CT_MAX_FOURIER_LENGTH)
             return CT_TFLITE_LACKING("lengths above %d", CT_MAX_FOURIER_LENGTH);
     }

@@ -81,7 +81,7 @@ cleat_status ct_tflite_one_hot(const ct_tflite_step *step) {
     ct_tflite_list depth;
     CT_TRY(ct_tflite_counted_list(step, DEPTH, "depths", 1, &depth));
     if (depth.items[0] < 0)
-        return CT_TFLITE_WRONG("its depth is %d", depth.items[0]);
+        return CT_INVALID("its depth is %d", depth.items[0]);
     cleat_shape shape = ct_tflite_input_shape(step, INDICES);
     int axis = step->options->axis;
     CT_TRY(ct_tflite_resolve_axis(shape.rank + 1, &axis));

@@ -187,7 +187,7 @@ cleat_status ct_tflite_tile(const ct_tflite_step *step) {
     for (int axis = rank - 1; axis >= 0; axis--) {
         int times = multiples.items[axis];
         if (times < 0)
-            return CT_TFLITE_WRONG("it repeats axis %d %d times", axis, times);
+            return CT_INVALID("it repeats axis %d %d times", axis, times);
         if (times != 1)
             CT_TRY(repeat(step, axis, times, step->outputs));
     }

@@ -57,7 +57,7 @@ cleat_status ct_tflite_resize(const ct_tflite_step *step) {
     CT_TRY(ct_tflite_input_list(step, 1, &size));
     if (size.count != 2)
         return CT_TFLITE_WRONG("its size has %d numbers, not a height and a width", size.count);
-    CT_TRY(ct_tflite_require_positive("size", size.items));
+    CT_TRY(ct_tflite_require_positive_operand("size", size.items));
     cleat_resize_desc desc =
         CLEAT_RESIZE(.name = step->name, .size = {size.items[0], size.items[1]},
                      .interpolation = (cleat_interpolation)step->variant,

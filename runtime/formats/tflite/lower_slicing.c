@@ -62,8 +62,7 @@ static cleat_status find_remainder(const ct_tflite_step *step, int whole, int *r
         int size;
         CT_TRY(ct_tflite_input_item(step, 1, i, &size));
         if (size < REMAINDER || (size == REMAINDER && open))
-            return CT_TFLITE_WRONG("its size %d is %d, but only one may be negative, as -1", i,
-                                   size);
+            return CT_INVALID("its size %d is %d, but only one may be negative, as -1", i, size);
         open |= size == REMAINDER;
         total += size == REMAINDER ? 0 : size;
     }

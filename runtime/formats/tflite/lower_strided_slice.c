@@ -39,7 +39,7 @@ static cleat_status take_from_axis(indexing *index, int entry) {
     int axis = index->axis++;
     int size = index->slice.shape.dims[axis], stride = index->strides.items[entry];
     if (stride == 0)
-        return CT_TFLITE_WRONG("its stride on axis %d is 0", axis);
+        return CT_INVALID("its stride on axis %d is 0", axis);
     bool backward = stride < 0;
     int start = clamp_position(index->begins.items[entry], size, backward);
     if (has_bit(options->begin_mask, entry))

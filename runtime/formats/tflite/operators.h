@@ -85,7 +85,7 @@ typedef struct ct_tflite_step {
 // Sets the step's outputs. Messages leave out the operator, and the status says what is at fault:
 // - CLEAT_ERROR_UNSUPPORTED: Cleat. The message is a phrase for the list of what it lacks.
 // - CLEAT_ERROR_FILE: the operator, whatever the sizes of the model's inputs.
-// - CLEAT_ERROR_ARGUMENT: the shapes.
+// - CLEAT_ERROR_ARGUMENT: the shapes, or a known operand's elements, which may follow from them.
 typedef cleat_status ct_tflite_lowering(const ct_tflite_step *step);
 
 typedef struct ct_tflite_rule {

@@ -12,6 +12,9 @@
 // Far more than any list of sizes has.
 enum { MOST_ELEMENTS = 64 };
 
+// Stands for the elements of whatever follows from a division by 0, which other shapes may avoid.
+static const double undefined[1];
+
 // A node whose inputs are all known. NaN stands for a result that is not.
 typedef struct calculation {
     const cleat_graph *graph;
@@ -214,6 +217,20 @@ static double rounded_to(cleat_dtype dtype, double number) {
     return dtype == CLEAT_FLOAT32 ? (double)(float)number : trunc(number);
 }
 
+static bool is_undefined(const calculation *sum) {
+    for (int i = 0; i < sum->node->input_count; i++)
+        if (input_elements(sum, i) == undefined)
+            return true;
+    if (sum->node->operation.op != &ct_binary_op)
+        return false;
+    cleat_binary_op op = sum->node->operation.as.binary;
+    bool divides = op == CLEAT_DIVIDE || op == CLEAT_FLOOR_DIVIDE || op == CLEAT_FLOOR_MODULO;
+    for (int i = 0; divides && i < ct_elements(input_shape(sum, 1)); i++)
+        if (input_elements(sum, 1)[i] == 0)
+            return true;
+    return false;
+}
+
 static cleat_status see_node(ct_tflite_known_values *known, ct_arena *arena,
                              const cleat_graph *graph, const ct_node *node) {
     calculation sum = {.graph = graph,
@@ -229,6 +246,10 @@ static cleat_status see_node(ct_tflite_known_values *known, ct_arena *arena,
     for (int i = 0; i < node->input_count; i++)
         if (!input_elements(&sum, i))
             return CLEAT_OK;
+    if (is_undefined(&sum)) {
+        known->elements.items[node->output] = undefined;
+        return CLEAT_OK;
+    }
     int count = ct_elements(&sum.output->shape);
     double *result = CT_NEW(arena, double, count);
     if (!result)
@@ -271,6 +292,8 @@ cleat_status ct_tflite_work_out(ct_tflite_known_values *known, ct_arena *arena,
     const double *elements = known->elements.items[value];
     if (!elements)
         return CT_TFLITE_LACKING("sizes or axes that are not constant");
+    if (elements == undefined)
+        return CT_INVALID("its sizes or axes come of a division by 0");
 
     const cleat_shape *shape = ct_shape_of(graph, value);
     ct_tflite_tensor *constant = ct_duplicate(arena, *tensor, 1, sizeof *constant);

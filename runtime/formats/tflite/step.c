@@ -59,7 +59,7 @@ cleat_status ct_tflite_input_margins(const ct_tflite_step *step, int input, int 
     CT_TRY(ct_tflite_counted_list(step, input, "margins", 2 * axes, &amounts));
     for (int i = 0; i < amounts.count; i++) {
         if (amounts.items[i] < 0)
-            return CT_TFLITE_WRONG("it has the negative margin %d", amounts.items[i]);
+            return CT_INVALID("it has the negative margin %d", amounts.items[i]);
         (i % 2 == 0 ? before : after)[i / 2] = amounts.items[i];
     }
     return CLEAT_OK;
@@ -145,6 +145,10 @@ cleat_status ct_tflite_require_positive(const char *what, const int pair[2]) {
     if (pair[0] < 1 || pair[1] < 1)
         return CT_TFLITE_WRONG("its %s is %dx%d, but must be at least 1x1", what, pair[0], pair[1]);
     return CLEAT_OK;
+}
+
+cleat_status ct_tflite_require_positive_operand(const char *what, const int pair[2]) {
+    return ct_tflite_require_positive(what, pair) == CLEAT_OK ? CLEAT_OK : CLEAT_ERROR_ARGUMENT;
 }
 
 cleat_status ct_tflite_padding(const ct_tflite_step *step, cleat_padding *padding) {

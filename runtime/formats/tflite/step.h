@@ -52,7 +52,9 @@ cleat_status ct_tflite_require_rank_fits(int rank);
 // Checks the `parts` option against the number of tensors that the operator has.
 cleat_status ct_tflite_require_parts(const ct_tflite_step *step, int tensors);
 cleat_status ct_tflite_require_same_shapes(const ct_tflite_step *step);
+// For a pair of options, which no resize can put right.
 cleat_status ct_tflite_require_positive(const char *what, const int pair[2]);
+cleat_status ct_tflite_require_positive_operand(const char *what, const int pair[2]);
 cleat_status ct_tflite_padding(const ct_tflite_step *step, cleat_padding *padding);
 cleat_status ct_tflite_fused_activation(const ct_tflite_step *step, cleat_activation *activation,
                                         cleat_activation_params *params);
