@@ -34,6 +34,10 @@ CLEAT_API cleat_status cleat_delegate_create(const cleat_delegate_desc *desc,
 
 // Interpreters that use the delegate go on working, and the last of them closes the device. No
 // other thread may be creating one, or allocating its tensors, during this call.
+//
+// TFLite may remove all delegates and apply them again, as it does at a resize if another one needs
+// fixed shapes. A destroyed delegate then takes no nodes, and logs nothing: they run on TFLite's
+// own kernels, and allocating fails if it has none for a custom operator.
 CLEAT_API void cleat_delegate_destroy(struct TfLiteDelegate *delegate);
 
 // The device in use, or NULL for a NULL delegate.

@@ -1,9 +1,13 @@
 // A first survey of the whole subgraph finds what Cleat can lower. But a node may depend on sizes
 // that are known only in the partition that works them out. So each partition is surveyed too,
-// until no more nodes drop out.
+// and then compiled, until no more nodes drop out.
 #include "delegate/claim.h"
 
 #include "formats/tflite/lowering.h"
+
+// Each search for a node that the device cannot run takes several compilations. After this many, a
+// partition that fails stays with TFLite as a whole.
+enum { MOST_SEARCHES = 32 };
 
 typedef struct claim {
     ct_abi_context *context;
@@ -14,6 +18,8 @@ typedef struct claim {
     bool *early;          // By operator: its results follow from constants and shapes.
     ct_abi_ints *nodes;   // Those claimed.
     int partition_count;
+    ct_trials *trials;
+    int searches;
 } claim;
 
 static void list_nodes(claim *self) {
@@ -50,12 +56,6 @@ static bool any_marked(ct_tflite_ints tensors, const bool *marks) {
     return false;
 }
 
-static void mark(ct_tflite_ints tensors, bool *marks) {
-    for (int i = 0; i < tensors.count; i++)
-        if (tensors.items[i] != CT_TFLITE_ABSENT)
-            marks[tensors.items[i]] = true;
-}
-
 // ---- Surveys ----
 
 // `origins` is NULL for the whole subgraph.
@@ -90,6 +90,40 @@ static cleat_status survey_partitions(claim *self) {
     return CLEAT_OK;
 }
 
+// ---- What the device can run ----
+
+static cleat_status try_partition(claim *self, const ct_abi_partition *partition) {
+    ct_excerpt excerpt;
+    CT_TRY(ct_subgraph_excerpt(self->subgraph, partition, &self->trials->arena, &excerpt));
+    cleat_status status = ct_trials_add(self->trials, &excerpt);
+    // The declared shapes may be placeholders. Preparing reports any other failure, if it recurs.
+    if (!ct_is_beyond_device(status))
+        return status == CLEAT_ERROR_HOST_MEMORY ? status : CLEAT_OK;
+    const char *reason = ct_format(&self->scratch, "%s", cleat_last_error());
+    if (!reason)
+        return CT_NO_MEMORY();
+    if (self->searches++ < MOST_SEARCHES) {
+        int culprit;
+        CT_TRY(ct_trials_find_fault(self->trials, &excerpt, self->early, &culprit));
+        if (!self->reasons[culprit]) {
+            self->reasons[culprit] = reason;
+            return CLEAT_OK;
+        }
+    }
+    for (int i = 0; i < partition->nodes->count; i++)
+        self->reasons[self->subgraph->operators[partition->nodes->items[i]]] = reason;
+    return CLEAT_OK;
+}
+
+static cleat_status try_partitions(claim *self) {
+    ct_trials_clear(self->trials);
+    const ct_abi_partition *partitions;
+    CT_TRY(preview(self, &partitions));
+    for (int i = 0; i < self->partition_count; i++)
+        CT_TRY(try_partition(self, &partitions[i]));
+    return CLEAT_OK;
+}
+
 // ---- Results that are known before a run ----
 
 static cleat_status find_early_operators(claim *self) {
@@ -97,16 +131,16 @@ static cleat_status find_early_operators(claim *self) {
     bool *late = CT_NEW(&self->scratch, bool, self->network->tensor_count);     // With each run.
     if (!changing || !late)
         return CT_NO_MEMORY();
-    mark(self->network->inputs, changing);
-    mark(self->network->inputs, late);
+    ct_mark_tensors(self->network->inputs, changing);
+    ct_mark_tensors(self->network->inputs, late);
     for (int i = 0; i < self->network->operator_count; i++) {
         const ct_tflite_operator *op = &self->network->operators[i];
         bool measures = op->code == CT_TFLITE_SHAPE || op->code == CT_TFLITE_RANK;
         self->early[i] = !self->reasons[i] && (measures || !any_marked(op->inputs, late));
         if (!self->early[i])
-            mark(op->outputs, late);
+            ct_mark_tensors(op->outputs, late);
         if (self->reasons[i] || any_marked(op->inputs, changing))
-            mark(op->outputs, changing);
+            ct_mark_tensors(op->outputs, changing);
         else
             for (int j = 0; j < op->outputs.count; j++)
                 self->subgraph->folded_by[op->outputs.items[j]] = i;
@@ -124,7 +158,7 @@ static cleat_status leave_early_operators(claim *self) {
         if (!self->reasons[i] && self->early[i] && any_marked(op->outputs, needed))
             self->reasons[i] = "it makes a constant or a size for a node that stays there";
         if (self->reasons[i])
-            mark(op->inputs, needed);
+            ct_mark_tensors(op->inputs, needed);
     }
     return CLEAT_OK;
 }
@@ -160,13 +194,18 @@ static cleat_status decide(claim *self) {
         CT_TRY(survey_partitions(self));
         surveyed = self->nodes->count;
         list_nodes(self);
+        if (self->nodes->count == surveyed)
+            CT_TRY(try_partitions(self));
+        list_nodes(self);
     } while (self->nodes->count < surveyed);
     log_outcome(self);
     return CLEAT_OK;
 }
 
-cleat_status ct_claim(ct_abi_context *context, ct_subgraph *subgraph, const ct_abi_ints **nodes) {
-    claim self = {.context = context, .subgraph = subgraph, .network = &subgraph->network};
+cleat_status ct_claim(ct_abi_context *context, ct_subgraph *subgraph, ct_trials *trials,
+                      const ct_abi_ints **nodes) {
+    claim self = {
+        .context = context, .subgraph = subgraph, .network = &subgraph->network, .trials = trials};
     cleat_status status = decide(&self);
     ct_arena_free(&self.scratch);
     *nodes = self.nodes;

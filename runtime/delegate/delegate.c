@@ -17,7 +17,8 @@ typedef struct delegate_shell {
 
 static delegate_shell *volatile all_shells;
 
-static cleat_status take_over(ct_abi_context *context, delegate_shell *shell) {
+static cleat_status take_over(ct_abi_context *context, delegate_shell *shell,
+                              cleat_context *device) {
     const ct_abi_ints *nodes;
     if (context->get_execution_plan(context, &nodes) != CT_ABI_OK || nodes->count == 0)
         return CLEAT_OK;
@@ -30,10 +31,12 @@ static cleat_status take_over(ct_abi_context *context, delegate_shell *shell) {
     }
     ct_subgraph *subgraph;
     CT_TRY(ct_subgraph_create(context, &release, &subgraph));
-    cleat_status status = ct_claim(context, subgraph, &nodes);
+    ct_trials trials = {.device = device};
+    cleat_status status = ct_claim(context, subgraph, &trials, &nodes);
     if (status == CLEAT_OK)
         status = ct_partitions_install(context, &release, &shell->delegate, shell->engine, subgraph,
-                                       nodes);
+                                       &trials, nodes);
+    ct_trials_clear(&trials);
     ct_subgraph_release(subgraph);
     return status;
 }
@@ -43,8 +46,7 @@ static int prepare(ct_abi_context *context, TfLiteDelegate *delegate) {
     delegate_shell *shell = delegate->data;
     if (!shell->engine)
         return CT_ABI_OK;
-    ct_engine_enter(shell->engine);
-    cleat_status status = take_over(context, shell);
+    cleat_status status = take_over(context, shell, ct_engine_enter(shell->engine));
     ct_engine_leave(shell->engine);
     return ct_answer_tflite(context, status);
 }

@@ -3,7 +3,6 @@
 #include "base/plugin.h"
 #include "base/shape.h"
 #include "base/system.h"
-#include "formats/tflite/lowering.h"
 
 #include <string.h>
 
@@ -67,14 +66,8 @@ static cleat_status read_input_shapes(const ct_abi_context *context, partition *
 // The old plan goes last, so that the new one can share its kernels and constants.
 static cleat_status replan(const ct_abi_context *context, cleat_context *device, partition *self) {
     CT_TRY(read_input_shapes(context, self));
-    cleat_graph *graph;
-    CT_TRY(cleat_graph_create(&graph));
-    cleat_plan *plan = NULL;
-    cleat_status status = ct_tflite_lower(&self->excerpt.network, self->input_shapes, graph);
-    if (status == CLEAT_OK)
-        status = cleat_graph_compile(device, graph, &plan);
-    cleat_graph_destroy(graph);
-    CT_TRY(status);
+    cleat_plan *plan;
+    CT_TRY(ct_compile_network(device, &self->excerpt.network, self->input_shapes, &plan));
     cleat_plan_destroy(self->plan);
     self->plan = plan;
     return CLEAT_OK;
@@ -179,6 +172,7 @@ static int invoke(ct_abi_context *context, ct_abi_node *node) {
 // TFLite creates the partitions while it replaces nodes, and has no argument for these.
 static CT_THREAD_LOCAL ct_engine *installing_engine;
 static CT_THREAD_LOCAL ct_subgraph *installing_subgraph;
+static CT_THREAD_LOCAL ct_trials *installing_trials;
 
 static bool set_up(partition *self, const ct_abi_partition *parameters) {
     if (ct_subgraph_excerpt(self->subgraph, parameters, &self->arena, &self->excerpt) != CLEAT_OK)
@@ -203,6 +197,7 @@ static void *create(ct_abi_context *context, const char *parameters, size_t size
         ct_arena_free(&self->arena);
         return NULL;
     }
+    self->plan = ct_trials_take(installing_trials, &self->excerpt);
     ct_engine_retain(self->engine);
     self->subgraph->references++;
     return self;
@@ -222,7 +217,8 @@ static void destroy(ct_abi_context *context, void *user_data) {
 
 cleat_status ct_partitions_install(ct_abi_context *context, const ct_release *release,
                                    TfLiteDelegate *delegate, ct_engine *engine,
-                                   ct_subgraph *subgraph, const ct_abi_ints *nodes) {
+                                   ct_subgraph *subgraph, ct_trials *trials,
+                                   const ct_abi_ints *nodes) {
     static const ct_abi_registration kernel = {.create = create,
                                                .destroy = destroy,
                                                .prepare = prepare,
@@ -232,6 +228,7 @@ cleat_status ct_partitions_install(ct_abi_context *context, const ct_release *re
                                                .version = 1};
     installing_engine = engine;
     installing_subgraph = subgraph;
+    installing_trials = trials;
     int answer = ct_release_replace_nodes(release, context, &kernel, nodes, delegate);
     return answer == CT_ABI_OK ? CLEAT_OK : CT_INVALID("TFLite cannot replace the claimed nodes");
 }

@@ -131,6 +131,12 @@ void ct_subgraph_release(ct_subgraph *subgraph) {
         ct_arena_free(&subgraph->arena);
 }
 
+void ct_mark_tensors(ct_tflite_ints tensors, bool *marks) {
+    for (int i = 0; i < tensors.count; i++)
+        if (tensors.items[i] != CT_TFLITE_ABSENT)
+            marks[tensors.items[i]] = true;
+}
+
 bool ct_has_open_size(const ct_tflite_network *network, ct_tflite_ints tensors) {
     for (int i = 0; i < tensors.count; i++) {
         if (tensors.items[i] == CT_TFLITE_ABSENT)

@@ -25,6 +25,9 @@ cleat_status ct_subgraph_create(ct_abi_context *context, const ct_release *relea
 // Drops a reference.
 void ct_subgraph_release(ct_subgraph *subgraph);
 
+// `marks` is by tensor.
+void ct_mark_tensors(ct_tflite_ints tensors, bool *marks);
+
 // Whether one of these tensors leaves open a size other than its batch. The placeholder there is 1,
 // which few networks can take as a height or a width.
 bool ct_has_open_size(const ct_tflite_network *network, ct_tflite_ints tensors);

@@ -14,11 +14,14 @@ from delegate_support import (
     assert_close,
     assert_matches_litert,
     convolution,
+    convolve,
+    finished,
     interrupted,
     invoke,
     noise,
 )
 from oracle import litert_outputs
+from tflite_writer import options
 
 PICTURE = noise(1, 16, 16, 4)
 LARGE_PICTURE = noise(1, 64, 64, 4)  # Large enough to be mapped.
@@ -141,6 +144,42 @@ def test_a_driver_failure_fails_that_run_alone(host, count, monkeypatch, call):
     with pytest.raises(RuntimeError, match=r"Cleat delegate: .*CL_OUT_OF_RESOURCES"):
         invoke(interpreter, [LARGE_PICTURE])
     assert_matches_litert(interpreter, convolution(), [-LARGE_PICTURE])
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"), [("ARG_MAX", "64-bit integers"), ("GATHER", "bytes"), ("CUMSUM", "cumsum")]
+)
+def test_a_node_that_the_device_cannot_run_stays_with_tflite(
+    host, count, monkeypatch, model, kind, cause
+):
+    device = {
+        "CL_DEVICE_PROFILE": "EMBEDDED_PROFILE",
+        "CL_DEVICE_EXTENSIONS": "cl_khr_byte_addressable_store",
+        "CL_DEVICE_MAX_MEM_ALLOC_SIZE": 1 << 20,
+    }
+    monkeypatch.setenv("FAKECL_MACHINE", json.dumps([{"devices": [device]}]))
+    monkeypatch.setenv("FAKECL_BUILD_FAILS", "cumsum_kernel")
+    x = convolve(model, model.data(1, 16, 16, 4))
+    if kind == "ARG_MAX":
+        settings = options("ArgMax", output_type=4)
+        result = model.operator(kind, [x, model.ints(1)], settings, dtype=np.int64)
+    elif kind == "GATHER":
+        rows = model.given([1, 9999], {"dtype": np.int32})
+        result = model.operator(kind, [model.weights(10000, 64), rows], options("Gather"))
+    else:
+        result = model.operator(kind, [x, model.ints(1)], options("Cumsum"))
+    content = finished(model, result, convolve(model, x))
+    interpreter = host.interpreter(content, host.delegate(cache_dir=""))
+    assert list(host.left()) == [kind]
+    assert cause in host.left()[kind]
+    assert_matches_litert(interpreter, content, model.arrays)
+
+
+def test_preparing_uses_the_plans_that_claiming_made(host, count):
+    interpreter = host.interpreter(interrupted())
+    before = count("clCreateKernel")
+    interpreter.allocate_tensors()
+    assert count("clCreateKernel") == before > 0
 
 
 # ---- Lifetimes ----
