@@ -245,3 +245,11 @@ def test_scales_that_do_not_match_the_channels_are_refused(model, info, count, a
     kind = quantised(np.int8, np.ones(count), axis=axis)
     model.emit("DEQUANTIZE", [model.constant(np.ones((2, 2)), **kind)])
     assert f"{count} scales, but not as many channels" in info(model.serialise(), BAD_FILE)["error"]
+
+
+def test_bytes_round_twice_on_their_way_to_a_larger_scale(model, check_types):
+    x = model.given(np.arange(-128, 128), SIGNED)
+    for kind in ["ABS", "QUANTIZE", "RELU", "RELU6", "RELU_N1_TO_1"]:
+        model.emit(kind, [x], gives=quantised(np.int8, 0.1182, -20))
+    model.emit("QUANTIZE", [x], gives=quantised(np.uint8, 0.1182, 100))
+    check_types(model, steps=0)

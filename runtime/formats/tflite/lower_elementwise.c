@@ -1,8 +1,34 @@
 // Activations, broadcasting arithmetic, comparisons and conversions.
 #include "formats/tflite/step.h"
 
+// TFLite rounds twice when it takes 8-bit elements to a larger scale, and so does the graph's
+// product of 8-bit tensors. Such a step is therefore a product with whole numbers.
+static bool rounds_twice(const ct_tflite_step *step) {
+    const ct_tflite_operand bytes = CT_TFLITE_QUANTISED_UINT8 | CT_TFLITE_QUANTISED_INT8;
+    return ct_tflite_type_of(step->tensors[0]) & bytes &&
+           ct_tflite_type_of(step->results[0]) & bytes &&
+           step->results[0]->scale > step->tensors[0]->scale;
+}
+
+static cleat_status rescale(const ct_tflite_step *step, cleat_activation activation,
+                            cleat_activation_params params) {
+    static const int8_t number = 1;
+    cleat_value one;
+    CT_TRY(cleat_graph_borrow_constant(step->graph,
+                                       &CLEAT_TENSOR(.name = step->name, .dtype = CLEAT_INT8,
+                                                     .quantisation = {.scale = 1}, .data = &number),
+                                       &one));
+    cleat_binary_desc desc = CLEAT_BINARY(.name = step->name, .op = CLEAT_MULTIPLY,
+                                          .activation = activation, .activation_params = params);
+    return cleat_graph_binary(step->graph, &desc, step->inputs[0], one, step->outputs);
+}
+
 static cleat_status activate(const ct_tflite_step *step, cleat_activation activation,
                              cleat_activation_params params) {
+    bool clamps =
+        activation == CLEAT_RELU || activation == CLEAT_RELU6 || activation == CLEAT_CLAMP;
+    if (clamps && rounds_twice(step))
+        return rescale(step, activation, params);
     cleat_activation_desc desc =
         CLEAT_ACTIVATION(.name = step->name, .activation = activation, .activation_params = params);
     return cleat_graph_activation(step->graph, &desc, step->inputs[0], step->outputs);
@@ -33,6 +59,17 @@ cleat_status ct_tflite_gelu(const ct_tflite_step *step) {
 cleat_status ct_tflite_unary(const ct_tflite_step *step) {
     step->outputs[0] = step->inputs[0];
     return ct_tflite_apply(step, (cleat_unary_op)step->variant, step->outputs);
+}
+
+cleat_status ct_tflite_absolute(const ct_tflite_step *step) {
+    if (!rounds_twice(step))
+        return ct_tflite_unary(step);
+    cleat_convert_desc whole =
+        CLEAT_CONVERT(.name = step->name, .dtype = CLEAT_INT8, .quantisation = {.scale = 1});
+    cleat_value signs = step->inputs[0];
+    CT_TRY(ct_tflite_apply(step, CLEAT_SIGN, &signs));
+    CT_TRY(cleat_graph_convert(step->graph, &whole, signs, &signs));
+    return ct_tflite_combine(step, CLEAT_MULTIPLY, step->inputs[0], signs, step->outputs);
 }
 
 // The variant is a cleat_binary_op.
@@ -90,6 +127,8 @@ cleat_status ct_tflite_add_n(const ct_tflite_step *step) {
 
 // The result stands for the same numbers, and the walk gives it its type.
 cleat_status ct_tflite_same_numbers(const ct_tflite_step *step) {
+    if (rounds_twice(step))
+        return rescale(step, CLEAT_IDENTITY, (cleat_activation_params){0});
     step->outputs[0] = step->inputs[0];
     return CLEAT_OK;
 }

@@ -76,7 +76,7 @@ static const char
 
 // Each row has the operator, its function, signature, types and variant, and perhaps notes.
 static const ct_tflite_rule rules[CT_TFLITE_BUILTIN_COUNT] = {
-    RULE(ABS, unary, unary, NUMBERS, CLEAT_ABS),
+    RULE(ABS, absolute, unary, NUMBERS, CLEAT_ABS),
     RULE(ADD, binary, binary, SUMMABLE, CLEAT_ADD),
     RULE(ADD_N, add_n, variadic, FLOAT | INDICES, 0),
     RULE(ARG_MAX, arg_reduce, locating, NUMBERS | BOOL, false),

@@ -114,8 +114,8 @@ ct_tflite_operand ct_tflite_type_of(const ct_tflite_tensor *tensor);
 
 // lower_elementwise.c
 ct_tflite_lowering ct_tflite_activation, ct_tflite_clamp_to_one, ct_tflite_leaky_relu,
-    ct_tflite_gelu, ct_tflite_unary, ct_tflite_binary, ct_tflite_compare, ct_tflite_add_n,
-    ct_tflite_same_numbers, ct_tflite_cast;
+    ct_tflite_gelu, ct_tflite_unary, ct_tflite_absolute, ct_tflite_binary, ct_tflite_compare,
+    ct_tflite_add_n, ct_tflite_same_numbers, ct_tflite_cast;
 // lower_normalisation.c
 ct_tflite_lowering ct_tflite_softmax, ct_tflite_l2_normalisation, ct_tflite_local_response;
 // lower_indexing.c
