@@ -94,6 +94,22 @@ static cleat_status find_inputs(ct_subgraph *subgraph, ct_tflite_tensor *tensors
     return CLEAT_OK;
 }
 
+// Tensors may share their data, so the sum of their sizes counts only up to the memory that they
+// span.
+static uint64_t count_stored_bytes(const ct_abi_context *context) {
+    uint64_t sum = 0, start = UINT64_MAX, end = 0;
+    for (int i = 0; i < (int)context->tensor_count; i++) {
+        const ct_abi_tensor *tensor = &context->tensors[i];
+        if (tensor->allocation_kind != CT_ABI_CONSTANT || !tensor->data)
+            continue;
+        uint64_t address = (uintptr_t)tensor->data;
+        sum += tensor->bytes;
+        start = CT_MIN(start, address);
+        end = CT_MAX(end, address + tensor->bytes);
+    }
+    return sum > 0 ? CT_MIN(sum, end - start) : 0;
+}
+
 static cleat_status read_subgraph(ct_abi_context *context, const ct_release *release,
                                   ct_subgraph *subgraph) {
     int count = (int)context->tensor_count;
@@ -104,9 +120,11 @@ static cleat_status read_subgraph(ct_abi_context *context, const ct_release *rel
         return CT_NO_MEMORY();
     subgraph->network.tensors = tensors;
     subgraph->network.tensor_count = count;
+    subgraph->network.stored_bytes = count_stored_bytes(context);
+    ct_tflite_allowance allowance = ct_tflite_full_allowance(subgraph->network.stored_bytes);
     for (int i = 0; i < count; i++) {
         subgraph->folded_by[i] = CT_NOT_FOLDED;
-        CT_TRY(ct_read_abi_tensor(&subgraph->arena, &context->tensors[i], &tensors[i]));
+        CT_TRY(ct_read_abi_tensor(&subgraph->arena, &allowance, &context->tensors[i], &tensors[i]));
     }
     CT_TRY(read_operators(context, release, subgraph));
     return find_inputs(subgraph, tensors);

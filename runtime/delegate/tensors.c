@@ -59,10 +59,13 @@ static cleat_status read_quantisation(ct_arena *arena, const ct_abi_tensor *give
 }
 
 // A tensor that cannot be expanded stays sparse, which keeps its readers with TFLite.
-static cleat_status expand(ct_arena *arena, const ct_abi_tensor *given, ct_tflite_tensor *tensor) {
+static cleat_status expand(ct_arena *arena, ct_tflite_allowance *allowance,
+                           const ct_abi_tensor *given, ct_tflite_tensor *tensor) {
     const ct_abi_sparsity *form = given->sparsity;
     cleat_shape shape = ct_tflite_describe(tensor).shape;
-    if (tensor->dtype == CLEAT_OTHER_DTYPE || cleat_shape_elements(&shape) <= 0)
+    if (tensor->dtype == CLEAT_OTHER_DTYPE ||
+        !ct_tflite_may_expand(allowance, cleat_shape_elements(&shape),
+                              cleat_dtype_size(tensor->dtype)))
         return CLEAT_OK;
     ct_tflite_level *levels = CT_NEW(arena, ct_tflite_level, form->axis_count);
     if (!levels)
@@ -79,11 +82,11 @@ static cleat_status expand(ct_arena *arena, const ct_abi_tensor *given, ct_tflit
 }
 
 // TFLite has checked a dense constant's size against its shape.
-static cleat_status read_constant(ct_arena *arena, const ct_abi_tensor *given,
-                                  ct_tflite_tensor *tensor) {
+static cleat_status read_constant(ct_arena *arena, ct_tflite_allowance *allowance,
+                                  const ct_abi_tensor *given, ct_tflite_tensor *tensor) {
     tensor->data = given->data;
     if (tensor->sparse)
-        return expand(arena, given, tensor);
+        return expand(arena, allowance, given, tensor);
     if (given->type == CT_ABI_INT4)
         return (int64_t)given->bytes < (ct_tflite_elements(tensor) + 1) / 2
                    ? CLEAT_OK
@@ -94,8 +97,8 @@ static cleat_status read_constant(ct_arena *arena, const ct_abi_tensor *given,
     return tensor->data ? CLEAT_OK : CT_NO_MEMORY();
 }
 
-cleat_status ct_read_abi_tensor(ct_arena *arena, const ct_abi_tensor *given,
-                                ct_tflite_tensor *tensor) {
+cleat_status ct_read_abi_tensor(ct_arena *arena, ct_tflite_allowance *allowance,
+                                const ct_abi_tensor *given, ct_tflite_tensor *tensor) {
     tensor->name = given->name ? given->name : "";
     ct_tflite_set_type(tensor, schema_type(given->type));
     tensor->variable = given->variable;
@@ -109,5 +112,5 @@ cleat_status ct_read_abi_tensor(ct_arena *arena, const ct_abi_tensor *given,
     if (given->allocation_kind != CT_ABI_CONSTANT)
         return CLEAT_OK;
     tensor->external = !given->data && given->bytes > 0;
-    return given->data ? read_constant(arena, given, tensor) : CLEAT_OK;
+    return given->data ? read_constant(arena, allowance, given, tensor) : CLEAT_OK;
 }

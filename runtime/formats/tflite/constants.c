@@ -60,13 +60,15 @@ static cleat_status widen_all(ct_arena *arena, const ct_tflite_tensor *tensor,
     return CLEAT_OK;
 }
 
-cleat_status ct_tflite_add_constant(cleat_graph *graph, const ct_tflite_tensor *tensor,
-                                    cleat_value *value) {
+cleat_status ct_tflite_add_constant(cleat_graph *graph, ct_tflite_allowance *allowance,
+                                    const ct_tflite_tensor *tensor, cleat_value *value) {
     static const int64_t nothing = 0;
     cleat_tensor_desc desc;
     CT_TRY(ct_tflite_describe_value(tensor, NULL, &desc));
     desc.data = tensor->data ? tensor->data : &nothing;
-    if (tensor->dtype == CLEAT_FLOAT16 || !has_one_zero_point(tensor))
+    if (tensor->dtype == CLEAT_FLOAT16 || !has_one_zero_point(tensor)) {
+        CT_TRY(ct_tflite_spend_bytes(allowance, ct_elements(&desc.shape), sizeof(float)));
         CT_TRY(widen_all(&graph->arena, tensor, &desc));
+    }
     return cleat_graph_borrow_constant(graph, &desc, value);
 }

@@ -33,6 +33,8 @@ cleat_status ct_tflite_rfft2d(const ct_tflite_step *step) {
     if (shape.rank < 2)
         return CT_INVALID("its input is %s, but needs at least two axes", CT_SHAPE_TEXT(&shape));
     CT_TRY(ct_tflite_require_rank_fits(shape.rank + 1));
+    int roots = CT_MAX(lengths.items[0], lengths.items[1]);
+    CT_TRY(ct_tflite_spend_bytes(step->allowance, roots, 2 * sizeof(float)));
 
     cleat_value value;
     int *plane = &shape.dims[shape.rank - 2], bins = lengths.items[1] / 2 + 1;

@@ -191,5 +191,6 @@ cleat_status ct_tflite_lstm(const ct_tflite_step *step) {
     cleat_value operands[CT_LSTM_INPUTS] = {0}, packed;
     CT_TRY(gather_operands(&layer, operands));
     CT_TRY(ct_graph_add(step->graph, &ct_lstm_op, &desc, operands, CT_LSTM_INPUTS, &packed));
+    CT_TRY(ct_tflite_spend_steps(step->allowance, layer.steps));
     return unpack_results(&layer, packed);
 }

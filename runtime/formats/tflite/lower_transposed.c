@@ -52,6 +52,7 @@ static bool stays_on_host(const cleat_tensor_desc *operand, const side_plan side
 static cleat_status add_phased(const ct_tflite_step *step, cleat_tensor_desc desc, int phases,
                                cleat_value *value) {
     size_t size = (size_t)(desc.shape.dims[0] / phases) * sizeof(float);
+    CT_TRY(ct_tflite_spend_bytes(step->allowance, phases, size));
     desc.quantisation.channel_scales =
         repeated(step->arena, desc.quantisation.channel_scales, size, phases);
     if (!desc.data || !desc.quantisation.channel_scales)
@@ -66,6 +67,7 @@ static cleat_status phase_bytes(const ct_tflite_step *step, const side_plan side
     CT_TRY(ct_check_shape(&phased));
     const int *dims = desc.shape.dims;
     size_t depth = (size_t)dims[3];
+    CT_TRY(ct_tflite_spend_bytes(step->allowance, ct_elements(&phased), 1));
     char *bytes = CT_NEW(step->arena, char, ct_elements(&phased));
     if (!bytes)
         return CT_NO_MEMORY();
@@ -117,6 +119,7 @@ static cleat_status phase_bias(const ct_tflite_step *step, const side_plan sides
     CT_TRY(ct_tflite_reshaped(step, *bias, CLEAT_SHAPE(filters), bias));
     cleat_tensor_desc desc = *cleat_graph_value(step->graph, *bias);
     if (stays_on_host(&desc, sides)) {
+        CT_TRY(ct_tflite_spend_bytes(step->allowance, phases, (size_t)ct_dense_bytes(&desc)));
         desc.data = repeated(step->arena, desc.data, (size_t)ct_dense_bytes(&desc), phases);
         desc.shape.dims[0] = desc.row_stride = phases * filters;
         return add_phased(step, desc, phases, bias);

@@ -105,6 +105,7 @@ typedef struct ct_tflite_network {
     const ct_tflite_operator *operators; // In the order in which they run.
     int operator_count;
     ct_tflite_ints inputs, outputs;
+    uint64_t stored_bytes; // The size of its file, or of the part that holds the constants.
 } ct_tflite_network;
 
 // NULL for a code that is not in builtins.h.

@@ -6,6 +6,7 @@
 #define CT_FORMATS_TFLITE_OPERATORS_H
 
 #include "base/arena.h"
+#include "formats/tflite/allowance.h"
 #include "formats/tflite/network.h"
 
 #include <cleat/graph.h>
@@ -66,6 +67,7 @@ typedef struct ct_tflite_signature {
 typedef struct ct_tflite_step {
     cleat_graph *graph;
     ct_arena *arena; // Lasts as long as the graph, which may borrow constants from it.
+    ct_tflite_allowance *allowance;
     const char *name;
     const ct_tflite_options *options;
     int variant; // From the table's row.

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "formats/names.h"
+#include "formats/tflite/allowance.h"
 #include "formats/tflite/constants.h"
 #include "formats/tflite/options.h"
 #include "formats/tflite/sparsity.h"
@@ -14,9 +15,6 @@ enum {
     SCHEMA_VERSION = 3,
     // Far above any real tensor's. It bounds the work of each look at a shape.
     HIGHEST_RANK = 64,
-    // Sparse tensors may expand to this many bytes in all, and this many more for each in the file.
-    LEAST_EXPANSION = 1 << 26,
-    EXPANSION_PER_BYTE = 64,
 };
 
 // The schema's fields, table by table.
@@ -87,7 +85,7 @@ typedef struct file_reader {
     int buffer_count;
     operator_code *codes;
     int code_count;
-    uint64_t expansion; // The bytes that sparse tensors may still take.
+    ct_tflite_allowance allowance;
 } file_reader;
 
 static const char *read_name(file_reader *reader, ct_fb_table table, int field) {
@@ -247,11 +245,9 @@ static cleat_status expand(file_reader *reader, ct_fb_table table, const data_bu
         CT_TRY(read_level(reader, ct_fb_table_at(tables, i), &levels[i]));
     tensor->sparse = true;
     tensor->data = buffer->data;
-    uint64_t bytes = (uint64_t)ct_saturating_product(ct_tflite_elements(tensor),
-                                                     (int64_t)cleat_dtype_size(tensor->dtype));
-    if (bytes == 0 || bytes > reader->expansion)
+    if (!ct_tflite_may_expand(&reader->allowance, ct_tflite_elements(tensor),
+                              cleat_dtype_size(tensor->dtype)))
         return CLEAT_OK;
-    reader->expansion -= bytes;
     return ct_tflite_densify(reader->arena, &sparsity, buffer->size, tensor);
 }
 
@@ -442,9 +438,9 @@ static cleat_status read_model(file_reader *reader, ct_fb_table model, ct_tflite
 
 cleat_status ct_tflite_read(ct_arena *arena, const void *bytes, size_t size, ct_tflite_file *file) {
     *file = (ct_tflite_file){0};
-    file_reader reader = {.arena = arena,
-                          .expansion = LEAST_EXPANSION + (uint64_t)size * EXPANSION_PER_BYTE};
+    file_reader reader = {.arena = arena, .allowance = ct_tflite_full_allowance(size)};
     cleat_status status = read_model(&reader, ct_fb_open(&reader.flatbuffer, bytes, size), file);
+    file->network.stored_bytes = size;
     // After a fault everything reads as absent, so any other complaint is only its echo.
     if (reader.flatbuffer.fault[0])
         return DAMAGED("it is truncated or damaged: it has %zu bytes, and %s", size,

@@ -10,7 +10,9 @@
 
 cleat_status ct_tflite_begin_walk(ct_tflite_walk *walk, const ct_tflite_network *network,
                                   cleat_graph *graph) {
-    *walk = (ct_tflite_walk){.network = network, .graph = graph};
+    *walk = (ct_tflite_walk){.network = network,
+                             .graph = graph,
+                             .allowance = ct_tflite_full_allowance(network->stored_bytes)};
     walk->states = CT_NEW(&walk->scratch, ct_tflite_tensor_state, network->tensor_count);
     return walk->states ? CLEAT_OK : CT_NO_MEMORY();
 }
@@ -48,7 +50,7 @@ static cleat_status make_value(ct_tflite_walk *walk, int index) {
         return CLEAT_OK;
     }
     if (ct_tflite_is_constant(tensor))
-        return ct_tflite_add_constant(walk->graph, tensor, &state->value);
+        return ct_tflite_add_constant(walk->graph, &walk->allowance, tensor, &state->value);
     return CT_TFLITE_WRONG("tensor %d \"%s\" has no data, and no earlier operator makes it", index,
                            tensor->name);
 }
@@ -162,6 +164,7 @@ static cleat_status take_step(ct_tflite_walk *walk, ct_arena *lists, const ct_tf
     ct_tflite_step step = {
         .graph = walk->graph,
         .arena = &walk->graph->arena,
+        .allowance = &walk->allowance,
         .name = walk->network->tensors[op->outputs.items[0]].name,
         .options = &op->options,
         .variant = rule->variant,
@@ -182,8 +185,12 @@ static cleat_status take_step(ct_tflite_walk *walk, ct_arena *lists, const ct_tf
                               &step, i));
     if (reads_own_result(walk, op))
         return CT_TFLITE_WRONG("it reads its own result, but no earlier operator makes it");
-    bool tabulated = !walk->on_trial && ct_tflite_is_int16_function(op->code, &step);
-    CT_TRY(tabulated ? ct_tflite_int16_function(op->code, &step) : rule->lower(&step));
+    bool tabulated = ct_tflite_is_int16_function(op->code, &step);
+    if (tabulated) // SOFTMAX has two tables.
+        CT_TRY(ct_tflite_spend_bytes(step.allowance, (1 + (op->code == CT_TFLITE_SOFTMAX)) << 16,
+                                     sizeof(int16_t)));
+    CT_TRY(tabulated && !walk->on_trial ? ct_tflite_int16_function(op->code, &step)
+                                        : rule->lower(&step));
     return keep_results(walk, op, rule, &step);
 }
 

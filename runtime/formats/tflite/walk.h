@@ -21,6 +21,7 @@ typedef struct ct_tflite_walk {
     ct_arena scratch; // The caller frees it, whatever the walk's fate.
     ct_tflite_tensor_state *states;
     ct_tflite_known_values known;
+    ct_tflite_allowance allowance;
 } ct_tflite_walk;
 
 cleat_status ct_tflite_begin_walk(ct_tflite_walk *walk, const ct_tflite_network *network,

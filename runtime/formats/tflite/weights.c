@@ -51,6 +51,7 @@ static cleat_status shorten_scales(const ct_tflite_step *step, ct_tflite_roles r
                                    ct_tflite_tensor *weights) {
     enum { KEPT_BITS = 15 };
     int count = CT_MAX(weights->channel_count, 1);
+    CT_TRY(ct_tflite_spend_bytes(step->allowance, count, sizeof(float)));
     float *scales = CT_NEW(step->arena, float, count);
     if (!scales)
         return CT_NO_MEMORY();
@@ -86,6 +87,7 @@ static cleat_status scale_bias(const ct_tflite_step *step, ct_tflite_roles roles
     if (count != weights->channel_count)
         return CT_TFLITE_WRONG("it has %d output channels, but a bias for %d",
                                weights->channel_count, count);
+    CT_TRY(ct_tflite_spend_bytes(step->allowance, count, sizeof(float)));
     float *scales = CT_NEW(step->arena, float, count);
     if (!scales)
         return CT_NO_MEMORY();
