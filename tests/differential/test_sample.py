@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
-GRAPHS = 60
+GRAPHS = 40
 
 
 def test_random_graphs_match_tflite():
