@@ -33,7 +33,7 @@
 #define floor_divide(a, b) floor((a) / (b))
 #define remainder_of(a, b) fmod(a, b)
 #else
-#define absolute(a) ((a) < ZERO ? -(a) : (a))
+#define absolute(a) CONVERT(NUMBER, abs(a))
 // The rest take scalars. A CPU traps on dividing by 0, and the least integer by -1.
 #define divide(a, b) ((b) == 0 || (b) == -1 ? (a) * (b) : (a) / (b))
 #define remainder_of(a, b) ((b) == 0 || (b) == -1 ? 0 : (a) % (b))

@@ -40,7 +40,7 @@ def classify(run, model, picture, *extra):
 def test_real_model_matches_litert(run, shared, tmp_path, name):
     content, inputs = real_models.load(shared, name)
     for array in inputs:
-        check(run, tmp_path, content, array)
+        check(run, tmp_path, content, array, env={"POCL_WORK_GROUP_SPECIALIZATION": "1"})
 
 
 @pytest.mark.parametrize(

@@ -37,13 +37,7 @@ def tuning(tmp_path):
 
 @pytest.fixture
 def env(build_dir, tuning):
-    # Without PoCL's specialising, another work-group size costs no compiling.
-    return fake_driver(
-        build_dir,
-        CLEAT_FAMILY=FAMILY,
-        CLEAT_TUNING_FILE=str(tuning),
-        POCL_WORK_GROUP_SPECIALIZATION="0",
-    )
+    return fake_driver(build_dir, CLEAT_FAMILY=FAMILY, CLEAT_TUNING_FILE=str(tuning))
 
 
 @pytest.fixture
