@@ -10,7 +10,7 @@ enum { LARGE_CONSTANT = 4096 };
 
 typedef struct narrowing {
     cleat_graph *graph;
-    bool *pinned; // It shares memory with a value whose type is settled.
+    bool *pinned; // Its reader needs float32, or shares its memory and is settled.
     bool *wide;   // It needs float32's range or digits.
     bool *masked; // It may hold a huge constant, as attention scores do before their softmax.
     cleat_value *halves; // What stands for each constant that has been looked at.
@@ -26,8 +26,9 @@ static void pin_outputs(narrowing *n) {
     for (int i = n->graph->nodes.count - 1; i >= 0; i--) {
         const ct_node *node = &n->graph->nodes.items[i];
         bool in_place = is_reshape(node) || node->operation.op == &ct_concat_op;
-        bool pins =
-            node->operation.op == &ct_reinterpret_op || (in_place && n->pinned[node->output]);
+        // A softmax turns the absolute errors of its input into relative ones.
+        bool pins = node->operation.op == &ct_reinterpret_op ||
+                    node->operation.op == &ct_softmax_op || (in_place && n->pinned[node->output]);
         for (int j = 0; pins && j < node->input_count; j++)
             n->pinned[node->inputs[j]] = true;
     }
@@ -111,11 +112,18 @@ static cleat_status narrow_constant(cleat_graph *graph, cleat_value value, cleat
     return *result ? CLEAT_OK : CT_NO_MEMORY();
 }
 
+// Its few weights take little memory, and their sums are too short for rounding errors to cancel.
+static bool is_depthwise(const cleat_graph *graph, const ct_node *node) {
+    return node->operation.op == &ct_conv2d_op && node->operation.as.conv.groups > 1 &&
+           node->operation.as.conv.groups ==
+               ct_row_length(ct_shape_of(graph, node->inputs[CT_INPUT]));
+}
+
 static cleat_status narrow_constants(narrowing *n, ct_node *node) {
     for (int i = 0; i < node->input_count && node->operation.op->converts; i++) {
         cleat_value input = node->inputs[i];
         bool worthwhile = ct_is_product(&node->operation)
-                              ? i == CT_WEIGHTS
+                              ? i == CT_WEIGHTS && !is_depthwise(n->graph, node)
                               : ct_elements(ct_shape_of(n->graph, input)) >= LARGE_CONSTANT;
         if (!worthwhile || !ct_is_fixed(n->graph, input) ||
             ct_type_of_value(n->graph, input).dtype != CLEAT_FLOAT32)

@@ -5,8 +5,9 @@ import struct
 
 import numpy as np
 import pytest
-from cli_support import as_the_model_sees, ask, echo_model, refused_input
+from cli_support import as_the_model_sees, ask, echo_model, refused_input, save_model
 from PIL import ExifTags, Image, ImageOps
+from tflite_support import plain, quantised
 
 HEIGHT, WIDTH = 12, 18
 SHAPE = [1, HEIGHT, WIDTH, 3]
@@ -149,7 +150,30 @@ def test_too_many_pixels_are_refused_from_the_header(run, tmp_path, height):
     assert "20000 x 20000 pixels" in refused_input(run, tmp_path, SHAPE, tmp_path / "huge.bmp")
 
 
-@pytest.mark.parametrize("shape", [[1, 10], [1, 8, 8, 4], [1, 8, 3]])
+@pytest.mark.parametrize("shape", [[1, 10], [1, 8, 8, 5], [1, 8, 3]])
 def test_an_input_that_is_no_image_refuses_a_picture(run, tmp_path, shape):
     RGB.save(tmp_path / "picture.png")
     assert str(shape) in refused_input(run, tmp_path, shape, tmp_path / "picture.png")
+
+
+def test_a_fourth_channel_is_zero(see):
+    seen = see(encoded(RGB, "PNG"), [1, HEIGHT, WIDTH, 4]).reshape(HEIGHT, WIDTH, 4)
+    np.testing.assert_allclose(seen[..., :3], PIXELS[..., :3], atol=ROUNDING)
+    assert not seen[..., 3].any()
+
+
+@pytest.mark.parametrize(
+    ("kind", "offset"),
+    [
+        (plain(np.uint8), 0),
+        (quantised(np.uint8, 1 / 128, 128), 0),
+        (quantised(np.int8, 0.3, -7), -128),
+    ],
+)
+def test_an_integer_input_gets_the_pixels_over_its_whole_range(run, tmp_path, model, kind, offset):
+    model.emit("RESHAPE", [model.input(SHAPE, **kind), model.ints([-1])], gives=kind)
+    RGB.save(tmp_path / "picture.png")
+    arguments = ["--input", tmp_path / "picture.png", "--output", tmp_path]
+    ask(run, "run", save_model(tmp_path, model), *arguments)
+    expected = (PIXELS[..., :3].ravel().astype(int) + offset).astype(kind["dtype"])
+    np.testing.assert_array_equal(np.load(tmp_path / "0.npy"), expected, strict=True)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from cli_support import MODEL, PICTURE, ask, parse, refusal
 
-COMMANDS = ["devices", "doctor", "info", "run"]
+COMMANDS = ["devices", "doctor", "info", "run", "tune"]
 RUN = ["run", MODEL, "--input", PICTURE]
 
 
