@@ -26,19 +26,12 @@ static cleat_status allocate_pools(cleat_plan *plan) {
 
 static cleat_status upload(cleat_plan *plan, const ct_block *block) {
     ct_arena scratch = {0};
-    const void *data = block->data;
+    const void *data = ct_arrange_constant(&scratch, block);
     size_t bytes = (size_t)ct_block_bytes(block);
-    if (!data || block->packing.width) {
-        void *arranged = ct_allocate(&scratch, bytes, 1);
-        if (!arranged)
-            return CT_NO_MEMORY();
-        if (data)
-            ct_pack_on_host(&block->packing, data, arranged);
-        data = arranged;
-    }
     ct_region region = {plan->pools.items[block->buffer].buffer, (size_t)block->offset, bytes, 1,
                         bytes};
-    cleat_status status = ct_buffer_write(plan->context, &region, data, true);
+    cleat_status status =
+        data ? ct_buffer_write(plan->context, &region, data, true) : CT_NO_MEMORY();
     ct_arena_free(&scratch);
     return status;
 }

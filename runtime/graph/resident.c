@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "cl/buffer.h"
+#include "ops/pack.h"
 
 #include <string.h>
 
@@ -42,15 +43,19 @@ static void mix(uint64_t state[2], const void *data, size_t size) {
 
 void ct_take_fingerprint(ct_block *block) {
     const ct_packing *packing = &block->packing;
-    const ct_matrix *source = &packing->source;
+    const ct_transform *transform = &block->transform;
     size_t size = cleat_dtype_size(block->type.dtype);
-    int64_t count = packing->width ? ct_elements(&source->view.shape) : block->elements;
-    const int64_t layout[] = {block->elements,      (int64_t)size,         block->data != NULL,
-                              packing->width,       packing->padded_depth, source->view.offset,
-                              source->batch,        source->depth,         source->columns,
-                              source->batch_stride, source->depth_stride,  source->column_stride};
+    int64_t count = transform->make  ? ct_elements(&transform->source.view.shape)
+                    : packing->width ? ct_elements(&packing->source.view.shape)
+                                     : block->elements;
+    int64_t matrices[2][CT_MATRIX_NUMBERS];
+    ct_describe_matrix(&packing->source, matrices[0]);
+    ct_describe_matrix(&transform->source, matrices[1]);
+    const int64_t layout[] = {block->elements, (int64_t)size,         block->data != NULL,
+                              packing->width,  packing->padded_depth, transform->size};
     block->fingerprint[0] = block->fingerprint[1] = 1;
     mix(block->fingerprint, layout, sizeof layout);
+    mix(block->fingerprint, matrices, sizeof matrices);
     if (block->data)
         mix(block->fingerprint, block->data, (size_t)count * size);
 }

@@ -72,11 +72,7 @@ void ct_emit_depthwise(ct_schedule *schedule, const ct_problem *problem, const c
                  4.0 * tile->rows * vector * product.depth);
     ct_pass_input(step, "input", &input);
     ct_pass_input(step, "weights", &weights);
-    // The last vector of odd channels overlaps its neighbour: it is whole, but not aligned, and it
-    // may straddle the end of a short residual.
-    const ct_view *residual = &problem->inputs[CT_RESIDUAL];
-    ct_pass_epilogue(schedule, step, problem, vector,
-                     channels % vector == 0 || (vector != 4 && !residual->block));
+    ct_pass_overlapping_epilogue(schedule, step, problem, vector);
     ct_pass_window(step, window, problem);
     CT_PASS_INTS(step, channels);
 }

@@ -165,3 +165,12 @@ void ct_pass_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *pr
               whole && (vector != 4 || aligned) &&
                   (!residual->block || ct_row_length(&residual->shape) % vector == 0));
 }
+
+// The last vector of odd channels is whole, but not aligned, and it may straddle the end of a short
+// residual.
+void ct_pass_overlapping_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *problem,
+                                  int vector) {
+    ct_pass_epilogue(schedule, step, problem, vector,
+                     ct_row_length(&problem->output.shape) % vector == 0 ||
+                         (vector != 4 && !problem->inputs[CT_RESIDUAL].block));
+}

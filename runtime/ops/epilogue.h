@@ -12,5 +12,8 @@ ct_view ct_unscaled(const ct_view *factor);
 // of columns are whole and aligned; the epilogue's operands are checked here.
 void ct_pass_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *problem, int vector,
                       bool whole);
+// For a kernel whose vectors start at overlapping_start.
+void ct_pass_overlapping_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *problem,
+                                  int vector);
 
 #endif

@@ -84,6 +84,15 @@ static const ct_defaults families[CT_FAMILY_COUNT] = {
     [CT_AMD] = DESKTOP(wide_local_tiles, 512, 28),
 };
 
+// The CPU's are measured. A GPU's follow from the published rates of the family's part with the
+// least bandwidth for its arithmetic, such as a 940M with DDR3.
+static const ct_balance balances[CT_FAMILY_COUNT] = {
+    [CT_CPU] = {14, 7, 1 << 19, 2},      [CT_MIDGARD] = {8, 8, 1 << 17, 2},
+    [CT_BIFROST] = {16, 16, 1 << 18, 4}, [CT_ADRENO] = {20, 20, 1 << 20, 4},
+    [CT_FERMI] = {24, 24, 1 << 18, 32},  [CT_NVIDIA] = {50, 50, 1 << 19, 32},
+    [CT_INTEL] = {30, 30, 1 << 17, 32},  [CT_AMD] = {40, 40, 1 << 19, 32},
+};
+
 ct_target ct_target_of(const cleat_context *context) {
     ct_target target = {.context = context,
                         .family = families[context ? context->family : CT_GENERIC],
@@ -101,6 +110,8 @@ ct_target ct_target_of(const cleat_context *context) {
     target.max_group_size = device->max_group_size;
     target.local_memory = device->local_memory;
     target.max_buffer_size = context->max_buffer_size;
+    target.balance = balances[context->family];
+    target.spare_memory = CT_MIN(device->info.global_memory / 8, UINT64_C(160) << 20);
     target.max_launch_work = (double)context->max_launch_work;
     if (!context->max_launch_work && target.family.launch_work_log2)
         target.max_launch_work =

@@ -40,13 +40,41 @@ static void emit_packing(ct_schedule *schedule, const ct_packing *packing, const
                  (int)ct_packed_size(packing));
 }
 
+void ct_describe_matrix(const ct_matrix *matrix, int64_t numbers[CT_MATRIX_NUMBERS]) {
+    const int64_t all[CT_MATRIX_NUMBERS] = {
+        matrix->view.offset,  matrix->batch,        matrix->depth,        matrix->columns,
+        matrix->batch_stride, matrix->depth_stride, matrix->column_stride};
+    memcpy(numbers, all, sizeof all);
+}
+
+// A constant that several steps read in the same way is packed once.
+static int find_packed(const ct_schedule *schedule, const ct_packing *packing) {
+    int64_t wanted[CT_MATRIX_NUMBERS], found[CT_MATRIX_NUMBERS];
+    ct_describe_matrix(&packing->source, wanted);
+    for (int i = schedule->blocks.count - 1; i > packing->source.view.block; i--) {
+        const ct_block *block = &schedule->blocks.items[i];
+        if (block->packed_from != packing->source.view.block ||
+            block->packing.width != packing->width ||
+            block->packing.padded_depth != packing->padded_depth)
+            continue;
+        ct_describe_matrix(&block->packing.source, found);
+        if (memcmp(wanted, found, sizeof found) == 0)
+            return i;
+    }
+    return 0;
+}
+
 ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector) {
     const ct_view *source = &packing->source.view;
     int rows = (int)(ct_packed_size(packing) / packing->width) * packing->source.batch;
     cleat_shape shape = CLEAT_SHAPE(rows, packing->width);
     ct_block block = schedule->blocks.items[source->block];
     if (block.kind == CT_CONSTANT) {
+        int known = find_packed(schedule, packing);
+        if (known)
+            return (ct_view){shape, known, 0, packing->width, source->type};
         block.packing = *packing;
+        block.packed_from = source->block;
         block.elements = 0;
         block.type = source->type;
         return ct_add_block(schedule, &block, &shape);
@@ -68,7 +96,7 @@ static inline void pack_panel(const ct_packing *packing, const char *from, char 
                    size);
 }
 
-void ct_pack_on_host(const ct_packing *packing, const void *data, void *packed) {
+static void pack_on_host(const ct_packing *packing, const void *data, void *packed) {
     const ct_matrix *source = &packing->source;
     size_t size = cleat_dtype_size(source->view.type.dtype);
     char *to = packed;
@@ -89,4 +117,25 @@ void ct_pack_on_host(const ct_packing *packing, const void *data, void *packed) 
             to += (size_t)packing->padded_depth * (size_t)packing->width * size;
         }
     }
+}
+
+const void *ct_arrange_constant(ct_arena *scratch, const ct_block *block) {
+    const void *data = block->data;
+    const ct_transform *transform = &block->transform;
+    size_t size = cleat_dtype_size(block->type.dtype);
+    if (data && transform->make) {
+        int64_t count =
+            block->packing.width ? ct_elements(&block->packing.source.view.shape) : block->elements;
+        void *values = ct_allocate(scratch, (size_t)count, size);
+        if (!values)
+            return NULL;
+        transform->make(&transform->source, transform->size, data, values);
+        data = values;
+    }
+    if (data && !block->packing.width)
+        return data;
+    void *arranged = ct_allocate(scratch, (size_t)block->elements, size);
+    if (arranged && data)
+        pack_on_host(&block->packing, data, arranged);
+    return arranged;
 }

@@ -14,7 +14,11 @@ bool ct_packing_fits(const ct_target *target, const ct_packing *packing);
 // of `vector` elements, which divides the width. The result's row stride is the width.
 ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector);
 
-// Writes a constant block's values to `packed`, which is zeroed.
-void ct_pack_on_host(const ct_packing *packing, const void *data, void *packed);
+// A constant block's values as the device holds them, or NULL when memory runs out.
+const void *ct_arrange_constant(ct_arena *scratch, const ct_block *block);
+
+// All that decides which elements a matrix takes from its block, and in what order.
+enum { CT_MATRIX_NUMBERS = 7 };
+void ct_describe_matrix(const ct_matrix *matrix, int64_t numbers[CT_MATRIX_NUMBERS]);
 
 #endif

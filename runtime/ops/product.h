@@ -54,6 +54,7 @@ void ct_offer_tile(ct_candidates *list, const ct_target *target, const ct_produc
     { #name, ct_propose_##name, ct_emit_##name }
 
 CT_DECLARE_VARIANT(depthwise);
+CT_DECLARE_VARIANT(winograd);
 CT_DECLARE_VARIANT(matvec);
 CT_DECLARE_VARIANT(local_tile);
 CT_DECLARE_VARIANT(register_tile);

@@ -27,6 +27,13 @@ typedef struct ct_packing {
     int width, padded_depth;
 } ct_packing;
 
+// How a constant's values are made from its data, which is the matrix `source`.
+typedef struct ct_transform {
+    void (*make)(const ct_matrix *source, int size, const void *data, void *values);
+    ct_matrix source;
+    int size;
+} ct_transform;
+
 typedef enum ct_block_kind {
     CT_SCRATCH,  // Shares memory with the blocks that are not alive at the same time.
     CT_CONSTANT, // Uploaded once.
@@ -39,9 +46,11 @@ typedef struct ct_block {
     const char *name;
     ct_type type;
     int64_t elements;
-    const void *data;   // A constant's values; NULL for zeros.
-    ct_packing packing; // How to arrange them, unless its width is 0.
-    int external;       // Counts through the plan's inputs, then its outputs.
+    const void *data;       // A constant's values; NULL for zeros.
+    ct_transform transform; // What is done to them first, unless `make` is NULL.
+    ct_packing packing;     // How to arrange them, unless its width is 0.
+    int packed_from;        // The block that holds them unarranged.
+    int external;           // Counts through the plan's inputs, then its outputs.
     // Set by the memory plan.
     int first_layer, last_layer; // -1 if no step uses it.
     uint64_t fingerprint[2];     // Of a constant.

@@ -28,14 +28,24 @@ typedef struct ct_defaults {
     const ct_tile *local_tiles, *register_tiles;
 } ct_defaults;
 
+// What else takes time, in multiply-adds at the speed of the whole device's tiles.
+typedef struct ct_balance {
+    int filter_float;  // Reading a weight from memory.
+    int scratch_float; // Writing or reading a value between two launches.
+    int launch;        // For each compute unit.
+    int rows;          // A product takes as long as if its rows were a multiple of this.
+} ct_balance;
+
 typedef struct ct_target {
     const cleat_context *context; // For its preferences. It may be NULL.
     ct_defaults family;
+    ct_balance balance;
     int vector; // Floats in the widest vector that pays.
     int compute_units;
     int max_group_size;
     uint64_t local_memory;
     uint64_t max_buffer_size;
+    uint64_t spare_memory;  // That a plan may spend on larger but faster forms of its weights.
     double max_launch_work; // 0 for no limit.
     bool half_storage;      // The precision is f16.
     bool half_math;         // And the device has cl_khr_fp16.
