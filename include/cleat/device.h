@@ -154,8 +154,8 @@ CLEAT_API void *cleat_context_opencl_queue(const cleat_context *context);
 CLEAT_API cleat_status cleat_context_finish(cleat_context *context);
 
 // Plans made from now on try first the candidates (see cleat_layer_info) called `name`, as
-// "register_tile/6x16v8", or those of a whole variant, as "generic". Layers that have no such
-// candidate choose as usual. It overrides tuning. NULL ends the preference.
+// "register_tile/6x16v8", or those that start so before a slash, as "register_tile". Layers that
+// have no such candidate choose as usual. It overrides tuning. NULL ends the preference.
 CLEAT_API cleat_status cleat_context_prefer_variant(cleat_context *context, const char *name);
 
 // Measures the device's limits, in about a second each: the best rate of fp32 multiply-adds, at

@@ -6,9 +6,11 @@
 
 #include <string.h>
 
-// The name is the candidate's own, or its variant's.
+// The name is the candidate's own, or its start up to a slash.
 static bool is_called(const ct_candidate *candidate, const char *name) {
-    return strcmp(candidate->name, name) == 0 || strcmp(candidate->variant->name, name) == 0;
+    size_t length = strlen(name);
+    return strncmp(candidate->name, name, length) == 0 &&
+           (candidate->name[length] == '\0' || candidate->name[length] == '/');
 }
 
 // As in a struct, where each argument is aligned to its size.
@@ -160,7 +162,7 @@ static void list_further(cleat_plan *plan, const ct_problem *problem, const ct_c
     ct_list_further_candidates(&plan->schedule, problem, list);
     if (all)
         return;
-    while (found < list->count && strcmp(list->items[found].name, wanted->name) != 0)
+    while (found < list->count && !is_called(&list->items[found], wanted->name))
         found++;
     if (found < list->count)
         list->items[usual_count++] = list->items[found];

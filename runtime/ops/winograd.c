@@ -77,13 +77,19 @@ static void describe_products(const winograd *w, int patches, products *p) {
 
 // ---- Choosing ----
 
-// In half precision, a transformed filter would lose too much to rounding.
+// In half precision, a transformed filter would lose too much to rounding. So would a window that
+// lies mostly in the padding, since each output takes a share of its whole patch's rounding.
 static bool applies(const ct_schedule *schedule, const ct_problem *problem) {
     const ct_window *window = &problem->operation->as.conv.window;
     const ct_view *filter = &problem->inputs[CT_WEIGHTS];
-    for (int side = 0; side < 2; side++)
-        if (window->size[side] != 3 || window->stride[side] != 1 || window->dilation[side] != 1)
+    for (int side = 0; side < 2; side++) {
+        int before = window->pad_before[side];
+        int after = problem->output.shape.dims[CT_HEIGHT + side] -
+                    problem->inputs->shape.dims[CT_HEIGHT + side] + 2 - before;
+        if (window->size[side] != 3 || window->stride[side] != 1 || window->dilation[side] != 1 ||
+            before > 1 || after > 1)
             return false;
+    }
     return problem->operation->as.conv.groups == 1 && ct_conv_product(problem).window &&
            schedule->blocks.items[filter->block].kind == CT_CONSTANT &&
            filter->type.dtype == CLEAT_FLOAT32 && ct_is_dense(filter) &&
