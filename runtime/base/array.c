@@ -7,12 +7,7 @@
 #include <math.h>
 
 static void store_integer(cleat_dtype dtype, double value, void *element) {
-    double limits[2];
-    ct_element_limits(dtype, limits);
-    // The greatest int64 is no double, and rounds up past the end of the range.
-    int64_t integer = value >= 0x1p63 ? INT64_MAX : 0;
-    if (!(value >= 0x1p63 && dtype == CLEAT_INT64))
-        integer = (int64_t)fmin(fmax(value, limits[0]), limits[1]);
+    int64_t integer = ct_saturate(dtype, value);
     memcpy(element, &integer, cleat_dtype_size(dtype));
 }
 

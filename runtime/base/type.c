@@ -70,6 +70,14 @@ void ct_element_limits(cleat_dtype dtype, double limits[2]) {
     limits[1] = end - 1;
 }
 
+int64_t ct_saturate(cleat_dtype dtype, double value) {
+    double limits[2];
+    ct_element_limits(dtype, limits);
+    double limited = fmin(fmax(value, limits[0]), limits[1]);
+    // The greatest int64 is no double, and rounds up past the end of the range.
+    return limited >= 0x1p63 ? INT64_MAX : (int64_t)limited;
+}
+
 float ct_scale_of(ct_type type, int channel) {
     if (type.quantisation.channel_scales)
         return type.quantisation.channel_scales[channel];

@@ -41,6 +41,8 @@ cleat_status ct_check_type(ct_type type, const cleat_shape *constant_shape);
 
 // The least and greatest element, which are infinite for floats.
 void ct_element_limits(cleat_dtype dtype, double limits[2]);
+// The element of an integer type next to `value` towards 0, or its nearest limit. NaN is the least.
+int64_t ct_saturate(cleat_dtype dtype, double value);
 // The value of one step in a channel: 1 if the type is not quantised.
 float ct_scale_of(ct_type type, int channel);
 

@@ -49,6 +49,7 @@ void ct_pass_tensor(ct_step *step, const char *name, const ct_view *view, int us
               known ? "" : has_type, name, storage_of(view->type.dtype), name,
               form_of(view->type, written));
 
+    step->has_int64 = step->has_int64 || ct_any_int64(view, 1);
     pass(step, &(ct_argument){.kind = CT_BUFFER, .block = view->block});
     pass(step, &(ct_argument){CT_OFFSET, view->block, sizeof(int32_t), {{view->offset}}});
     if (ct_is_quantised(view->type))
@@ -65,17 +66,19 @@ void ct_compute_exactly(ct_step *step, bool wide) {
     ct_define_word(step, "NUMBER", storage_of(step->number));
 }
 
+bool ct_any_int64(const ct_view *views, int count) {
+    for (int i = 0; i < count; i++)
+        if (views[i].type.dtype == CLEAT_INT64)
+            return true;
+    return false;
+}
+
 void ct_pass_number(ct_step *step, double value) {
-    double limits[2];
-    ct_element_limits(step->number, limits);
-    int64_t greatest = step->number == CLEAT_INT64 ? INT64_MAX : INT32_MAX;
-    int64_t integer = value > limits[0] ? greatest : -greatest - 1;
     if (step->number == CLEAT_FLOAT32) {
         CT_PASS_FLOATS(step, (float)value);
         return;
     }
-    if (value > limits[0] && value < limits[1])
-        integer = (int64_t)value;
+    int64_t integer = ct_saturate(step->number, value);
     if (step->number == CLEAT_INT64)
         ct_pass_numbers(step, &integer, sizeof integer);
     else

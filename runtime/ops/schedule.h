@@ -85,6 +85,7 @@ typedef struct ct_step {
     ct_argument arguments[CT_MAX_ARGUMENTS];
     int argument_count;
     cleat_dtype number; // What the kernel computes in.
+    bool has_int64;     // Among its tensors.
     int64_t item_count;
     int group_size;
     bool fixed_group; // Otherwise a smaller group will do, and so will spare work-items.
@@ -134,6 +135,7 @@ void ct_define_aligned(ct_step *step, int vector, bool aligned);
 
 // Makes the kernel's `number` an int, or with `wide` a long, in place of a float.
 void ct_compute_exactly(ct_step *step, bool wide);
+bool ct_any_int64(const ct_view *views, int count);
 
 // Passes the tensor that kernels/tensor.h calls `name`, and defines its type. It has no scale for
 // each channel. `use` is 0 or a sum of these.

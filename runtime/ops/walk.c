@@ -65,11 +65,8 @@ static void emit_walk(ct_schedule *schedule, const walk *w, const ct_formula *fo
     static const char *const names[MOST_OPERANDS] = {"output", "a", "b", "c"};
     static const char *const repeats[MOST_OPERANDS] = {NULL, "a_REPEATS", "b_REPEATS", "c_REPEATS"};
     ct_step *step = ct_add_step(schedule, &ct_elementwise_source, vector);
-    bool wide = false;
-    for (int i = 0; i < w->operand_count; i++)
-        wide = wide || w->views[i].type.dtype == CLEAT_INT64;
     if (formula->exact)
-        ct_compute_exactly(step, wide);
+        ct_compute_exactly(step, ct_any_int64(w->views, w->operand_count));
     ct_define(step, "WHOLE", has_whole_vectors(w, vector));
     ct_define(step, "INPUTS", w->operand_count - 1);
     ct_define(step, "DIVIDES", formula->divides);

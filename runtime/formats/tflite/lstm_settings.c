@@ -1,6 +1,7 @@
 // From an LSTM's scales and options to the numbers that its kernel takes. The integer form's
 // factors are rounded to float wherever TFLite rounds them, so that the results agree to the bit.
 #include "formats/tflite/lstm_layer.h"
+#include "ops/rescale.h"
 
 #include <math.h>
 
@@ -33,12 +34,12 @@ static void find_real_settings(const ct_tflite_lstm_layer *layer, ct_lstm_settin
 
 // Sets `factor` to real * 2^doublings.
 static cleat_status fix_factor(float real, int doublings, ct_lstm_factor *factor) {
-    int exponent;
-    float multiplier = ldexpf(frexpf(real, &exponent), 31); // A whole number.
-    if (!isfinite(real) || exponent + doublings > 30)
+    ct_rescaling fixed = ct_rescaling_of(isfinite(real) ? real : 0);
+    int exponent = doublings - fixed.shift;
+    if (!isfinite(real) || (fixed.multiplier && exponent > 30))
         return CT_TFLITE_WRONG("its scales make a factor of %g, which is beyond fixed point", real);
-    if (exponent >= -31)
-        *factor = (ct_lstm_factor){{.integer = (int32_t)multiplier}, exponent + doublings};
+    if (fixed.multiplier)
+        *factor = (ct_lstm_factor){{.integer = fixed.multiplier}, exponent};
     return CLEAT_OK;
 }
 

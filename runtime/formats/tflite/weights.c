@@ -5,6 +5,7 @@
 #include "formats/tflite/step.h"
 #include "graph/graph.h"
 #include "ops/dynamic_range.h"
+#include "ops/rescale.h"
 
 #include <math.h>
 
@@ -57,11 +58,10 @@ static cleat_status shorten_scales(const ct_tflite_step *step, ct_tflite_roles r
         return CT_NO_MEMORY();
     double others = (double)step->tensors[roles.data]->scale / step->results[0]->scale;
     for (int i = 0; i < count; i++) {
-        int exponent;
-        double fraction =
-            frexp(others * (count > 1 ? weights->scales[i] : weights->scale), &exponent);
-        double kept = fmin(round(ldexp(fraction, KEPT_BITS)), INT16_MAX);
-        scales[i] = (float)(ldexp(kept, exponent - KEPT_BITS) / others);
+        float scale = count > 1 ? weights->scales[i] : weights->scale;
+        ct_rescaling fixed = ct_rescaling_of(others * scale);
+        double kept = fmin(round(ldexp(fixed.multiplier, KEPT_BITS - 31)), INT16_MAX);
+        scales[i] = kept > 0 ? (float)(ldexp(kept, -fixed.shift - KEPT_BITS) / others) : scale;
     }
     weights->scale = scales[0];
     weights->scales = scales;
