@@ -152,6 +152,7 @@ static tool_status serve(int argc, char **argv, request *asked, clblast *routine
         return TOOL_OK;
     TOOL_TRY(choose_work(asked));
     bench_settings *settings = &asked->settings;
+    asked->arguments.own_kernels_only = true; // CLBlast is the peer.
     TOOL_TRY(tool_open_context(&asked->arguments, &settings->context));
     TOOL_TRY(tool_check(cleat_context_prefer_variant(settings->context, settings->variant)));
     bool has_peer = asked->only ? asked->only->create_peer != NULL : !asked->model;

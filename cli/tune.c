@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { DEFAULT_SECONDS = 60, BAR_WIDTH = 24, ROUNDS = 15, TIME_DIGITS = 5 };
+enum { BAR_WIDTH = 24, ROUNDS = 15, TIME_DIGITS = 5 };
 
 static volatile sig_atomic_t interrupted;
 
@@ -42,7 +42,8 @@ static bool show_progress(const cleat_tune_progress *progress, void *user) {
     return !interrupted;
 }
 
-// The two plans take turns on inputs of zeros.
+// The two plans take turns on inputs of zeros. After a round to warm up and one that counts, they
+// stop at a tenth of the search's time.
 static cleat_status time_plans(const tune_state *state, double medians[2]) {
     int inputs = cleat_plan_input_count(state->plans[0]);
     int count = inputs + cleat_plan_output_count(state->plans[0]);
@@ -52,16 +53,19 @@ static cleat_status time_plans(const tune_state *state, double medians[2]) {
                                                    : cleat_plan_output(state->plans[0], i - inputs);
         arrays[i] = host_array_create(desc->dtype, &desc->shape).data;
     }
-    double times[2][ROUNDS + 1];
+    double times[2][ROUNDS + 1], end = tool_milliseconds() + 100.0 * state->seconds;
     cleat_status status = CLEAT_OK;
-    for (int i = 0; i < 2 * (ROUNDS + 1) && status == CLEAT_OK; i++) {
-        double start = tool_milliseconds();
-        status =
-            cleat_plan_run_host(state->plans[i % 2], (const void *const *)arrays, arrays + inputs);
-        times[i % 2][i / 2] = tool_milliseconds() - start;
+    int round = 0;
+    for (; round <= ROUNDS && (round < 2 || tool_milliseconds() < end); round++) {
+        for (int side = 0; side < 2 && status == CLEAT_OK; side++) {
+            double start = tool_milliseconds();
+            status = cleat_plan_run_host(state->plans[side], (const void *const *)arrays,
+                                         arrays + inputs);
+            times[side][round] = tool_milliseconds() - start;
+        }
     }
     for (int side = 0; side < 2 && status == CLEAT_OK; side++)
-        medians[side] = tool_median(times[side] + 1, ROUNDS);
+        medians[side] = tool_median(times[side] + 1, round - 1);
     for (int i = 0; i < count; i++)
         free(arrays[i]);
     free(arrays);
@@ -137,9 +141,11 @@ static tool_status tune(const tool_syntax *syntax, const tool_arguments *argumen
 }
 
 tool_status tune_command(int argc, char **argv) {
-    tune_state state = {.seconds = DEFAULT_SECONDS, .shown_tenths = -1};
+    tune_state state = {.seconds = CLEAT_TUNE_DEFAULT_SECONDS, .shown_tenths = -1};
+    char seconds_help[64];
+    snprintf(seconds_help, sizeof seconds_help, "how long to search (default: %d)", state.seconds);
     const tool_option options[] = {
-        {"--seconds", "N", "how long to search (default: 60)", .count = &state.seconds},
+        {"--seconds", "N", seconds_help, .count = &state.seconds},
         {"--input", "FILE", "tune for the shape of this input, as run would; once for each",
          .list = &state.input_paths},
         {.name = "--weights"},

@@ -19,7 +19,9 @@ static void note_cpu_fallback(const cleat_device_info *device) {
 
 tool_status tool_open_context(const tool_arguments *arguments, cleat_context **context) {
     TOOL_TRY(tool_check(cleat_context_create(
-        &CLEAT_CONTEXT(.device = arguments->device, .precision = arguments->precision), context)));
+        &CLEAT_CONTEXT(.device = arguments->device, .precision = arguments->precision,
+                       .own_kernels_only = arguments->own_kernels_only),
+        context)));
     const cleat_device_info *device = cleat_context_device(*context);
     if (device->type == CLEAT_DEVICE_CPU && !tool_device_requested(arguments->device))
         note_cpu_fallback(device);

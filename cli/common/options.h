@@ -37,7 +37,8 @@ typedef struct tool_arguments {
     tool_list operands;
     const char *device; // NULL without --device.
     cleat_precision precision;
-    bool answered; // --help or --version was printed, and nothing is left to do.
+    bool own_kernels_only; // No option sets it: a tool may, for tool_open_context.
+    bool answered;         // --help or --version was printed, and nothing is left to do.
 } tool_arguments;
 
 // Reads argv[1] onwards.

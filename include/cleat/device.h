@@ -128,6 +128,8 @@ typedef struct cleat_context_desc {
     // unwritten shows in the result.
     bool poison_memory;
     cleat_precision precision;
+    // Never hand a product to CLBlast, whatever the tuner would find or the tuning file says.
+    bool own_kernels_only;
 } cleat_context_desc;
 #define CLEAT_CONTEXT(...) CLEAT_DESCRIPTOR(cleat_context_desc, __VA_ARGS__)
 

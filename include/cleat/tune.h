@@ -22,10 +22,14 @@ typedef struct cleat_tune_progress {
 // Returns false to end the search. It must not use the context.
 typedef bool cleat_tune_callback(const cleat_tune_progress *progress, void *user);
 
+#define CLEAT_TUNE_DEFAULT_SECONDS 60
+
 typedef struct cleat_tune_desc {
     size_t struct_size;
-    double seconds;                // No trial starts after this long. Default: 60.
-    cleat_tune_callback *callback; // Called before each trial.
+    // The search ends after this long, once the compiler or the layer that is at work has finished.
+    // Default: CLEAT_TUNE_DEFAULT_SECONDS.
+    double seconds;
+    cleat_tune_callback *callback; // Called before each trial, and during the long ones.
     void *user;
 } cleat_tune_desc;
 #define CLEAT_TUNE(...) CLEAT_DESCRIPTOR(cleat_tune_desc, __VA_ARGS__)

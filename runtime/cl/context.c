@@ -135,6 +135,7 @@ static cleat_status set_up(cleat_context *context, cleat_context_desc *desc) {
         context->max_buffer_size = CT_MIN(context->max_buffer_size, desc->max_buffer_size);
     context->max_launch_work = desc->max_launch_work;
     context->poison_memory = desc->poison_memory;
+    context->own_kernels_only = desc->own_kernels_only;
     context->cache_dir = choose_cache_dir(&context->arena, desc->cache_dir);
     if (!context->cache_dir)
         return CT_NO_MEMORY();
@@ -211,8 +212,8 @@ void *cleat_context_opencl_queue(const cleat_context *context) {
 
 cleat_status cleat_context_prefer_variant(cleat_context *context, const char *name) {
     CT_REQUIRE(context);
-    if (name && strlen(name) >= sizeof context->preferred.name)
+    if (name && strlen(name) >= sizeof context->preferred)
         return CT_INVALID("no variant has a name as long as \"%s\"", name);
-    snprintf(context->preferred.name, sizeof context->preferred.name, "%s", name ? name : "");
+    snprintf(context->preferred, sizeof context->preferred, "%s", name ? name : "");
     return CLEAT_OK;
 }

@@ -28,8 +28,8 @@ struct cleat_context {
     bool poison_memory;
     cleat_precision precision;
     ct_tuning tuning;
-    ct_choice preferred;   // It comes before the tuning.
-    bool lists_every_tile; // A layer's candidates include those that only the tuner tries.
+    char preferred[CT_VARIANT_NAME_SIZE]; // By cleat_context_prefer_variant.
+    bool own_kernels_only;
 };
 
 // Adds a reference, which cleat_context_destroy drops.

@@ -79,7 +79,7 @@ cleat_status ct_queue_finish_after(cleat_context *context, cleat_status status) 
     return status;
 }
 
-cleat_status ct_queue_finish_upload(cleat_context *context, cleat_status status) {
+cleat_status ct_queue_wait_after(cleat_context *context, cleat_status status) {
     cl_int code = drain(context);
     return status == CLEAT_OK ? ct_check(code, "finish the work on the device") : status;
 }

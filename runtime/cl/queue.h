@@ -35,7 +35,7 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
 // the caller's memory. Returns the first failure.
 cleat_status ct_queue_finish_after(cleat_context *context, cleat_status status);
 // The same, but it leaves faults for the calls that read results.
-cleat_status ct_queue_finish_upload(cleat_context *context, cleat_status status);
+cleat_status ct_queue_wait_after(cleat_context *context, cleat_status status);
 
 // Waits for all work and drops the queue.
 void ct_queue_release(cleat_context *context);

@@ -129,8 +129,8 @@ cleat_status cleat_tensor_write(cleat_tensor *tensor, const void *data, size_t b
     CT_REQUIRE(tensor);
     CT_TRY(check_host_array(tensor, data, bytes));
     ct_region region = ct_tensor_region(tensor);
-    return ct_queue_finish_upload(tensor->context,
-                                  ct_buffer_write(tensor->context, &region, data, false));
+    return ct_queue_wait_after(tensor->context,
+                               ct_buffer_write(tensor->context, &region, data, false));
 }
 
 cleat_status cleat_tensor_read(const cleat_tensor *tensor, void *data, size_t bytes) {

@@ -14,6 +14,9 @@ typedef struct ct_choice {
     int group_size;                  // For kernels that take any. 0 for the family's.
 } ct_choice;
 
+// No candidate has this name, so a layer that wants it chooses as if nothing were tuned.
+#define CT_DEFAULT_CHOICE "default"
+
 typedef struct ct_tuned_layer {
     const char *signature;
     ct_choice choice;

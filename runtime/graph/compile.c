@@ -64,8 +64,11 @@ static cleat_status make_plan(cleat_context *context, const ct_target *target,
     return status;
 }
 
-cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph, cleat_plan **plan) {
+cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph,
+                            const ct_choice *preferred, cleat_plan **plan) {
     ct_target target = ct_target_of(context);
+    if (preferred)
+        target.preferred = *preferred;
     return make_plan(context, &target, graph, plan);
 }
 

@@ -31,7 +31,7 @@ static cleat_status build_step(cleat_context *context, ct_step *step) {
         return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
                        "%s.cl takes %d bytes of arguments, but the device allows %d",
                        step->source->name, bytes, device->max_argument_bytes);
-    if (!device->has_long && strstr(step->options, "-DHAS_long"))
+    if (!device->has_long && step->has_int64)
         return CT_FAIL(CLEAT_ERROR_UNSUPPORTED, "%s has no 64-bit integers: use int32 tensors",
                        device->info.name);
     int limit = device->max_group_size;
@@ -134,39 +134,59 @@ static cleat_status add_layer(cleat_plan *plan, const ct_node *node, const ct_pr
                                      .output_shape = problem->output.shape,
                                      .flops = op->flops ? op->flops(problem) : outputs,
                                      .bytes = bytes};
+    layer->inputs = problem->inputs;
+    layer->output = problem->output;
     if (plan->context)
         ct_log(CLEAT_LOG_DEBUG, "%s \"%s\" %s: %s", node->label, node->name,
                CT_SHAPE_TEXT(&problem->output.shape), names[chosen]);
     return layer->info.name && layer->info.op ? CLEAT_OK : CT_NO_MEMORY();
 }
 
-static ct_choice wanted_for(const cleat_plan *plan, const cleat_graph *graph, const ct_node *node) {
-    const cleat_context *context = plan->schedule.target.context;
-    const ct_choice *choice = context && *context->preferred.name ? &context->preferred : NULL;
-    if (!choice && context && context->tuning.layers.count > 0) {
-        ct_signature signature = ct_signature_of(graph, node);
-        choice = ct_find_choice(context, signature.text);
-    }
-    return choice ? *choice : (ct_choice){.group_size = 0};
+static ct_choice wanted_for(const ct_target *target, const cleat_graph *graph,
+                            const ct_node *node) {
+    const cleat_context *context = target->context;
+    ct_choice choice = target->preferred;
+    if (!context || *choice.name)
+        return choice;
+    memcpy(choice.name, context->preferred, sizeof choice.name);
+    if (*choice.name || context->tuning.layers.count == 0)
+        return choice;
+    ct_signature signature = ct_signature_of(graph, node);
+    const ct_choice *tuned = ct_find_choice(context, signature.text);
+    return tuned ? *tuned : choice;
 }
 
-// The tuner's further candidates are listed only for it, and where one of them may be meant.
-static void list_further(cleat_plan *plan, const ct_problem *problem, const ct_choice *wanted,
-                         ct_candidates *list) {
-    int usual_count = list->count, found = 0;
-    bool all = plan->context && plan->context->lists_every_tile;
-    while (found < usual_count && !is_called(&list->items[found], wanted->name))
-        found++;
-    if (!all && (!*wanted->name || found < usual_count))
-        return;
-    ct_list_further_candidates(&plan->schedule, problem, list);
-    if (all)
-        return;
-    while (found < list->count && !is_called(&list->items[found], wanted->name))
-        found++;
+static int find_candidate(const ct_candidates *list, const char *name) {
+    int index = 0;
+    while (index < list->count && !is_called(&list->items[index], name))
+        index++;
+    return index;
+}
+
+// A wanted candidate that only the tuner tries joins the end of the list.
+static cleat_status add_wanted(ct_arena *scratch, const ct_schedule *schedule,
+                               const ct_problem *problem, const char *name, ct_candidates *list) {
+    int count = list->count;
+    if (!*name || find_candidate(list, name) < count)
+        return CLEAT_OK;
+    CT_TRY(ct_list_further_candidates(scratch, schedule, problem, list));
+    int found = find_candidate(list, name);
     if (found < list->count)
-        list->items[usual_count++] = list->items[found];
-    list->count = usual_count;
+        list->items[count++] = list->items[found];
+    list->count = count;
+    return CLEAT_OK;
+}
+
+static cleat_status lower(cleat_plan *plan, ct_arena *scratch, const ct_node *node,
+                          const ct_problem *problem, const ct_choice *wanted) {
+    ct_candidates list;
+    ct_list_candidates(&plan->schedule, problem, &list);
+    int steps_before = plan->schedule.steps.count, usual_count = list.count, chosen = 0;
+    CT_TRY(add_wanted(scratch, &plan->schedule, problem, wanted->name, &list));
+    CT_TRY(choose(plan, node, problem, &list, wanted, usual_count, &chosen));
+    if (plan->schedule.steps.count == steps_before)
+        return CLEAT_OK;
+    return add_layer(plan, node, problem, &list, chosen);
 }
 
 cleat_status ct_lower(cleat_plan *plan, const cleat_graph *graph, const ct_node *node,
@@ -179,14 +199,9 @@ cleat_status ct_lower(cleat_plan *plan, const cleat_graph *graph, const ct_node 
     for (int i = 0; i < node->input_count; i++)
         inputs[i] = views[node->inputs[i]];
     ct_problem problem = {&node->operation, inputs, node->input_count, views[node->output]};
-    ct_candidates list;
-    ct_list_candidates(&plan->schedule, &problem, &list);
-    int steps_before = plan->schedule.steps.count, chosen = 0;
-    int usual_count = list.count;
-    ct_choice wanted = wanted_for(plan, graph, node);
-    list_further(plan, &problem, &wanted, &list);
-    CT_TRY(choose(plan, node, &problem, &list, &wanted, usual_count, &chosen));
-    if (plan->schedule.steps.count == steps_before)
-        return CLEAT_OK;
-    return add_layer(plan, node, &problem, &list, chosen);
+    ct_choice wanted = wanted_for(&plan->schedule.target, graph, node);
+    ct_arena scratch = {0};
+    cleat_status status = lower(plan, &scratch, node, &problem, &wanted);
+    ct_arena_free(&scratch);
+    return status;
 }

@@ -122,13 +122,13 @@ cleat_status cleat_context_measure_peak(cleat_context *context, double *gflops,
     CT_REQUIRE(context);
     // The limits are the device's, whichever kernels are forced on it.
     ct_family forced = context->family;
-    char preferred = context->preferred.name[0];
+    char preferred = context->preferred[0];
     context->family = context->device.family;
-    context->preferred.name[0] = '\0';
+    context->preferred[0] = '\0';
     cleat_status status = gflops ? measure_arithmetic(context, gflops) : CLEAT_OK;
     if (status == CLEAT_OK && gigabytes_per_second)
         status = measure_copy(context, gigabytes_per_second);
     context->family = forced;
-    context->preferred.name[0] = preferred;
+    context->preferred[0] = preferred;
     return status;
 }

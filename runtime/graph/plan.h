@@ -15,6 +15,8 @@ typedef struct ct_plan_port {
 typedef struct ct_layer {
     cleat_layer_info info;
     int first_launch;
+    const ct_view *inputs; // One for each of its node's.
+    ct_view output;
 } ct_layer;
 
 // A device buffer that holds blocks of one kind.
@@ -59,7 +61,9 @@ static inline int ct_all_ports(const cleat_plan *plan) {
 cleat_status ct_rewrite(cleat_context *context, const cleat_graph *graph, cleat_graph **copy);
 
 // Compiles a graph as it stands, with no rewriting. Each output must have a node of its own.
-cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph, cleat_plan **plan);
+// `preferred` comes before the context's preference and its tuning, or is NULL.
+cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph,
+                            const ct_choice *preferred, cleat_plan **plan);
 
 // Gives each value a view. A reshape, and a part of a concatenation, share their result's memory
 // where they can.

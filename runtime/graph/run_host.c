@@ -38,7 +38,7 @@ static cleat_status upload(cleat_tensor *tensor, const void *array) {
         return ct_buffer_write(tensor->context, &region, array, false);
     }
     if (!tensor->mapped)
-        CT_TRY(ct_queue_finish_upload(tensor->context, ct_tensor_start_map(tensor, true)));
+        CT_TRY(ct_queue_wait_after(tensor->context, ct_tensor_start_map(tensor, true)));
     memcpy(tensor->mapped, array, bytes_of(tensor));
     return CLEAT_OK;
 }

@@ -2,42 +2,83 @@
 
 #include "base/numbers.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,
-                        ct_candidates *list) {
-    list->count = 0;
+// Leaves the list's variant at the generic one.
+static void propose(const ct_schedule *schedule, const ct_problem *problem, ct_candidates *list) {
     for (list->variant = problem->operation->op->variants; list->variant->propose; list->variant++)
         if (schedule->target.family.tuned)
             list->variant->propose(schedule, problem, list);
+}
+
+void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,
+                        ct_candidates *list) {
+    // The last place is the generic variant's.
+    *list = (ct_candidates){.items = list->usual, .capacity = CT_COUNT(list->usual) - 1};
+    propose(schedule, problem, list);
+    list->capacity++;
     ct_candidate *generic = &list->items[list->count++];
     *generic = (ct_candidate){.variant = list->variant, .tile = {.vector = 1}};
     snprintf(generic->name, sizeof generic->name, "%s", list->variant->name);
 }
 
-static bool same_tile(const ct_tile *a, const ct_tile *b) {
-    return a->rows == b->rows && a->columns == b->columns && a->vector == b->vector &&
-           a->depth == b->depth && a->group_rows == b->group_rows &&
-           a->group_columns == b->group_columns && a->half_math == b->half_math;
+// The lanes that share a sum, `quarters` / 4 times as many, if they still make a likely work-group.
+static int scale_lanes(int lanes, int cells, int quarters) {
+    enum { LARGEST_GROUP = 256 };
+    int scaled = lanes * quarters / 4;
+    return lanes > 1 && scaled > 1 && scaled * cells <= LARGEST_GROUP ? scaled : lanes;
 }
 
-void ct_list_further_candidates(ct_schedule *schedule, const ct_problem *problem,
-                                ct_candidates *list) {
-    schedule->target.every_tile = true;
-    for (list->variant = problem->operation->op->variants; list->variant->propose; list->variant++)
-        if (schedule->target.family.tuned)
-            list->variant->propose(schedule, problem, list);
-    schedule->target.every_tile = false;
+cleat_status ct_list_further_candidates(ct_arena *arena, const ct_schedule *schedule,
+                                        const ct_problem *problem, ct_candidates *list) {
+    // Kernels that share sums have their work-groups compiled in, so each size is a candidate.
+    static const int quarters[] = {4, 8, 2, 16, 1};
+    const ct_defaults *usual = &schedule->target.family;
+    ct_schedule wider = *schedule;
+    wider.target.every_tile = true;
+    list->arena = arena;
+    list->overflowed = false;
+    for (int i = 0; i < (usual->reduction_lanes > 1 ? CT_COUNT(quarters) : 1); i++) {
+        wider.target.family.reduction_lanes = scale_lanes(usual->reduction_lanes, 1, quarters[i]);
+        wider.target.family.strided_lanes.group_rows = scale_lanes(
+            usual->strided_lanes.group_rows, usual->strided_lanes.group_columns, quarters[i]);
+        propose(&wider, problem, list);
+    }
+    return list->overflowed ? CT_NO_MEMORY() : CLEAT_OK;
+}
+
+static double doublings_between(int a, int b) {
+    return a == b ? 0 : a > 0 && b > 0 ? fabs(log2((double)a / b)) : 1;
+}
+
+double ct_tile_distance(const ct_tile *a, const ct_tile *b) {
+    double distance = 0;
+    distance += doublings_between(a->rows, b->rows);
+    distance += doublings_between(a->columns, b->columns);
+    distance += doublings_between(a->vector, b->vector);
+    distance += doublings_between(a->depth, b->depth);
+    distance += doublings_between(a->group_rows, b->group_rows);
+    distance += doublings_between(a->group_columns, b->group_columns);
+    distance += doublings_between(a->half_math, b->half_math);
+    return distance;
+}
+
+// The first two comparisons only save time.
+static bool same_tile(const ct_tile *a, const ct_tile *b) {
+    return a->rows == b->rows && a->group_rows == b->group_rows && ct_tile_distance(a, b) == 0;
 }
 
 void ct_offer(ct_candidates *list, const ct_tile *tile, double cost, const char *format, ...) {
-    if (list->count >= CT_MAX_CANDIDATES - 1)
-        return; // The last place is the generic variant's.
     for (int i = 0; i < list->count; i++)
         if (list->items[i].variant == list->variant && same_tile(&list->items[i].tile, tile))
             return;
-    int place = list->count++;
+    if ((!list->arena && list->count == list->capacity) || !CT_APPEND(list->arena, list)) {
+        list->overflowed = true;
+        return;
+    }
+    int place = list->count - 1;
     for (; place > 0 && list->items[place - 1].variant == list->variant &&
            list->items[place - 1].cost > cost;
          place--)
@@ -92,10 +133,8 @@ cleat_status ct_keep_type(const ct_operation *operation, const ct_type *inputs, 
 ct_step *ct_add_typed_step(ct_schedule *schedule, const ct_source *source, int vector,
                            const ct_problem *problem) {
     ct_step *step = ct_add_step(schedule, source, vector);
-    bool wide = problem->output.type.dtype == CLEAT_INT64;
-    for (int i = 0; i < problem->input_count; i++)
-        wide = wide || problem->inputs[i].type.dtype == CLEAT_INT64;
     if (problem->operation->exact)
-        ct_compute_exactly(step, wide);
+        ct_compute_exactly(step, ct_any_int64(problem->inputs, problem->input_count) ||
+                                     ct_any_int64(&problem->output, 1));
     return step;
 }

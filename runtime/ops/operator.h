@@ -102,12 +102,14 @@ typedef struct ct_candidate {
     char name[CT_VARIANT_NAME_SIZE];
 } ct_candidate;
 
-enum { CT_MAX_CANDIDATES = 192 };
-
+// It points into itself, so it cannot be copied.
 typedef struct ct_candidates {
+    ct_candidate *items; // In `usual`, until further candidates outgrow that and move to `arena`.
+    int count, capacity;
+    ct_candidate usual[64];
+    ct_arena *arena;
+    bool overflowed;
     const ct_variant *variant; // The one that is proposing.
-    ct_candidate items[CT_MAX_CANDIDATES];
-    int count;
 } ct_candidates;
 
 struct ct_variant {
@@ -157,8 +159,11 @@ void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,
                         ct_candidates *list);
 
 // Appends those that only the tuner tries.
-void ct_list_further_candidates(ct_schedule *schedule, const ct_problem *problem,
-                                ct_candidates *list);
+cleat_status ct_list_further_candidates(ct_arena *arena, const ct_schedule *schedule,
+                                        const ct_problem *problem, ct_candidates *list);
+
+// The doublings and halvings that lead from one tile to the other: 0 only if they are the same.
+double ct_tile_distance(const ct_tile *a, const ct_tile *b);
 
 // `format` gives the part of the name after the variant's and a slash.
 CT_PRINTF(4)

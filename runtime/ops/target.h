@@ -38,6 +38,8 @@ typedef struct ct_balance {
 
 typedef struct ct_target {
     const cleat_context *context; // For its preferences. It may be NULL.
+    ct_choice
+        preferred; // For every layer, in place of the context's preferences, if it has a name.
     ct_defaults family;
     ct_balance balance;
     int vector; // Floats in the widest vector that pays.

@@ -82,7 +82,10 @@ cleat_status ct_rig_create(cleat_context *context, const cleat_graph *graph, con
                            ct_rig *rig) {
     *rig = (ct_rig){.context = context};
     CT_TRY(isolate(rig, graph, node));
-    CT_TRY(ct_plan_create(context, rig->graph, &rig->incumbent));
+    CT_TRY(ct_plan_create(context, rig->graph, &(ct_choice){.name = CT_DEFAULT_CHOICE},
+                          &rig->incumbent));
+    if (rig->incumbent->layers.count == 0)
+        return CT_FAIL(CLEAT_ERROR_RANGE, "it launches nothing");
     const cleat_tensor_desc *output = cleat_plan_output(rig->incumbent, 0);
     int count = ct_elements(&output->shape);
     rig->input_count = cleat_plan_input_count(rig->incumbent);
@@ -108,12 +111,22 @@ void ct_rig_destroy(ct_rig *rig) {
     ct_arena_free(&rig->arena);
 }
 
+cleat_status ct_rig_list_candidates(const ct_rig *rig, ct_arena *arena, ct_candidates *list) {
+    const ct_node *node = rig->graph->nodes.items;
+    const ct_layer *layer = rig->incumbent->layers.items;
+    ct_problem problem = {&node->operation, layer->inputs, node->input_count, layer->output};
+    ct_list_candidates(&rig->incumbent->schedule, &problem, list);
+    return ct_list_further_candidates(arena, &rig->incumbent->schedule, &problem, list);
+}
+
+void ct_rig_crown(ct_rig *rig, cleat_plan *plan) {
+    cleat_plan_destroy(rig->incumbent);
+    rig->incumbent = plan;
+}
+
 cleat_status ct_rig_compile(ct_rig *rig, const ct_choice *choice, cleat_plan **plan) {
-    ct_choice before = rig->context->preferred;
-    rig->context->preferred = *choice;
     *plan = NULL;
-    cleat_status status = ct_plan_create(rig->context, rig->graph, plan);
-    rig->context->preferred = before;
+    cleat_status status = ct_plan_create(rig->context, rig->graph, choice, plan);
     if (status == CLEAT_OK && strcmp(cleat_plan_layer(*plan, 0)->variant, choice->name) != 0) {
         cleat_plan_destroy(*plan);
         *plan = NULL;

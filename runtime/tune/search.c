@@ -1,28 +1,28 @@
-// Which layer and which choice to try next.
+// Which layer to work on next, and what becomes of each trial.
 #include "base/descriptor.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "graph/signature.h"
 #include "ops/product.h"
 #include "tune/duel.h"
+#include "tune/options.h"
 #include "tune/rig.h"
 
 #include <cleat/tune.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { DEFAULT_SECONDS = 60, TRIALS_BETWEEN_GROUPS = 3 };
-static const int group_sizes[] = {32, 256, 64, 128, 16};
+// Only one layer is on the device at a time, and setting it up costs as much as a trial or two.
+enum { TRIALS_PER_VISIT = 4 };
 
 // All the layers with one signature.
 typedef struct subject {
     const ct_node *node;
     ct_signature signature;
     int copies;
-    double seconds; // Of one, at its best so far. 0 until it is timed.
-    ct_choice best;
-    CT_LIST(const char *) untried;
-    int next_group; // In group_sizes. It starts again for each new best candidate.
+    double work; // A rough figure for one, until it is timed.
+    ct_options options;
     int trials;
     bool improved;
 } subject;
@@ -34,13 +34,36 @@ typedef struct search {
     cleat_tune_desc desc;
     cleat_tune_progress progress;
     double start;
-    CT_LIST(subject) subjects;
+    bool stopped;
+    CT_LIST(subject) subjects; // The most work first.
+    int surveyed;
+    double survey_seconds;
 } search;
 
 // These cost nothing in most plans, and so would be timed as copies that are never made.
 static bool works_in_place(const ct_node *node) {
     const ct_operator *op = node->operation.op;
     return op == &ct_reshape_op || op == &ct_concat_op || op == &ct_reinterpret_op;
+}
+
+static double work_of(const cleat_graph *graph, const ct_node *node) {
+    enum { FLOPS_PER_ELEMENT = 32 }; // In the time that memory takes to deliver one.
+    ct_view factors[CT_BIAS] = {0};
+    ct_problem problem = {&node->operation, factors, CT_BIAS,
+                          .output = {.shape = *ct_shape_of(graph, node->output)}};
+    double elements = ct_elements(&problem.output.shape);
+    for (int i = 0; i < CT_MIN(node->input_count, CT_BIAS) && node->inputs[i]; i++) {
+        factors[i].shape = *ct_shape_of(graph, node->inputs[i]);
+        elements += ct_elements(&factors[i].shape);
+    }
+    return FLOPS_PER_ELEMENT * elements +
+           (ct_is_product(&node->operation) ? ct_product_flops(&problem) : 0);
+}
+
+static int compare_work(const void *left, const void *right) {
+    const subject *a = left, *b = right;
+    double more = a->work * a->copies - b->work * b->copies;
+    return more != 0 ? (more < 0) - (more > 0) : (a->node > b->node) - (a->node < b->node);
 }
 
 static cleat_status list_subjects(search *s) {
@@ -59,161 +82,197 @@ static cleat_status list_subjects(search *s) {
         if (layer->copies++ == 0) {
             layer->node = node;
             layer->signature = signature;
+            layer->work = work_of(s->graph, node);
         }
     }
+    if (s->subjects.count > 1)
+        qsort(s->subjects.items, (size_t)s->subjects.count, sizeof(subject), compare_work);
     s->progress.layer_count = s->subjects.count;
     return CLEAT_OK;
 }
 
-static bool may_go_on(search *s) {
+static bool may_go_on(void *user) {
+    search *s = user;
     s->progress.seconds = ct_seconds() - s->start;
-    return (!s->desc.callback || s->desc.callback(&s->progress, s->desc.user)) &&
-           s->progress.seconds < s->desc.seconds;
+    s->stopped = s->stopped ||
+                 (s->desc.callback && !s->desc.callback(&s->progress, s->desc.user)) ||
+                 s->progress.seconds >= s->desc.seconds;
+    return !s->stopped;
 }
 
-// A CPU's work-groups are single threads.
-static void restart_groups(const search *s, subject *layer, const cleat_plan *plan) {
-    bool free = false;
-    for (int i = 0; i < plan->schedule.steps.count; i++)
-        free = free || !plan->schedule.steps.items[i].fixed_group;
-    layer->next_group = free && !ct_target_of(s->context).family.cpu ? 0 : CT_COUNT(group_sizes);
+// Gives a plan that has run and is right, or else NULL.
+static cleat_status prove(search *s, const subject *layer, ct_rig *rig, const ct_choice *choice,
+                          cleat_plan **plan) {
+    CT_TRY(ct_rig_compile(rig, choice, plan));
+    if (!*plan)
+        return CLEAT_OK;
+    bool right = false;
+    cleat_status status = ct_rig_check(rig, *plan, &right);
+    if (status == CLEAT_OK && right)
+        return CLEAT_OK;
+    cleat_plan_destroy(*plan);
+    *plan = NULL;
+    if (status == CLEAT_ERROR_HOST_MEMORY)
+        return status;
+    s->progress.rejected_count++;
+    ct_log(CLEAT_LOG_WARNING, "%s is rejected for %s: %s", choice->name, layer->signature.text,
+           status == CLEAT_OK ? "its result is wrong" : cleat_last_error());
+    return CLEAT_OK;
 }
 
-// Times the layer as it runs now, and lists its other candidates. A tuned variant always beats the
-// generic one, which could take long to say so.
-static cleat_status survey(search *s, subject *layer, const ct_rig *rig) {
-    const cleat_layer_info *info = cleat_plan_layer(rig->incumbent, 0);
-    const ct_choice *tuned = ct_find_choice(s->context, layer->signature.text);
-    snprintf(layer->best.name, sizeof layer->best.name, "%s", info->variant);
-    layer->best.group_size = tuned ? tuned->group_size : 0;
-    restart_groups(s, layer, rig->incumbent);
-    for (int i = 0; i < info->candidate_count; i++) {
-        bool hopeless =
-            ct_is_product(&layer->node->operation) && strcmp(info->candidates[i], "generic") == 0;
-        if (hopeless || strcmp(info->candidates[i], info->variant) == 0)
-            continue;
-        const char **name = CT_APPEND(&s->arena, &layer->untried);
-        if (name)
-            *name = ct_format(&s->arena, "%s", info->candidates[i]);
-        if (!name || !*name)
-            return CT_NO_MEMORY();
+static ct_choice choice_of(const cleat_plan *plan, int group_size) {
+    ct_choice choice = {.group_size = group_size};
+    snprintf(choice.name, sizeof choice.name, "%s", cleat_plan_layer(plan, 0)->variant);
+    return choice;
+}
+
+// Makes what an earlier trial or search chose the incumbent, and gives the choice that then runs.
+// The default takes the place of one that has turned out wrong.
+static cleat_status restore(search *s, const subject *layer, ct_rig *rig, ct_choice *running) {
+    const ct_choice *saved = ct_find_choice(s->context, layer->signature.text);
+    *running = choice_of(rig->incumbent, 0);
+    if (!saved || (!saved->group_size && strcmp(saved->name, running->name) == 0))
+        return CLEAT_OK;
+    int rejected_before = s->progress.rejected_count;
+    cleat_plan *plan;
+    CT_TRY(prove(s, layer, rig, saved, &plan));
+    if (plan) {
+        *running = choice_of(plan, saved->group_size);
+        ct_rig_crown(rig, plan);
     }
-    return ct_time_briefly(rig->incumbent, &layer->seconds);
+    if (s->progress.rejected_count == rejected_before)
+        return CLEAT_OK;
+    return ct_save_choice(s->context, layer->signature.text, running);
 }
 
-static bool has_choices_left(const subject *layer) {
-    return layer->untried.count > 0 || layer->next_group < CT_COUNT(group_sizes);
-}
-
-static bool is_a_winner(const search *s, const char *name) {
+// Times the layer as it runs now, and lists its options. A product's generic variant never beats a
+// tile, and could take long to say so.
+static cleat_status survey(search *s, subject *layer, const ct_rig *rig, const ct_choice *running) {
+    ct_arena scratch = {0};
+    ct_candidates list;
+    cleat_status status = ct_rig_list_candidates(rig, &scratch, &list);
+    if (status == CLEAT_OK)
+        status = ct_options_create(&s->arena, &list, &layer->options);
+    ct_arena_free(&scratch);
+    CT_TRY(status);
+    if (ct_is_product(&layer->node->operation))
+        ct_options_note_time(&layer->options, &(ct_choice){.name = "generic"}, 0);
     for (int i = 0; i < s->subjects.count; i++)
-        if (s->subjects.items[i].improved && strcmp(s->subjects.items[i].best.name, name) == 0)
+        if (s->subjects.items[i].improved)
+            ct_options_note_winner(&layer->options, s->subjects.items[i].options.best.name);
+    double seconds;
+    CT_TRY(ct_time_briefly(rig->incumbent, &seconds));
+    ct_options_set_best(&layer->options, running, rig->incumbent, CT_MAX(seconds, 1e-9));
+    return CLEAT_OK;
+}
+
+static bool takes_any_group(const cleat_plan *plan) {
+    for (int i = 0; i < plan->schedule.steps.count; i++)
+        if (!plan->schedule.steps.items[i].fixed_group)
             return true;
     return false;
 }
 
-// A candidate that has won elsewhere goes first: it is likely, and compiled already.
-static ct_choice take_choice(const search *s, subject *layer) {
-    ct_choice choice = layer->best;
-    bool groups_turn = layer->untried.count == 0 || layer->trials % TRIALS_BETWEEN_GROUPS == 1;
-    if (groups_turn && layer->next_group < CT_COUNT(group_sizes)) {
-        choice.group_size = group_sizes[layer->next_group++];
-        return choice;
-    }
-    const char **names = layer->untried.items;
-    int index = 0;
-    while (index < layer->untried.count && !is_a_winner(s, names[index]))
-        index++;
-    index %= layer->untried.count--;
-    snprintf(choice.name, sizeof choice.name, "%s", names[index]);
-    memmove(names + index, names + index + 1,
-            (size_t)(layer->untried.count - index) * sizeof *names);
-    return choice;
-}
-
-static cleat_status judge(search *s, subject *layer, ct_rig *rig, const ct_choice *choice,
-                          cleat_plan *plan) {
-    bool right = false;
-    cleat_status status = ct_rig_check(rig, plan, &right);
-    if (status == CLEAT_ERROR_HOST_MEMORY)
-        return status;
-    if (status != CLEAT_OK || !right) {
-        s->progress.rejected_count++;
-        ct_log(CLEAT_LOG_WARNING, "%s is rejected for %s: %s", choice->name, layer->signature.text,
-               status == CLEAT_OK ? "its result is wrong" : cleat_last_error());
-        return CLEAT_OK;
-    }
-    double ratio;
-    CT_TRY(ct_duel(rig->incumbent, plan, &ratio));
-    if (ratio == 1)
-        return CLEAT_OK;
-    ct_log(CLEAT_LOG_INFO, "%s takes %d%% of the time of %s for %s", choice->name,
-           (int)(100 * ratio), layer->best.name, layer->signature.text);
-    if (strcmp(choice->name, layer->best.name) != 0)
-        restart_groups(s, layer, plan);
+// The rig takes the plan.
+static cleat_status keep(search *s, subject *layer, ct_rig *rig, cleat_plan *plan, int group_size,
+                         double ratio) {
+    ct_choice choice = choice_of(plan, takes_any_group(plan) ? group_size : 0);
+    ct_log(CLEAT_LOG_INFO, "%s takes %d%% of the time of %s for %s", choice.name,
+           (int)(100 * ratio), layer->options.best.name, layer->signature.text);
+    ct_rig_crown(rig, plan);
+    ct_options_set_best(&layer->options, &choice, plan, layer->options.seconds * ratio);
+    for (int i = 0; i < s->subjects.count; i++)
+        ct_options_note_winner(&s->subjects.items[i].options, choice.name);
     s->progress.improved_count += !layer->improved;
     layer->improved = true;
-    layer->best = *choice;
-    layer->seconds *= ratio;
-    return ct_save_choice(s->context, layer->signature.text, choice);
+    return ct_save_choice(s->context, layer->signature.text, &choice);
 }
 
 static cleat_status try_next(search *s, subject *layer, ct_rig *rig) {
-    ct_choice choice = take_choice(s, layer);
+    ct_choice choice = ct_options_take(&layer->options);
     layer->trials++;
     s->progress.trial_count++;
     cleat_plan *plan;
-    CT_TRY(ct_rig_compile(rig, &choice, &plan));
-    cleat_status status = plan ? judge(s, layer, rig, &choice, plan) : CLEAT_OK;
+    CT_TRY(prove(s, layer, rig, &choice, &plan));
+    if (!plan)
+        return CLEAT_OK;
+    ct_verdict verdict;
+    cleat_status status = ct_duel(rig->incumbent, plan, &(ct_referee){may_go_on, s}, &verdict);
+    if (status == CLEAT_OK)
+        ct_log(CLEAT_LOG_DEBUG, "trial of %s, group %d: %.2f of the best time for %s", choice.name,
+               choice.group_size, verdict.ratio, layer->signature.text);
+    if (status == CLEAT_OK && verdict.wins)
+        return keep(s, layer, rig, plan, choice.group_size, verdict.ratio);
+    if (status == CLEAT_OK)
+        ct_options_note_time(&layer->options, &choice, layer->options.seconds * verdict.ratio);
     cleat_plan_destroy(plan);
     return status;
 }
 
-// Sets the layer up afresh, so that only one is on the device at a time.
-static cleat_status visit(search *s, subject *layer, bool first) {
+static cleat_status work_on(search *s, subject *layer, ct_rig *rig) {
+    ct_choice running;
+    CT_TRY(restore(s, layer, rig, &running));
+    if (layer->options.count == 0)
+        return survey(s, layer, rig, &running);
+    // The first trial is the one that the search was last asked about.
+    int trials = 0;
+    do
+        CT_TRY(try_next(s, layer, rig));
+    while (++trials < TRIALS_PER_VISIT && ct_options_promise(&layer->options) > 0 && may_go_on(s));
+    return CLEAT_OK;
+}
+
+static cleat_status visit(search *s, subject *layer) {
     ct_rig rig;
-    s->context->lists_every_tile = first;
     cleat_status status = ct_rig_create(s->context, s->graph, layer->node, &rig);
-    s->context->lists_every_tile = false;
-    if (status == CLEAT_ERROR_RANGE || (status == CLEAT_OK && rig.incumbent->layers.count == 0)) {
+    if (status == CLEAT_ERROR_RANGE) {
         ct_log(CLEAT_LOG_INFO, "%s cannot be tuned: %s", layer->signature.text, cleat_last_error());
-        layer->untried.count = 0;
-        layer->next_group = CT_COUNT(group_sizes);
+        layer->options = (ct_options){0};
         status = CLEAT_OK;
     } else if (status == CLEAT_OK) {
-        status = first ? survey(s, layer, &rig) : try_next(s, layer, &rig);
+        status = work_on(s, layer, &rig);
     }
     ct_rig_destroy(&rig);
     return status;
 }
 
-// Trials go to the layers in proportion to their time.
+// Trials go to the layers in proportion to their time, and to how good their next choice looks.
 static subject *neediest(const search *s) {
     subject *best = NULL;
-    double greatest = -1;
-    for (int i = 0; i < s->subjects.count; i++) {
+    double greatest = 0;
+    for (int i = 0; i < s->surveyed; i++) {
         subject *layer = &s->subjects.items[i];
-        double need = layer->seconds * layer->copies / (layer->trials + 1);
-        if (has_choices_left(layer) && need > greatest)
+        double need = layer->options.seconds * layer->copies * ct_options_promise(&layer->options) /
+                      (layer->trials + TRIALS_PER_VISIT);
+        if (need > greatest)
             best = layer, greatest = need;
     }
     return best;
 }
 
+// Layers are surveyed first. Where that is slow, the heaviest get their trials meanwhile: beyond a
+// tenth of the time allowed, surveys take no more time than trials do.
+static bool surveys_turn(const search *s) {
+    double trial_seconds = ct_seconds() - s->start - s->survey_seconds;
+    return s->survey_seconds <= s->desc.seconds / 10 + trial_seconds;
+}
+
 static cleat_status run_search(search *s, const cleat_graph *graph) {
     CT_TRY(ct_save_choice(s->context, NULL, NULL));
     // An earlier run's failure is not a candidate's.
-    CT_TRY(ct_queue_finish_upload(s->context, CLEAT_OK));
+    CT_TRY(ct_queue_wait_after(s->context, CLEAT_OK));
     CT_TRY(ct_rewrite(s->context, graph, &s->graph));
     CT_TRY(list_subjects(s));
-    for (int i = 0; i < s->subjects.count; i++) {
-        if (!may_go_on(s))
-            return CLEAT_OK;
-        CT_TRY(visit(s, &s->subjects.items[i], true));
+    while (!s->stopped) {
+        bool unsurveyed = s->surveyed < s->subjects.count;
+        subject *layer = unsurveyed && surveys_turn(s) ? NULL : neediest(s);
+        s->progress.complete = !layer && !unsurveyed;
+        if (s->progress.complete || !may_go_on(s))
+            break;
+        double start = ct_seconds();
+        CT_TRY(visit(s, layer ? layer : &s->subjects.items[s->surveyed++]));
+        s->survey_seconds += layer ? 0 : ct_seconds() - start;
     }
-    while (neediest(s) && may_go_on(s))
-        CT_TRY(visit(s, neediest(s), false));
-    s->progress.complete = !neediest(s);
     return CLEAT_OK;
 }
 
@@ -227,13 +286,10 @@ cleat_status cleat_graph_tune(cleat_context *context, const cleat_graph *graph,
         return CT_INVALID("the time for tuning is %g seconds, but it cannot be negative",
                           s.desc.seconds);
     if (s.desc.seconds == 0)
-        s.desc.seconds = DEFAULT_SECONDS;
+        s.desc.seconds = CLEAT_TUNE_DEFAULT_SECONDS;
     if (result)
         CT_TRY(ct_write_descriptor(result, &s.progress, sizeof s.progress));
-    ct_choice preferred = context->preferred;
-    context->preferred = (ct_choice){.group_size = 0};
     cleat_status status = run_search(&s, graph);
-    context->preferred = preferred;
     s.progress.seconds = ct_seconds() - s.start;
     if (result)
         ct_write_descriptor(result, &s.progress, sizeof s.progress);
