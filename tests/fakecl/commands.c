@@ -50,7 +50,11 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     cl_int event_status = (cl_int)number_setting("FAKECL_EVENT_STATUS");
     if (note_on(kernel)->slow)
         nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
-    if (event_status == 0 && !setting("FAKECL_WRONG_RESULTS") && !note_on(kernel)->wrong)
+    bool recorded = note_on(kernel)->serial;
+    if (recorded)
+        record_launch(kernel, offset, global, local);
+    if (event_status == 0 && !setting("FAKECL_WRONG_RESULTS") && !note_on(kernel)->wrong &&
+        !recorded)
         status = real.api.clEnqueueNDRangeKernel(queue, kernel, work_dim, offset, global, local,
                                                  num_events, wait_list, event);
     else if (event)

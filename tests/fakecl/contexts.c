@@ -43,7 +43,8 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
                       cl_int *errcode_ret) {
     BEGIN_CREATE(errcode_ret);
-    return adopt(real.api.clCreateBuffer(context, flags, size, host_ptr, errcode_ret), (note){0});
+    return adopt(real.api.clCreateBuffer(context, flags, size, host_ptr, errcode_ret),
+                 (note){.buffer_size = size});
 }
 
 cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info name, size_t size, void *value,

@@ -19,6 +19,9 @@
 // FAKECL_WRONG_KERNELS      The same, for kernels whose build options contain this text.
 // FAKECL_SLOW_KERNELS       Each launch of such a kernel takes 20 ms longer.
 // FAKECL_EVENT_STATUS       Launches do nothing, and only their events tell: this is their status.
+// FAKECL_RECORD             If set, nothing is compiled or run. Each kernel, argument and launch is
+//                           a line of JSON on stderr. Memory is given as its size, a value as
+//                           bytes.
 #ifndef FAKECL_H
 #define FAKECL_H
 

@@ -66,6 +66,9 @@ long raise_counter(const char *name, long floor);
 typedef struct note {
     cl_device_id device; // Of a context, a queue, a program or a kernel.
     char *source;        // Of a program, unless it came from a binary.
+    char *options;       // Of a recorded program.
+    long serial;         // Of a recorded kernel, from 1. The real library does not know that one.
+    size_t buffer_size;
     bool build_failed;
     bool wrong, slow;       // Of a program and its kernels.
     long launches, awaited; // Of a queue: how many went in, and how many the host knows are done.
@@ -80,5 +83,12 @@ void *adopt(void *handle, note first);
 // ---- programs.c ----
 
 size_t kernel_group_limit(cl_kernel kernel);
+
+// ---- record.c ----
+
+cl_kernel record_kernel(cl_program program, const char *name);
+void record_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value);
+void record_launch(cl_kernel kernel, const size_t *offset, const size_t *global,
+                   const size_t *local);
 
 #endif

@@ -78,6 +78,7 @@ void *adopt(void *handle, note first) {
     if (handle) {
         note *reused = note_on(handle); // A dead object may have had the same address.
         free(reused->source);
+        free(reused->options);
         *reused = first;
         add_to_counter("references", 1);
     }
@@ -96,11 +97,12 @@ static cl_int count_reference(cl_int status, long change) {
 #define RETAIN_AND_RELEASE(Kind, type, handle)                                                     \
     cl_int clRetain##Kind(type handle) {                                                           \
         BEGIN();                                                                                   \
-        return count_reference(real.api.clRetain##Kind(handle), 1);                                \
+        return count_reference(note_on(handle)->serial ? 0 : real.api.clRetain##Kind(handle), 1);  \
     }                                                                                              \
     cl_int clRelease##Kind(type handle) {                                                          \
         BEGIN();                                                                                   \
-        return count_reference(real.api.clRelease##Kind(handle), -1);                              \
+        return count_reference(note_on(handle)->serial ? 0 : real.api.clRelease##Kind(handle),     \
+                               -1);                                                                \
     }
 
 RETAIN_AND_RELEASE(Context, cl_context, context)

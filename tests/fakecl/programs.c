@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static char *join_source(cl_uint count, const char **strings, const size_t *lengths) {
@@ -61,6 +62,11 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
     about->slow = is_singled_out("FAKECL_SLOW_KERNELS", options);
     if (about->build_failed)
         return CL_BUILD_PROGRAM_FAILURE;
+    if (setting("FAKECL_RECORD")) {
+        free(about->options);
+        about->options = strdup(options ? options : "");
+        return about->options ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    }
     return real.api.clBuildProgram(program, 1, &real.device, options, notify, user_data);
 }
 
@@ -69,6 +75,8 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t size, v
     BEGIN();
     if (name == CL_PROGRAM_DEVICES)
         return answer(&note_on(program)->device, sizeof(void *), size, value, size_ret);
+    if (note_on(program)->options)
+        return CL_INVALID_PROGRAM_EXECUTABLE;
     return real.api.clGetProgramInfo(program, name, size, value, size_ret);
 }
 
@@ -85,6 +93,11 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
 
 cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret) {
     BEGIN_CREATE(errcode_ret);
+    if (note_on(program)->options) {
+        if (errcode_ret)
+            *errcode_ret = CL_SUCCESS;
+        return record_kernel(program, kernel_name);
+    }
     return adopt(real.api.clCreateKernel(program, kernel_name, errcode_ret),
                  (note){.device = note_on(program)->device,
                         .wrong = note_on(program)->wrong,
@@ -93,13 +106,17 @@ cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *er
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
     BEGIN();
-    return real.api.clSetKernelArg(kernel, index, size, value);
+    if (!note_on(kernel)->serial)
+        return real.api.clSetKernelArg(kernel, index, size, value);
+    record_argument(kernel, index, size, value);
+    return CL_SUCCESS;
 }
 
 size_t kernel_group_limit(cl_kernel kernel) {
-    size_t limit = 1;
-    real.api.clGetKernelWorkGroupInfo(kernel, real.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
-                                      &limit, NULL);
+    size_t limit = note_on(kernel)->serial ? SIZE_MAX : 1;
+    if (!note_on(kernel)->serial)
+        real.api.clGetKernelWorkGroupInfo(kernel, real.device, CL_KERNEL_WORK_GROUP_SIZE,
+                                          sizeof limit, &limit, NULL);
     size_t of_device = device_group_limit(note_on(kernel)->device);
     size_t imposed = (size_t)number_setting("FAKECL_KERNEL_GROUP_SIZE");
     if (of_device < limit)
@@ -115,5 +132,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
         return CL_INVALID_DEVICE;
     if (name == CL_KERNEL_WORK_GROUP_SIZE)
         return answer(&(size_t){kernel_group_limit(kernel)}, sizeof(size_t), size, value, size_ret);
+    if (note_on(kernel)->serial)
+        return CL_INVALID_VALUE;
     return real.api.clGetKernelWorkGroupInfo(kernel, real.device, name, size, value, size_ret);
 }
