@@ -1,0 +1,1 @@
+"""What scripts/evidence runs: offline compilers and Oclgrind on the default GPU kernels."""

@@ -1,0 +1,54 @@
+"""The devices that the imitation driver poses as, and the compilers that stand in for theirs."""
+
+import json
+from dataclasses import dataclass
+
+from offline.compilers import Compiler, Gcn, Ocloc, Ptxas
+
+HALF = "cl_khr_fp16"
+INTEL_SUB_GROUPS = "cl_intel_subgroups cl_intel_subgroups_short"
+NEO = f"{HALF} {INTEL_SUB_GROUPS} cl_intel_required_subgroup_size cl_khr_subgroups"
+ARM_DOT = "cl_arm_integer_dot_product_int8 cl_arm_integer_dot_product_accumulate_int8"
+
+
+@dataclass(frozen=True)
+class Device:
+    family: str
+    name: str
+    compute_units: int
+    group_size: int
+    local_kib: int
+    extensions: str
+    compilers: tuple[Compiler, ...] = ()
+
+    def machine(self) -> str:
+        """As FAKECL_MACHINE."""
+        properties = {
+            "NAME": self.name,
+            "TYPE": "CL_DEVICE_TYPE_GPU",
+            "VERSION": "OpenCL 1.2",
+            "OPENCL_C_VERSION": "OpenCL C 1.2",
+            "EXTENSIONS": self.extensions,
+            "HALF_FP_CONFIG": 0b110 if HALF in self.extensions else 0,  # Rounding and infinities.
+            "MAX_COMPUTE_UNITS": self.compute_units,
+            "MAX_WORK_GROUP_SIZE": self.group_size,
+            "MAX_WORK_ITEM_SIZES": [self.group_size] * 3,
+            "LOCAL_MEM_SIZE": self.local_kib << 10,
+            "MAX_CONSTANT_BUFFER_SIZE": 64 << 10,
+            "MAX_MEM_ALLOC_SIZE": 256 << 20,
+        }
+        return json.dumps([{"devices": [{f"CL_DEVICE_{k}": v for k, v in properties.items()}]}])
+
+
+# A family has two rows where its drivers' extensions lead to different kernels.
+DEVICES = [
+    Device("midgard", "Mali-T860", 4, 256, 32, HALF),
+    Device("bifrost", "Mali-G72", 12, 384, 32, HALF),
+    Device("bifrost", "Mali-G610", 4, 1024, 32, f"{HALF} {ARM_DOT}"),
+    Device("adreno", "Adreno 650", 3, 1024, 32, f"{HALF} cl_qcom_dot_product8"),
+    Device("fermi", "GTX 560M", 4, 1024, 48, "", (Ptxas(63),)),
+    Device("nvidia", "GTX 1060", 10, 1024, 48, "", (Ptxas(255),)),
+    Device("intel", "Intel Beignet", 20, 512, 64, INTEL_SUB_GROUPS, (Ocloc("bdw"),)),
+    Device("intel", "Intel NEO", 24, 256, 64, NEO, (Ocloc("bdw"), Ocloc("tgllp"))),
+    Device("amd", "Radeon GCN", 8, 256, 32, HALF, (Gcn(256),)),
+]

@@ -1,0 +1,107 @@
+"""Asks the library which kernels it would launch, through the imitation driver."""
+
+import ctypes
+import itertools
+import json
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from offline.devices import Device
+from offline.layers import NEIGHBOUR, Layer, Model
+from offline.tools import Failure, Missing, excerpt
+
+LAYER_LINE = re.compile(r'cleat: \S+ "(?P<name>[^"]*)" \[[\d,]*\]: (?P<variant>\S+)')
+
+
+@dataclass
+class Launch:
+    kernel: str
+    source: str
+    options: str
+    variant: str = ""
+    # By index: the size of a buffer, or the bytes of a value.
+    arguments: dict[int, int | list[int]] = field(default_factory=dict)
+    items: int = 0
+    group_size: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.kernel.removesuffix("_kernel")
+
+
+def gpu_families(build: Path) -> list[str]:
+    for name in ["cleat", "libcleat.so", "libfakecl.so"]:
+        if not (build / name).exists():
+            raise Missing(f"{build / name} is absent: build with -DCLEAT_BUILD_TESTS=ON")
+    family_name = ctypes.CDLL(str(build / "libcleat.so")).cleat_family_name
+    family_name.restype = ctypes.c_char_p
+    names = itertools.takewhile(bool, map(family_name, itertools.count()))
+    return [name.decode() for name in names if name not in (b"cpu", b"generic")]
+
+
+def write_model(folder: Path, layers: Sequence[Layer], dtype: str) -> list[str]:
+    """Returns the arguments of `cleat run`."""
+    model = Model(layers, quantised=dtype == "int8")
+    path = folder / "layers.tflite"
+    path.write_bytes(model.serialise())
+    arguments = [str(path), "--precision", "f16" if dtype == "f16" else "f32"]
+    for index, array in enumerate(model.arrays):
+        np.save(folder / f"{index}.npy", array)
+        arguments += ["--input", str(folder / f"{index}.npy")]
+    return arguments
+
+
+def read_log(log: str) -> dict[str, list[Launch]]:
+    """Each layer's launches. The library names a layer once it has created the layer's kernels."""
+    kernels: dict[int, Launch] = {}
+    layers: dict[str, list[Launch]] = {}
+    pending: list[Launch] = []
+    for line in log.splitlines():
+        if match := LAYER_LINE.fullmatch(line):
+            for launch in pending:
+                launch.variant = match["variant"]
+            layers.setdefault(match["name"], []).extend(pending)
+            pending = []
+        elif line.startswith("fakecl: {"):
+            entry = json.loads(line.removeprefix("fakecl: "))
+            if entry["event"] == "create":
+                kernels[entry["kernel"]] = Launch(entry["name"], entry["source"], entry["options"])
+                pending.append(kernels[entry["kernel"]])
+                continue
+            launch = kernels[entry["kernel"]]
+            if entry["event"] == "argument":
+                launch.arguments[entry["index"]] = entry["value"]
+            else:  # A heavy launch comes in ranges.
+                launch.items, launch.group_size = (
+                    max(launch.items, entry["end"]),
+                    entry["group_size"],
+                )
+    layers.pop(NEIGHBOUR, None)
+    return {name: [each for each in found if each.items] for name, found in layers.items()}
+
+
+def record(
+    build: Path, folder: Path, arguments: list[str], device: Device
+) -> dict[str, list[Launch]]:
+    # The user's settings, and the tuning files in the user's cache, would hide the defaults.
+    variables = {k: v for k, v in os.environ.items() if not k.startswith(("CLEAT_", "FAKECL_"))}
+    variables |= {
+        "CLEAT_OPENCL_LIBRARY": str(build / "libfakecl.so"),
+        "CLEAT_CACHE_DIR": str(folder),
+        "CLEAT_FAMILY": device.family,
+        "CLEAT_LOG": "debug",
+        "FAKECL_MACHINE": device.machine(),
+        "FAKECL_RECORD": "1",
+    }
+    command = [str(build / "cleat"), "run", *arguments]
+    result = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        ending = "\n".join(result.stderr.splitlines()[-2:])
+        raise Failure(f"cleat could not plan the layers for {device.name}: {excerpt(ending)}")
+    return read_log(result.stderr)
