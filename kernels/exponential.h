@@ -13,14 +13,10 @@ HELPER floatv exponential(floatv x) {
     floatv shifted = x * 1.44269504f + rounder, n = shifted - rounder;
     // The first part of log 2 is short, so that its product with n is exact.
     floatv r = (x - n * 0.693359375f) + n * 2.12194440e-4f;
-    floatv series = 1.0f / 5040;
-    series = series * r + 1.0f / 720;
-    series = series * r + 1.0f / 120;
-    series = series * r + 1.0f / 24;
-    series = series * r + 1.0f / 6;
-    series = series * r + 0.5f;
-    series = series * r + 1.0f;
-    series = series * r + 1.0f;
+    // A minimax fit, within 4e-9. Taken in pairs, its terms wait less on each other.
+    floatv square = r * r;
+    floatv high = (0.041668389f + 0.00836871564f * r) + 0.00138146023f * square;
+    floatv series = (1.0f + r) + ((0.49999994f + 0.166665211f * r) + high * square) * square;
     floatv power = BITS_AS(float, BITS_AS(uint, shifted) << 23);
     return x < -87.3365f ? (floatv)(0.0f) : series * power;
 #else

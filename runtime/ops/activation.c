@@ -62,5 +62,5 @@ cleat_status ct_read_activation(cleat_activation kind, const cleat_activation_pa
 
 void ct_define_activation(ct_step *step, const ct_activation *activation) {
     ct_define_word(step, "ACTIVATION", activations[activation->kind].function);
-    ct_define(step, "CURVED", activation->kind > CLEAT_LEAKY_RELU);
+    ct_define(step, "CURVED", ct_is_curved(activation));
 }

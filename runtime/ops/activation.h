@@ -14,6 +14,11 @@ static inline bool ct_is_clamp(const ct_activation *activation) {
     return activation->kind <= CLEAT_CLAMP;
 }
 
+// Whether it takes an exponential or the like, rather than a comparison or two.
+static inline bool ct_is_curved(const ct_activation *activation) {
+    return activation->kind > CLEAT_LEAKY_RELU;
+}
+
 // ACTIVATION in kernels/activation.h.
 void ct_define_activation(ct_step *step, const ct_activation *activation);
 

@@ -123,8 +123,10 @@ static void rescale_as_tflite(const ct_problem *problem, ct_formula *formula) {
 // No device divides integers in vectors, and a power's loop differs from lane to lane.
 static void propose(const ct_schedule *schedule, const ct_problem *problem, ct_candidates *list) {
     const ct_operation *operation = problem->operation;
-    if (!formula_of(operation).divides &&
-        !(operation->exact && function_of(operation) == &binary_functions[CLEAT_POWER]))
+    if (ct_is_curved(&operation->activation))
+        ct_offer_long_vectors(list, &schedule->target, ct_walk_run(problem));
+    else if (!formula_of(operation).divides &&
+             !(operation->exact && function_of(operation) == &binary_functions[CLEAT_POWER]))
         ct_offer_vectors(list, &schedule->target, ct_walk_run(problem));
 }
 

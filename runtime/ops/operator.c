@@ -115,6 +115,13 @@ void ct_offer_vectors(ct_candidates *list, const ct_target *target, int length) 
         ct_offer(list, &(ct_tile){.vector = *width}, 0, "v%d", *width);
 }
 
+void ct_offer_long_vectors(ct_candidates *list, const ct_target *target, int length) {
+    ct_widths choice = ct_vector_widths(target, length);
+    for (const int *width = choice.widths; *width; width++)
+        ct_offer(list, &(ct_tile){.vector = *width}, ct_divide_up(length, *width) * (*width + 8.0),
+                 "v%d", *width);
+}
+
 cleat_status ct_resolve_axis(int given, const cleat_shape *shape, int *axis) {
     if (given < -shape->rank || given >= shape->rank)
         return CT_INVALID("the axis is %d, but the input %s has rank %d", given,

@@ -178,6 +178,8 @@ ct_widths ct_vector_widths(const ct_target *target, int length);
 double ct_vector_cost(const ct_target *target, int length, int width);
 // Offers each width, for a kernel with no other parameter.
 void ct_offer_vectors(ct_candidates *list, const ct_target *target, int length);
+// The same for a kernel whose steps wait on each other, where two registers at once come first.
+void ct_offer_long_vectors(ct_candidates *list, const ct_target *target, int length);
 
 // Turns an axis that may count from the end into an index.
 cleat_status ct_resolve_axis(int given, const cleat_shape *shape, int *axis);

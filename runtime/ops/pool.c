@@ -15,6 +15,11 @@ static ct_problem prepared(const ct_problem *given, ct_view *input) {
     return given->operation->as.pool.count_padding ? *given : ct_without_shared_scale(given, input);
 }
 
+static void propose_windows(const ct_schedule *schedule, const ct_problem *problem,
+                            ct_candidates *list) {
+    ct_offer_long_vectors(list, &schedule->target, ct_row_length(&problem->output.shape));
+}
+
 static void emit_windows(ct_schedule *schedule, const ct_problem *given, const ct_tile *tile) {
     ct_view input;
     const ct_problem pool = prepared(given, &input), *problem = &pool;
@@ -98,7 +103,7 @@ static cleat_status type(const ct_operation *operation, const ct_type *inputs, i
 
 static const ct_variant variants[] = {
     {"global", propose_global, emit_global},
-    {"vector", ct_propose_channel_vectors, emit_windows},
+    {"vector", propose_windows, emit_windows},
     {"generic", NULL, emit_windows},
 };
 
