@@ -6,7 +6,7 @@
 // work-group on a GPU, or a thread on a CPU, reuses a panel while its block of rows is in cache.
 //   TILE_M, TILE_VECTORS, PANEL_ITEMS
 //   UNROLL  steps along the depth for each pass of the inner loop
-//   LOAD4   1 to load four steps of a row as one vector; UNROLL is then 4
+//   ROW_VECTORS  1 to load those steps of a row as one vector; UNROLL is then VEC
 //   STAGE   1 to convert stretches of the rows to floats, as vectors, before they are used
 //   CLEAR_PATH  1 to give tiles that touch no padding a path of their own
 #define EPILOGUE_ROWS TILE_M
@@ -54,15 +54,18 @@ HELPER void add_steps(factor_tile sums, const product *p, const row_pointers a, 
                       int k, int end) {
     USE_FACTORS(p);
     for (; !STAGE && k + UNROLL <= end; k += UNROLL) {
-#if LOAD4
-        factor left[4][TILE_M];
+#if ROW_VECTORS
+        factor left[VEC][TILE_M];
 #pragma unroll
         for (int i = 0; i < TILE_M; i++) {
-            factorv four = READY(input, FETCH(vector, input)(a[i] + k));
-            left[0][i] = four.x, left[1][i] = four.y, left[2][i] = four.z, left[3][i] = four.w;
+            factorv run = READY(input, FETCH(vector, input)(a[i] + k));
+            left[0][i] = run.s0, left[1][i] = run.s1, left[2][i] = run.s2, left[3][i] = run.s3;
+#if VEC == 8
+            left[4][i] = run.s4, left[5][i] = run.s5, left[6][i] = run.s6, left[7][i] = run.s7;
+#endif
         }
 #pragma unroll
-        for (int step = 0; step < 4; step++)
+        for (int step = 0; step < VEC; step++)
             add_step(sums, p, left[step], b + (k + step) * PANEL_WIDTH);
 #else
 #pragma unroll

@@ -13,8 +13,20 @@ static const ct_tile cpu_tiles[] = {
     TILE(6, 8, 4, 2, 0, 1),   TILE(8, 4, 4, 2, 0, 1),   {0},
 };
 
-// Midgard halves a core's threads above 4 vector registers and again above 8.
-static const ct_tile midgard_tiles[] = {TILE(2, 4, 4, 4, 16, 4), {0}};
+// Midgard halves a core's threads above 4 registers of 128 bits and again above 8, and spills above
+// 16. With its operands and addresses, 2x4 floats take 7, and 4x4 would take 12. Only half8 fills a
+// register with halves: two rows take 11 with their float sums, and four would spill.
+static const ct_tile midgard_tiles[] = {
+    TILE(2, 4, 4, 4, 16, 4),
+    {.rows = 2,
+     .columns = 8,
+     .vector = 8,
+     .depth = 8,
+     .group_rows = 16,
+     .group_columns = 4,
+     .half_math = true},
+    {0},
+};
 
 // Scalar lanes with 64 registers each: Bifrost, Valhall and Adreno. Desktop GPUs fall back to
 // these.

@@ -87,7 +87,8 @@ void ct_offer_tile(ct_candidates *list, const ct_target *target, const ct_produc
         product->weights.view.type.dtype == CLEAT_FLOAT16 &&
         (target->family.cpu || tile->rows * tile->columns <= MOST_SUMS))
         ct_offer(list, &twin, 0.75 * cost, "%sh", name);
-    ct_offer(list, tile, cost, "%s", name);
+    if (!tile->half_math)
+        ct_offer(list, tile, cost, "%s", name);
 }
 
 void ct_pass_product(ct_schedule *schedule, ct_step *step, const ct_product *product,

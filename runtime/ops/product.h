@@ -43,7 +43,7 @@ void ct_pass_product(ct_schedule *schedule, ct_step *step, const ct_product *pro
                      const ct_view *weights, int weights_step, const ct_tile *tile, bool whole);
 
 // Offers a tile under `name`, and before it, where that can run, its twin in half arithmetic, whose
-// name ends in "h".
+// name ends in "h". A tile that is made for halves has only that form.
 void ct_offer_tile(ct_candidates *list, const ct_target *target, const ct_product *product,
                    const ct_tile *tile, double cost, const char *name);
 

@@ -18,7 +18,7 @@ static ct_packing packing_for(const ct_product *product, const ct_tile *tile) {
 
 // Instructions issued, spread over as many work-items as can run at once.
 static double estimate(const ct_target *target, const ct_product *product, const ct_tile *tile) {
-    int vectors = tile->columns / CT_MIN(tile->vector, target->vector);
+    int vectors = tile->columns / CT_MIN(tile->vector, target->vector << tile->half_math);
     int sums = tile->rows * vectors;
     double tiles = (double)product->batch * ct_divide_up(product->rows, tile->rows) *
                    ct_divide_up(product->columns, tile->columns);
@@ -79,18 +79,18 @@ void ct_emit_register_tile(ct_schedule *schedule, const ct_problem *problem, con
     ct_view weights = ct_pack(schedule, &packing, tile->vector);
     int block_tiles = tiles_in_block(target, &product, tile);
     int blocks = ct_divide_up(product.rows, block_tiles * tile->rows);
-    bool load4 = !target->family.cpu && tile->depth == 4 && tile->vector == 4;
+    bool row_vectors = !target->family.cpu && tile->depth == tile->vector;
 
     ct_step *step = ct_add_step(schedule, &ct_register_tile_source, tile->vector);
     ct_define(step, "TILE_M", tile->rows);
     ct_define(step, "TILE_VECTORS", tile->columns / tile->vector);
     ct_define(step, "PANEL_ITEMS", tile->group_columns);
     ct_define(step, "UNROLL", tile->depth);
-    ct_define(step, "LOAD4", load4);
+    ct_define(step, "ROW_VECTORS", row_vectors);
     ct_define(step, "STAGE",
               target->family.cpu && !tile->half_math && product.input.type.dtype != CLEAT_FLOAT32);
     ct_define(step, "CLEAR_PATH", has_clear_path(target, &product));
-    ct_define_aligned(step, tile->vector, load4 && ct_left_is_aligned(&product));
+    ct_define_aligned(step, tile->vector, row_vectors && ct_left_is_aligned(&product));
     ct_pass_grid(schedule, step, block_tiles * tile->group_columns,
                  ct_divide_up(product.columns, packing.width), blocks * product.batch,
                  (double)tile->rows * tile->columns * (product.depth + 8.0));

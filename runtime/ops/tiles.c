@@ -44,6 +44,9 @@ ct_tiles ct_register_tiles(const ct_target *target) {
         for (int columns = 4; columns <= 8; columns *= 2)
             for (int i = 0; i < NARROW_GROUPS; i++)
                 add(&tiles, (ct_tile){rows, columns, 4, 4, groups[i][0], groups[i][1], false});
+    for (int rows = 1; rows <= 4; rows++)
+        for (int i = 0; i < NARROW_GROUPS; i++)
+            add(&tiles, (ct_tile){rows, 8, 8, 8, groups[i][0], groups[i][1], true});
     return tiles;
 }
 
