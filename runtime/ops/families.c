@@ -60,19 +60,19 @@ static const ct_tile no_tiles[] = {{0}};
 
 // A launch is sized to take some tens of milliseconds on the family's slowest part, which leaves
 // room under a two-second watchdog even for the generic kernels.
-#define MOBILE(tiles, pixels, lanes, launch_work)                                                  \
+#define MOBILE(tiles, pixels, lanes, launch_work, sums)                                            \
     {                                                                                              \
         .tuned = true, .group_size = 64, .items_to_fill = 256, .launch_work_log2 = (launch_work),  \
         .depthwise_pixels = (pixels), .reduction_lanes = (lanes),                                  \
         .strided_lanes = {.group_rows = (lanes) / 4, .group_columns = 4}, .local_tiles = no_tiles, \
-        .register_tiles = (tiles)                                                                  \
+        .register_tiles = (tiles), .first_layer_sums = (sums)                                      \
     }
-#define DESKTOP(tiles, fill, launch_work)                                                          \
+#define DESKTOP(tiles, fill, launch_work, sums)                                                    \
     {                                                                                              \
         .tuned = true, .group_size = 128, .items_to_fill = (fill),                                 \
         .launch_work_log2 = (launch_work), .depthwise_pixels = 4, .reduction_lanes = 64,           \
         .strided_lanes = {.group_rows = 16, .group_columns = 8}, .local_tiles = (tiles),           \
-        .register_tiles = scalar_tiles                                                             \
+        .register_tiles = scalar_tiles, .first_layer_sums = (sums)                                 \
     }
 
 static const ct_defaults families[CT_FAMILY_COUNT] = {
@@ -86,14 +86,14 @@ static const ct_defaults families[CT_FAMILY_COUNT] = {
                 .strided_lanes = {.group_rows = 1, .group_columns = 1},
                 .local_tiles = no_tiles,
                 .register_tiles = cpu_tiles},
-    [CT_MIDGARD] = MOBILE(midgard_tiles, 2, 32, 25),
-    [CT_BIFROST] = MOBILE(scalar_tiles, 4, 32, 26),
-    [CT_ADRENO] = MOBILE(scalar_tiles, 4, 64, 26),
-    [CT_FERMI] = DESKTOP(fermi_local_tiles, 512, 28),
-    [CT_NVIDIA] = DESKTOP(wide_local_tiles, 384, 30),
+    [CT_MIDGARD] = MOBILE(midgard_tiles, 2, 32, 25, 16),
+    [CT_BIFROST] = MOBILE(scalar_tiles, 4, 32, 26, 16),
+    [CT_ADRENO] = MOBILE(scalar_tiles, 4, 64, 26, 16),
+    [CT_FERMI] = DESKTOP(fermi_local_tiles, 512, 28, 16),
+    [CT_NVIDIA] = DESKTOP(wide_local_tiles, 384, 30, 64),
     // Intel calls each execution unit a compute unit.
-    [CT_INTEL] = DESKTOP(narrow_local_tiles, 64, 26),
-    [CT_AMD] = DESKTOP(wide_local_tiles, 512, 28),
+    [CT_INTEL] = DESKTOP(narrow_local_tiles, 64, 26, 32),
+    [CT_AMD] = DESKTOP(wide_local_tiles, 512, 28, 32),
 };
 
 // The CPU's are measured. A GPU's follow from the published rates of the family's part with the

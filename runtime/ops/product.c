@@ -110,6 +110,12 @@ void ct_pass_product(ct_schedule *schedule, ct_step *step, const ct_product *pro
         ct_pass_window(step, product->window, product->problem);
 }
 
+void ct_pass_zeros(ct_schedule *schedule, ct_step *step, const ct_product *product) {
+    ct_view zeros = ct_zeros(schedule, product->input.type, product->tap_channels);
+    zeros.type = CT_PLAIN(zeros.type.dtype);
+    ct_pass_tensor(step, "zeros", &zeros, CT_FLAT);
+}
+
 void ct_emit_generic_product(ct_schedule *schedule, const ct_problem *problem,
                              const ct_tile *tile) {
     // Without a tile's reuse, each multiply-add waits for two loads.

@@ -42,6 +42,9 @@ bool ct_left_is_aligned(const ct_product *product);
 void ct_pass_product(ct_schedule *schedule, ct_step *step, const ct_product *product,
                      const ct_view *weights, int weights_step, const ct_tile *tile, bool whole);
 
+// Passes FLAT_SOURCE(zeros): one tap of the input's zero, to be read in place of the padding.
+void ct_pass_zeros(ct_schedule *schedule, ct_step *step, const ct_product *product);
+
 // Offers a tile under `name`, and before it, where that can run, its twin in half arithmetic, whose
 // name ends in "h". A tile that is made for halves has only that form.
 void ct_offer_tile(ct_candidates *list, const ct_target *target, const ct_product *product,
@@ -56,6 +59,7 @@ void ct_offer_tile(ct_candidates *list, const ct_target *target, const ct_produc
 CT_DECLARE_VARIANT(depthwise);
 CT_DECLARE_VARIANT(winograd);
 CT_DECLARE_VARIANT(matvec);
+CT_DECLARE_VARIANT(first_layer);
 CT_DECLARE_VARIANT(local_tile);
 CT_DECLARE_VARIANT(register_tile);
 void ct_emit_generic_product(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile);

@@ -96,9 +96,6 @@ void ct_emit_register_tile(ct_schedule *schedule, const ct_problem *problem, con
                  (double)tile->rows * tile->columns * (product.depth + 8.0));
     ct_pass_product(schedule, step, &product, &weights, (int)ct_packed_size(&packing), tile, true);
     CT_PASS_INTS(step, block_tiles * tile->rows, blocks, taps_are_joinable(&product), 0);
-    if (product.window) {
-        ct_view zeros = ct_zeros(schedule, product.input.type, product.tap_channels);
-        zeros.type = CT_PLAIN(zeros.type.dtype);
-        ct_pass_tensor(step, "zeros", &zeros, CT_FLAT);
-    }
+    if (product.window)
+        ct_pass_zeros(schedule, step, &product);
 }

@@ -23,6 +23,7 @@ typedef struct ct_defaults {
     int items_to_fill;     // Work-items that keep one compute unit busy.
     int launch_work_log2;  // Multiply-adds in one launch, for each compute unit; 0 for no limit.
     int depthwise_pixels;  // For each work-item.
+    int first_layer_sums;  // The most for each work-item; 0 leaves first layers to the tiles.
     int reduction_lanes;   // Work-items that share a sum along contiguous memory.
     ct_tile strided_lanes; // The work-group for sums across contiguous memory.
     const ct_tile *local_tiles, *register_tiles;

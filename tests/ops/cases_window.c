@@ -20,7 +20,7 @@ static void fit_input(network *net, window_case *axis, cleat_padding padding, in
                  axis->taps, axis->stride, axis->dilation, padding, axis->before, axis->after);
 }
 
-// The first six are the small set.
+// The first seven are the small set.
 typedef enum conv_kind {
     THREE_BY_THREE,
     POINTWISE,
@@ -83,7 +83,7 @@ static conv_channels choose_channels(network *net, conv_kind kind, int turn) {
     case POINTWISE:
         return (conv_channels){1, case_size(net, 65), case_size(net, 129)};
     case FIRST_LAYER:
-        return (conv_channels){1, 1 + turn % 4, case_size(net, 65)};
+        return (conv_channels){1, 1 + (turn + 2) % 4, 1 + case_size(net, 64)};
     case WHOLE_VECTORS:
         return (conv_channels){1 + turn / 2 % 2, 4 * case_int(net, 1, 4), 16 * case_int(net, 1, 4)};
     case EMPTY_TENSOR:
@@ -116,6 +116,9 @@ void generate_conv2d(network *net, int index) {
         fit_input(net, &axes[i], desc.padding, axes[i].taps);
         if (kind == WHOLE_IMAGE)
             axes[i].input = axes[i].taps;
+        // Enough for two windows along each side.
+        if (kind == FIRST_LAYER)
+            axes[i].input += 2;
         desc.stride[i] = axes[i].stride;
         desc.dilation[i] = axes[i].dilation;
         desc.pad_before[i] = axes[i].before;

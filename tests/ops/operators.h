@@ -21,7 +21,8 @@
     ROW(slice, ONE, 36, 3, "vector", "generic")                                                    \
     ROW(broadcast, ONE, 24, 3, "vector", "generic")                                                \
     ROW(gemm, FOUR, 64, 5, "matvec", "local_tile", "register_tile", "generic")                     \
-    ROW(conv2d, THREE, 70, 6, "depthwise", "matvec", "local_tile", "register_tile", "generic")     \
+    ROW(conv2d, THREE, 70, 7, "depthwise", "matvec", "first_layer", "local_tile", "register_tile", \
+        "generic")                                                                                 \
     ROW(pool2d, ONE, 48, 4, "global", "vector", "generic")                                         \
     ROW(pad, ONE, 30, 3, "vector", "generic")                                                      \
     ROW(concat, LIST, 30, 3, "vector", "generic")                                                  \

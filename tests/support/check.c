@@ -116,7 +116,7 @@ bool check_plan(const network *net, cleat_context *context, cleat_plan *plan) {
     return !fault;
 }
 
-static bool check_candidate(const network *net, cleat_context *context, const char *name) {
+bool check_candidate(const network *net, cleat_context *context, const char *name) {
     int oversized_before = count_oversized_kernels();
     MUST(cleat_context_prefer_variant(context, name));
     cleat_plan *plan = checked_plan_create(net, context);

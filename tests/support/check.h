@@ -18,6 +18,8 @@ const char *run_fault(const network *net, cleat_context *context, cleat_plan *pl
 // checker sees every read beyond a tensor. A fault fails the test, which goes on.
 bool check_plan(const network *net, cleat_context *context, cleat_plan *plan);
 
+// The same for a plan that must use the candidate of that name.
+bool check_candidate(const network *net, cleat_context *context, const char *name);
 // Checks a plan for every candidate of every layer, and adds their variants to `variants`.
 bool check_every_candidate(const network *net, cleat_context *context, name_set *variants);
 
