@@ -1,5 +1,6 @@
 """Registers and spills, from the offline compilers. Each takes preprocessed OpenCL C."""
 
+import math
 import os
 import re
 import tempfile
@@ -119,20 +120,24 @@ class Ocloc:
 
     def measure(self, cache: Cache, source: str) -> Usage:
         command = ["ocloc", "compile", "-file", "kernel.cl", "-device", self.name]
+        wanted = r"(?:PerThread\w+ ?=|Largest\w+ =|//\.spill size) \d+"
 
         def compile_kernel() -> str:
             with tempfile.TemporaryDirectory() as folder:
                 Path(folder, "kernel.cl").write_text(source)
                 dump = {"IGC_ShaderDumpEnable": "1", "IGC_DumpToCustomDir": folder}
                 run(command, folder=folder, variables=dump)
-                tokens = "".join(path.read_text() for path in Path(folder).glob("*.cos"))
-                return "\n".join(re.findall(r"(?:PerThread|Largest)\w+ ?= \d+", tokens))
+                paths = [*Path(folder).glob("*.cos"), *Path(folder).glob("*.asm")]
+                return "\n".join(re.findall(wanted, "".join(map(Path.read_text, paths))))
 
-        report = cache.get([identity("ocloc"), command, source], compile_kernel)
+        report = cache.get([identity("ocloc"), command, wanted, source], compile_kernel)
         lanes = number(r"LargestCompiledSIMDSize = (\d+)", report)
-        scratch = sum(map(int, re.findall(r"PerThreadScratchSpace ?= (\d+)", report)))
         arrays = sum(map(int, re.findall(r"PerThreadPrivateMemorySize ?= (\d+)", report)))
-        return Usage(1024 // lanes, scratch // lanes + arrays, f"SIMD{lanes}")
+        # Scratch space comes in whole kilobytes. The assembly gives the exact size of a spill.
+        sizes = re.findall(r"spill size (\d+)", report)
+        sizes = sizes or re.findall(r"PerThreadScratchSpace = (\d+)", report)
+        spilled = math.ceil(max(map(int, sizes), default=0) / lanes)
+        return Usage(1024 // lanes, spilled + arrays, f"SIMD{lanes}")
 
 
 Compiler = Ptxas | Gcn | Ocloc

@@ -10,7 +10,6 @@ from ai_edge_litert import schema_py_generated as schema
 from tflite_writer import Writer, options, with_fields
 
 TYPES = ["f32", "f16", "int8"]
-NEIGHBOUR = "neighbour"
 RELU6 = schema.ActivationFunctionType.RELU6
 
 
@@ -37,11 +36,11 @@ class Layer:
 
     @property
     def work(self) -> int:
-        """Multiply-adds by the textbook method, or without weights, the input's elements."""
-        if not self.kind.endswith("CONV_2D"):
-            return math.prod(self.input_shape)
-        depth = self.window**2 * (self.shape[2] if self.kind == "CONV_2D" else 1)
-        return math.prod(self.output_shape) * depth
+        """Multiply-adds by the textbook method, or if it has no products, the input's elements."""
+        taps = math.prod(self.output_shape) * self.window**2
+        if self.filters:
+            return taps * self.shape[2]
+        return taps if self.kind == "DEPTHWISE_CONV_2D" else math.prod(self.input_shape)
 
 
 LAYERS = [
@@ -52,6 +51,7 @@ LAYERS = [
     Layer("pointwise-batch", "CONV_2D", (16, 28, 128), 256, then=("ADD",)),
     Layer("3x3", "CONV_2D", (1, 56, 64), 64, 3, then=("ADD",)),
     Layer("3x3-deep", "CONV_2D", (1, 7, 512), 512, 3),
+    Layer("3x3-batch", "CONV_2D", (16, 28, 128), 128, 3),
     Layer("3x3-odd", "CONV_2D", (1, 30, 19), 37, 3),
     Layer("strided-batch", "CONV_2D", (16, 56, 64), 128, 3, 2),
     Layer("first-3x3", "CONV_2D", (1, 224, 3), 32, 3, 2),
@@ -61,6 +61,7 @@ LAYERS = [
     Layer("depthwise-5x5", "DEPTHWISE_CONV_2D", (1, 28, 120), window=5),
     Layer("depthwise-5x5-s2", "DEPTHWISE_CONV_2D", (1, 56, 72), window=5, stride=2),
     Layer("matvec", "CONV_2D", (1, 1, 1280), 1000),
+    Layer("matmul", "BATCH_MATMUL", (1, 16, 64), 256),
     Layer("max-pool", "MAX_POOL_2D", (1, 112, 64), window=3, stride=2),
     Layer("global-pool", "MEAN", (1, 7, 1280)),
     Layer("softmax", "SOFTMAX", (16, 1, 1000)),
@@ -76,7 +77,6 @@ class Model(Writer):
         super().__init__()
         self.quantised = quantised
         self.random = np.random.default_rng(0)
-        self.arrays: list[Any] = []
         for layer in layers:
             self._add_layer(layer)
 
@@ -95,14 +95,12 @@ class Model(Writer):
     def _neighbour(self, source: int) -> int:
         tensor = self.graph.tensors[source]
         settings = options("Pool2D", filter_height=2, filter_width=2, stride_h=1, stride_w=1)
-        result = self._result("MAX_POOL_2D", [source], settings, NEIGHBOUR, tensor.shape)
+        result = self._result("MAX_POOL_2D", [source], settings, "neighbour", tensor.shape)
         self.graph.tensors[result].quantization = tensor.quantization
         return result
 
     def _source(self, shape: list[int]) -> int:
-        fields = self._type(0.05, zero=-3)
-        self.arrays.append(np.zeros(shape, fields["dtype"]))
-        source = self.input(shape, **fields)
+        source = self.input(shape, **self._type(0.05, zero=-3))
         is_picture = shape[-1] == 3
         return source if is_picture else self._neighbour(source)
 
@@ -128,6 +126,8 @@ class Model(Writer):
             case "DEPTHWISE_CONV_2D":
                 settings = options("DepthwiseConv2D", depth_multiplier=1, **strides, **limits)
                 return self._weights(layer), settings
+            case "BATCH_MATMUL":
+                return [self._source([1, 1, layer.shape[2], layer.filters])], options("BatchMatMul")
             case "MAX_POOL_2D":
                 window = {"filter_height": layer.window, "filter_width": layer.window}
                 return [], options("Pool2D", **strides, **window)

@@ -4,6 +4,7 @@ The exit status is 1 if a kernel spills or a tool fails on it, and else 3 if a t
 """
 
 import argparse
+import itertools
 import json
 import os
 import sys
@@ -18,19 +19,21 @@ from pathlib import Path
 from offline import loads, report
 from offline.compilers import Ocloc
 from offline.devices import DEVICES, Device
-from offline.layers import LAYERS, TYPES, Layer
-from offline.recording import Launch, gpu_families, record, write_model
+from offline.layers import LAYERS, TYPES, Model
+from offline.recording import Launch, gpu_families, record
 from offline.tools import HERE, Cache, Failure, Missing, preprocess
 
 PASSED, FAILED, INCOMPLETE = 0, 1, 3
+NAME_WIDTH = 32  # Converters join the names of everything that they fuse.
 
 
 @dataclass(frozen=True)
 class Case:
     device: Device
-    layer: Layer
+    layer: str
     dtype: str
     launch: Launch
+    work: int
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -42,6 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--type", nargs="+", choices=TYPES, default=TYPES)
     add("--layer", nargs="+", default=["*"], metavar="PATTERN", help=f"among {names}")
     add("--kernel", nargs="+", default=["*"], metavar="PATTERN", help="such as local_tile")
+    add("--model", type=Path, metavar="FILE", help="its kernels' registers, not the layers'")
     add("--only", choices=["registers", "loads"])
     add("--limit", type=int, metavar="N", help="registers for ptxas and GCN, not the family's")
     add("--every-group", action="store_true", help="count whole launches, which is slow")
@@ -56,6 +60,10 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f'no layer is called "{pattern}": choose among {names}')
     if arguments.jobs < 1 or not 24 <= (255 if arguments.limit is None else arguments.limit) <= 255:
         parser.error("--jobs must be at least 1, and --limit from 24 to 255")
+    if arguments.model:
+        if arguments.only == "loads" or arguments.layer != ["*"]:
+            parser.error("--model goes with neither --layer nor --only loads")
+        arguments.only = "registers"
     arguments.build = arguments.build.resolve()
     return arguments
 
@@ -81,18 +89,34 @@ def choose_devices(arguments: argparse.Namespace) -> list[Device]:
     return devices
 
 
-def list_cases(arguments: argparse.Namespace, devices: list[Device]) -> list[Case]:
+def standard_cases(arguments: argparse.Namespace, devices: list[Device]) -> Iterator[Case]:
     layers = [layer for layer in LAYERS if matches(layer.name, arguments.layer)]
-    cases: list[Case] = []
     for dtype in arguments.type:
         with tempfile.TemporaryDirectory() as folder:
-            model = write_model(Path(folder), layers, dtype)
-            for device in devices:
-                launches = record(arguments.build, Path(folder), model, device)
-                for layer in layers:
-                    if not launches.get(layer.name):
-                        raise Failure(f"the log shows no launch for {layer.name} on {device.name}")
-                    cases += [Case(device, layer, dtype, each) for each in launches[layer.name]]
+            model, precision = Path(folder, "layers.tflite"), dtype.replace("int8", "f32")
+            model.write_bytes(Model(layers, quantised=dtype == "int8").serialise())
+            plans = list(record(arguments.build, model, precision, devices))
+        for (device, launches), layer in itertools.product(plans, layers):
+            if not launches.get(layer.name):
+                raise Failure(f"the log shows no launch for {layer.name} on {device.name}")
+            for launch in launches[layer.name]:
+                yield Case(device, layer.name, dtype, launch, layer.work)
+
+
+def model_cases(arguments: argparse.Namespace, devices: list[Device]) -> Iterator[Case]:
+    """Each program of the user's model once, under the first layer that uses it."""
+    for precision in dict.fromkeys(dtype.replace("int8", "f32") for dtype in arguments.type):
+        for device, launches in record(arguments.build, arguments.model, precision, devices):
+            programs: dict[tuple[str, str], Case] = {}
+            for name, own in launches.items():
+                for launch in own:
+                    case = Case(device, name[-NAME_WIDTH:], precision, launch, work=0)
+                    programs.setdefault((launch.kernel, launch.options), case)
+            yield from programs.values()
+
+
+def list_cases(arguments: argparse.Namespace, devices: list[Device]) -> list[Case]:
+    cases = list((model_cases if arguments.model else standard_cases)(arguments, devices))
     chosen = [case for case in cases if matches(case.launch.name, arguments.kernel)]
     if not chosen:
         names = ", ".join(sorted({case.launch.name for case in cases}))
@@ -111,8 +135,8 @@ def noting_problems(row: report.Row) -> Iterator[None]:
 
 
 def examine(case: Case, cache: Cache, arguments: argparse.Namespace) -> report.Row:
-    device, layer, launch = case.device, case.layer, case.launch
-    names = device.family, device.name, layer.name, case.dtype, launch.name, launch.variant
+    device, launch = case.device, case.launch
+    names = device.family, device.name, case.layer, case.dtype, launch.name, launch.variant
     row = report.Row(*names, launch.options)
     with noting_problems(row):
         source = preprocess(cache, launch.source, launch.options, device.extensions)
@@ -121,7 +145,7 @@ def examine(case: Case, cache: Cache, arguments: argparse.Namespace) -> report.R
                 row.compilers[compiler.name] = compiler.measure(cache, source)
         if arguments.only != "registers":
             row.per_multiply_add = loads.count(
-                cache, launch, source, layer.work, arguments.every_group
+                cache, launch, source, case.work, arguments.every_group
             )
     return row
 

@@ -6,14 +6,15 @@ import json
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from offline.devices import Device
-from offline.layers import NEIGHBOUR, Layer, Model
 from offline.tools import Failure, Missing, excerpt
 
 LAYER_LINE = re.compile(r'cleat: \S+ "(?P<name>[^"]*)" \[[\d,]*\]: (?P<variant>\S+)')
@@ -45,16 +46,24 @@ def gpu_families(build: Path) -> list[str]:
     return [name.decode() for name in names if name not in (b"cpu", b"generic")]
 
 
-def write_model(folder: Path, layers: Sequence[Layer], dtype: str) -> list[str]:
-    """Returns the arguments of `cleat run`."""
-    model = Model(layers, quantised=dtype == "int8")
-    path = folder / "layers.tflite"
-    path.write_bytes(model.serialise())
-    arguments = [str(path), "--precision", "f16" if dtype == "f16" else "f32"]
-    for index, array in enumerate(model.arrays):
-        np.save(folder / f"{index}.npy", array)
-        arguments += ["--input", str(folder / f"{index}.npy")]
-    return arguments
+def run_cleat(build: Path, folder: Path, device: Device, *arguments: str) -> tuple[Any, str]:
+    """Returns its JSON and its log."""
+    # The user's settings, and the tuning files in the user's cache, would hide the defaults.
+    variables = {k: v for k, v in os.environ.items() if not k.startswith(("CLEAT_", "FAKECL_"))}
+    variables |= {
+        "CLEAT_OPENCL_LIBRARY": str(build / "libfakecl.so"),
+        "CLEAT_CACHE_DIR": str(folder),
+        "CLEAT_FAMILY": device.family,
+        "CLEAT_LOG": "debug",
+        "FAKECL_MACHINE": device.machine(),
+        "FAKECL_RECORD": "1",
+    }
+    command = [str(build / "cleat"), *arguments, "--json"]
+    result = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        ending = excerpt("\n".join(result.stderr.splitlines()[-2:]))
+        raise Failure(f"cleat {arguments[0]} failed as {device.name}: {ending}")
+    return json.loads(result.stdout), result.stderr
 
 
 def read_log(log: str) -> dict[str, list[Launch]]:
@@ -82,26 +91,17 @@ def read_log(log: str) -> dict[str, list[Launch]]:
                     max(launch.items, entry["end"]),
                     entry["group_size"],
                 )
-    layers.pop(NEIGHBOUR, None)
     return {name: [each for each in found if each.items] for name, found in layers.items()}
 
 
 def record(
-    build: Path, folder: Path, arguments: list[str], device: Device
-) -> dict[str, list[Launch]]:
-    # The user's settings, and the tuning files in the user's cache, would hide the defaults.
-    variables = {k: v for k, v in os.environ.items() if not k.startswith(("CLEAT_", "FAKECL_"))}
-    variables |= {
-        "CLEAT_OPENCL_LIBRARY": str(build / "libfakecl.so"),
-        "CLEAT_CACHE_DIR": str(folder),
-        "CLEAT_FAMILY": device.family,
-        "CLEAT_LOG": "debug",
-        "FAKECL_MACHINE": device.machine(),
-        "FAKECL_RECORD": "1",
-    }
-    command = [str(build / "cleat"), "run", *arguments]
-    result = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        ending = "\n".join(result.stderr.splitlines()[-2:])
-        raise Failure(f"cleat could not plan the layers for {device.name}: {excerpt(ending)}")
-    return read_log(result.stderr)
+    build: Path, model: Path, precision: str, devices: Sequence[Device]
+) -> Iterator[tuple[Device, dict[str, list[Launch]]]]:
+    with tempfile.TemporaryDirectory() as name:
+        folder, arguments = Path(name), ["run", str(model), "--precision", precision]
+        ports = run_cleat(build, folder, devices[0], "info", str(model))[0]["inputs"]
+        for index, port in enumerate(ports):
+            np.save(folder / f"{index}.npy", np.zeros(port["shape"], port["dtype"]))
+            arguments += ["--input", str(folder / f"{index}.npy")]
+        for device in devices:
+            yield device, read_log(run_cleat(build, folder, device, *arguments)[1])

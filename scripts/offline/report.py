@@ -94,7 +94,7 @@ def summary(devices: Sequence[Device], rows: Sequence[Row]) -> str:
 def as_text(devices: Sequence[Device], rows: Sequence[Row]) -> str:
     parts = [
         "Registers and spilled bytes are those of one work-item. Loads and their bytes are for\n"
-        "each multiply-add of the layer, or for each input element if it has no weights."
+        "each multiply-add of the layer, or for each input element if it has no products."
     ]
     for device in devices:
         if own := [row for row in rows if row.device == device.name]:
