@@ -34,18 +34,9 @@
 #endif
 
 #if RESCALED
-// Each holds a tensor's zero, a multiplier and a shift, and the bits that an input is first raised
-// by.
 #define RESCALING , int4 output_rescaling, int4 a_rescaling, int4 b_rescaling
-
-HELPER intv before(intv element, int4 rescaling) {
-    intv steps = (element - rescaling.x) * (1 << rescaling.w);
-    return RESCALED == 2 ? scale_down(steps, (intv)(rescaling.y), (intv)(rescaling.z)) : steps;
-}
-
-HELPER intv after(intv value, int4 rescaling) {
-    return scale_down(value, (intv)(rescaling.y), (intv)(rescaling.z)) + rescaling.x;
-}
+#define before(element, rescaling) rescale_operand(element, rescaling, RESCALED == 2)
+#define after rescale_result
 #else
 #define RESCALING
 #define before(element, rescaling) (element)

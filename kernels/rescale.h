@@ -27,4 +27,22 @@ HELPER intv scale_down(intv value, intv multiplier, intv shift) {
     return divide_by_power(times_wide_fraction(value, multiplier), shift);
 }
 
+// A sum, difference or product of 8-bit tensors is computed between these two. A `rescaling` holds
+// the tensor's zero, a multiplier and a shift, and the bits that a term is first raised by. The
+// factors of a product are not rescaled.
+HELPER intv rescale_operand(intv element, int4 rescaling, bool is_term) {
+    intv steps = element - rescaling.x;
+    return is_term ? scale_down(steps << rescaling.w, (intv)(rescaling.y), (intv)(rescaling.z))
+                   : steps;
+}
+
+HELPER intv rescale_result(intv value, int4 rescaling) {
+    return scale_down(value, (intv)(rescaling.y), (intv)(rescaling.z)) + rescaling.x;
+}
+
+HELPER intv limit_levels(intv element, int2 levels) {
+    element = LARGER(element, (intv)(levels.x));
+    return SMALLER(element, (intv)(levels.y));
+}
+
 #endif

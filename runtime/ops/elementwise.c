@@ -7,8 +7,6 @@
 #include "ops/rescale.h"
 #include "ops/walk.h"
 
-#include <math.h>
-
 // What a function gives.
 typedef enum result_rule {
     REAL,       // Always float32.
@@ -85,39 +83,20 @@ static ct_formula formula_of(const ct_operation *operation) {
     return formula;
 }
 
-// Between 8-bit tensors, results often fall on a tie or close to one, and a network grows each one
-// that rounds the other way. So sums, differences and products follow TFLite's integer arithmetic.
 static void rescale_as_tflite(const ct_problem *problem, ct_formula *formula) {
-    enum { HEADROOM = 20 };
     const ct_operation *operation = problem->operation;
-    if (operation->op != &ct_binary_op || operation->as.binary > CLEAT_MULTIPLY ||
-        !ct_is_clamp(&operation->activation))
+    if (operation->op != &ct_binary_op)
         return;
-    const ct_view *views[] = {&problem->output, &problem->inputs[0], &problem->inputs[1]};
-    float scales[3];
-    for (int i = 0; i < 3; i++) {
-        if (!ct_is_quantised_byte(views[i]))
-            return;
-        scales[i] = views[i]->type.quantisation.scale;
-    }
-    bool product = operation->as.binary == CLEAT_MULTIPLY;
-    double unit = 2.0 * fmaxf(scales[1], scales[2]);
-    double factors[] = {product ? scales[1] * scales[2] / scales[0]
-                                : ldexp(unit / scales[0], -HEADROOM),
-                        scales[1] / unit, scales[2] / unit};
-    if (!(factors[0] < 1))
+    const ct_type types[] = {problem->output.type, problem->inputs[0].type,
+                             problem->inputs[1].type};
+    ct_byte_arithmetic bytes;
+    if (!ct_find_byte_arithmetic(operation->as.binary, &operation->activation, types, &bytes))
         return;
-    for (int i = 0; i < 3; i++) {
-        ct_rescaling rescaling = ct_rescaling_of(factors[i]);
-        const int32_t numbers[] = {views[i]->type.quantisation.zero_point, rescaling.multiplier,
-                                   rescaling.shift, product ? 0 : HEADROOM};
-        memcpy(formula->rescalings[i], numbers, sizeof numbers);
-    }
-    int levels[2];
-    ct_clamp_levels(&operation->activation, problem->output.type, levels);
-    formula->activation = (ct_activation){CLEAT_CLAMP, {(float)levels[0], (float)levels[1]}};
+    memcpy(formula->rescalings, bytes.rescalings, sizeof bytes.rescalings);
+    formula->activation =
+        (ct_activation){CLEAT_CLAMP, {(float)bytes.levels[0], (float)bytes.levels[1]}};
     formula->exact = true;
-    formula->rescaled = product ? 1 : 2;
+    formula->rescaled = operation->as.binary == CLEAT_MULTIPLY ? 1 : 2;
 }
 
 // No device divides integers in vectors, and a power's loop differs from lane to lane.

@@ -31,9 +31,15 @@ static double unit_of_sum(const ct_problem *problem, int column) {
 
 // ---- Between 8-bit tensors ----
 
-// From a column's sum to steps of the output.
+// The type that the product is rounded to.
+static ct_type product_type(const ct_problem *problem) {
+    const ct_operation *operation = problem->operation;
+    return operation->late_residual.present ? operation->late_residual.type : problem->output.type;
+}
+
+// From a column's sum to steps of that type.
 static double multiplier_of(const ct_problem *problem, int column) {
-    return unit_of_sum(problem, column) / problem->output.type.quantisation.scale;
+    return unit_of_sum(problem, column) / product_type(problem).quantisation.scale;
 }
 
 // A bias is stored in the units of the sum, but for a file's rounding of that scale.
@@ -43,8 +49,7 @@ static bool bias_is_in_units(const ct_problem *problem, int column) {
 }
 
 // A multiplier of 1 or more first doubles the sum, as often as it takes.
-static bool stays_in_32_bits(const ct_schedule *schedule, const ct_problem *problem, int column) {
-    const int32_t *bias = data_of(schedule, &problem->inputs[CT_BIAS]);
+static bool stays_in_32_bits(const ct_problem *problem, const int32_t *bias, int column) {
     int terms =
         ct_elements(&problem->inputs[CT_WEIGHTS].shape) / ct_row_length(&problem->output.shape);
     double largest = 255.0 * 255 * terms + (bias ? fabs((double)bias[column]) : 0);
@@ -52,48 +57,76 @@ static bool stays_in_32_bits(const ct_schedule *schedule, const ct_problem *prob
     return multiplier < 1 || 2 * multiplier * fmax(largest, 1) < INT32_MAX;
 }
 
-static bool requantises(const ct_schedule *schedule, const ct_problem *problem) {
+static bool find_residual_sum(const ct_problem *problem, ct_byte_arithmetic *sum) {
+    const ct_operation *operation = problem->operation;
+    const ct_type types[] = {problem->output.type, operation->late_residual.type,
+                             problem->inputs[CT_RESIDUAL].type};
+    return operation->late_residual.present && types[2].dtype == types[0].dtype &&
+           ct_find_byte_arithmetic(CLEAT_ADD, &operation->late_residual.clamp, types, sum);
+}
+
+bool ct_can_requantise(const ct_problem *problem, const void *bias_data) {
     const ct_view *inputs = problem->inputs, *bias = &inputs[CT_BIAS];
+    ct_byte_arithmetic sum;
     if (problem->operation->op != &ct_conv2d_op || !ct_is_quantised_byte(&inputs[CT_INPUT]) ||
         !ct_is_quantised_byte(&inputs[CT_WEIGHTS]) || !ct_is_quantised_byte(&problem->output) ||
-        inputs[CT_RESIDUAL].block || inputs[CT_SLOPES].block ||
-        !ct_is_clamp(&problem->operation->activation))
+        (inputs[CT_RESIDUAL].block && !find_residual_sum(problem, &sum)) ||
+        inputs[CT_SLOPES].block || !ct_is_clamp(&problem->operation->activation))
         return false;
-    if (bias->block && (!is_constant(schedule, bias) || bias->type.dtype != CLEAT_INT32 ||
-                        bias->type.quantisation.zero_point != 0))
+    if (bias->block && (bias->type.dtype != CLEAT_INT32 || bias->type.quantisation.zero_point != 0))
         return false;
     for (int i = 0; i < ct_row_length(&problem->output.shape); i++)
-        if (!stays_in_32_bits(schedule, problem, i) ||
+        if (!stays_in_32_bits(problem, bias_data, i) ||
             (bias->block && !bias_is_in_units(problem, i)))
             return false;
     return true;
 }
 
-static ct_view add_rescaling(ct_schedule *schedule, const ct_problem *problem) {
-    int columns = ct_row_length(&problem->output.shape), stride = (int)ct_round_up(columns, 4);
+static bool requantises(const ct_schedule *schedule, const ct_problem *problem) {
+    const ct_view *bias = &problem->inputs[CT_BIAS];
+    return (!bias->block || is_constant(schedule, bias)) &&
+           ct_can_requantise(problem, data_of(schedule, bias));
+}
+
+// What follows the table's three rows.
+typedef struct residual_numbers {
+    ct_byte_arithmetic sum;
+    int32_t columns, unused;
+} residual_numbers;
+
+static ct_view add_rescaling(ct_schedule *schedule, const ct_problem *problem, int stride) {
     const int32_t *bias = data_of(schedule, &problem->inputs[CT_BIAS]);
+    residual_numbers residual = {.columns = ct_row_length(&problem->inputs[CT_RESIDUAL].shape)};
+    int last = 3 * stride, count = last + (int)(sizeof residual / sizeof(int32_t));
     ct_view view;
-    int32_t *table =
-        ct_add_constant(schedule, CT_PLAIN(CLEAT_INT32), &CLEAT_SHAPE(3, stride), &view);
-    for (int i = 0; table && i < columns; i++) {
+    int32_t *table = ct_add_constant(schedule, CT_PLAIN(CLEAT_INT32), &CLEAT_SHAPE(count), &view);
+    for (int i = 0; table && i < ct_row_length(&problem->output.shape); i++) {
         ct_rescaling rescaling = ct_rescaling_of(multiplier_of(problem, i));
         table[i] = bias ? bias[i] : 0;
         table[stride + i] = rescaling.multiplier;
         table[2 * stride + i] = rescaling.shift;
     }
+    if (table && find_residual_sum(problem, &residual.sum))
+        memcpy(table + last, &residual, sizeof residual);
     return view;
 }
 
 static bool pass_requantising(ct_schedule *schedule, ct_step *step, const ct_problem *problem) {
-    ct_view output = problem->output, rescaling = add_rescaling(schedule, problem);
-    int levels[2];
-    ct_clamp_levels(&problem->operation->activation, output.type, levels);
-    output.type = CT_PLAIN(output.type.dtype);
+    int stride = (int)ct_round_up(ct_row_length(&problem->output.shape), 4), levels[2];
+    ct_view output = problem->output, residual = problem->inputs[CT_RESIDUAL];
+    ct_view rescaling = add_rescaling(schedule, problem, stride);
+    ct_clamp_levels(&problem->operation->activation, product_type(problem), levels);
     ct_define(step, "REQUANTISE", 1);
+    // Grouped convolutions seldom have one, so their programs are spared its code.
+    ct_define(step, "RESIDUAL", residual.block || problem->operation->as.conv.groups == 1);
+    if (!residual.block)
+        residual = (ct_view){.block = output.block};
+    residual.type = output.type = CT_PLAIN(output.type.dtype);
     ct_pass_output(step, "output", &output);
-    ct_pass_input(step, "rescaling", &rescaling);
-    CT_PASS_INTS(step, problem->output.type.quantisation.zero_point, levels[0], levels[1], 0);
-    return ct_is_aligned(&output);
+    ct_pass_input(step, "residual", &residual);
+    ct_pass_tensor(step, "rescaling", &rescaling, CT_FLAT);
+    CT_PASS_INTS(step, product_type(problem).quantisation.zero_point, levels[0], levels[1], stride);
+    return ct_is_aligned(&output) && ct_is_aligned(&residual);
 }
 
 // ---- In floats ----
@@ -151,6 +184,8 @@ static bool pass_floating(ct_schedule *schedule, ct_step *step, const ct_problem
                    operation->activation.parameters[1]);
     ct_define(step, "SCALES", inputs[CT_WEIGHTS].type.quantisation.channel_scales != NULL);
     ct_define(step, "SLOPES", inputs[CT_SLOPES].block != 0);
+    if (operation->late_residual.present)
+        ct_define(step, "LATE_RESIDUAL", 1);
     ct_define_activation(step, &operation->activation);
     return ct_is_aligned(output) && ct_is_aligned(&residual) && ct_is_aligned(&bias) &&
            ct_is_aligned(&slopes);

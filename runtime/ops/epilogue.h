@@ -8,6 +8,10 @@
 // epilogue.
 ct_view ct_unscaled(const ct_view *factor);
 
+// Whether a product whose bias, if any, is constant has the epilogue of kernels/requantise.h. Only
+// the views' shapes and types matter, and which are left out. `bias_data` may be NULL.
+bool ct_can_requantise(const ct_problem *problem, const void *bias_data);
+
 // Passes EPILOGUE_PARAMETERS and defines their options. `whole` says that the kernel's own vectors
 // of columns are whole and aligned; the epilogue's operands are checked here.
 void ct_pass_epilogue(ct_schedule *schedule, ct_step *step, const ct_problem *problem, int vector,

@@ -34,6 +34,13 @@ typedef struct ct_operation {
     const ct_operator *op;
     ct_activation activation; // For the operators that end in one.
     bool exact;               // Its operands and its result are plain integers or booleans.
+    // For a product whose residual is added after its activation. Between 8-bit tensors the product
+    // is first rounded to `type`, and the sum ends in `clamp`.
+    struct {
+        bool present;
+        ct_type type;
+        ct_activation clamp;
+    } late_residual;
     union {
         struct {
             float alpha, beta;
