@@ -66,6 +66,27 @@ cleat_value add_reshape(network *net, cleat_value input, cleat_shape shape) {
     return network_node(net, &reshape_operator, &CLEAT_RESHAPE(.shape = shape), OPERANDS(input));
 }
 
+cleat_value add_unary(network *net, cleat_unary_op op, cleat_value input) {
+    return network_node(net, &unary_operator, &CLEAT_UNARY(.op = op), OPERANDS(input));
+}
+
+cleat_value add_conversion(network *net, cleat_value input, type_choice type) {
+    cleat_convert_desc desc = network_conversion(net, input, type);
+    return network_node(net, &convert_operator, &desc, OPERANDS(input));
+}
+
+cleat_value add_with_scalar(network *net, cleat_binary_op op, cleat_value input, float scalar) {
+    operand_spec spec = {.kind = OPERAND_CONSTANT, .values = &scalar};
+    return add_binary(net, op, input, network_operand(net, spec));
+}
+
+void check_rewrite(network *net, cleat_value value, const char *layers) {
+    compile_programs_once();
+    network_output(net, value, LAYOUT_DENSE);
+    check_family(net, "generic", layers);
+    network_destroy(net);
+}
+
 void check_output(network *net, cleat_value value, const char *layers) {
     network_output(net, value, LAYOUT_DENSE);
     check_and_destroy(net, layers);

@@ -23,8 +23,14 @@ cleat_value add_binary(network *net, cleat_binary_op op, cleat_value a, cleat_va
 cleat_value add_pad(network *net, cleat_pad_desc desc, cleat_value input);
 cleat_value add_concat(network *net, int axis, operand_list inputs);
 cleat_value add_reshape(network *net, cleat_value input, cleat_shape shape);
+cleat_value add_unary(network *net, cleat_unary_op op, cleat_value input);
+cleat_value add_conversion(network *net, cleat_value input, type_choice type);
+// `input` and a constant of one float32.
+cleat_value add_with_scalar(network *net, cleat_binary_op op, cleat_value input, float scalar);
 
 // Makes `value` the last output, dense, and then is as check_and_destroy.
 void check_output(network *net, cleat_value value, const char *layers);
+// The same in the generic family alone, for a rewrite that needs no kernel of its own.
+void check_rewrite(network *net, cleat_value value, const char *layers);
 
 #endif

@@ -21,8 +21,7 @@ static cleat_value integers(cleat_shape shape, const int64_t *values) {
 }
 
 static cleat_value convert(cleat_value value, type_choice type) {
-    cleat_convert_desc desc = network_conversion(net, value, type);
-    return network_node(net, &convert_operator, &desc, OPERANDS(value));
+    return add_conversion(net, value, type);
 }
 
 enum { ANY_NUMBER = -1 };

@@ -160,19 +160,29 @@ bool check_every_candidate(const network *net, cleat_context *context, name_set 
     return right;
 }
 
+static bool has_layers(const network *net, const char *family, const cleat_plan *plan,
+                       const char *layers) {
+    layer_list actual = list_layers(plan, false);
+    bool right = !layers || strcmp(actual.text, layers) == 0;
+    cr_expect(right, "family %s makes the layers \"%s\", not \"%s\"\n%s", family, actual.text,
+              layers, net->story);
+    return right;
+}
+
+bool check_family(const network *net, const char *family, const char *layers) {
+    cleat_context *context = network_context_create(net, family);
+    cleat_plan *plan = checked_plan_create(net, context);
+    bool right = has_layers(net, family, plan, layers);
+    right = check_plan(net, context, plan) && right;
+    cleat_plan_destroy(plan);
+    watched_context_destroy(context);
+    return right;
+}
+
 void check_and_destroy(network *net, const char *layers) {
     bool right = true;
-    for (int i = 0; right && cleat_family_name(i); i++) {
-        cleat_context *context = network_context_create(net, cleat_family_name(i));
-        cleat_plan *plan = checked_plan_create(net, context);
-        layer_list actual = list_layers(plan, false);
-        right = !layers || strcmp(actual.text, layers) == 0;
-        cr_expect(right, "family %s makes the layers \"%s\", not \"%s\"\n%s", cleat_family_name(i),
-                  actual.text, layers, net->story);
-        right = check_plan(net, context, plan) && right;
-        cleat_plan_destroy(plan);
-        watched_context_destroy(context);
-    }
+    for (int i = 0; right && cleat_family_name(i); i++)
+        right = check_family(net, cleat_family_name(i), layers);
     network_destroy(net);
 }
 
@@ -198,6 +208,42 @@ const void *run_from_host(network *net, cleat_plan *plan) {
     const void *output;
     MUST(try_from_host(net, plan, &output));
     return output;
+}
+
+static const void *first_output_in(network *net, const char *family, const char *layers,
+                                   int *layer_count) {
+    cleat_context *context = network_context_create(net, family);
+    cleat_plan *plan = checked_plan_create(net, context);
+    has_layers(net, family, plan, layers);
+    if (layers)
+        check_plan(net, context, plan);
+    const void *output = run_from_host(net, plan);
+    *layer_count = cleat_plan_layer_count(plan);
+    cleat_plan_destroy(plan);
+    watched_context_destroy(context);
+    return output;
+}
+
+void check_same_as_unfused(network *net, const char *const *families, const char *layers,
+                           operand_list between) {
+    CT_LIST(const void *) fused = {0};
+    int fewer = 0, more = 0;
+    for (; *families; families++) {
+        const void **output = CT_APPEND(&net->arena, &fused);
+        cr_assert_not_null(output);
+        *output = first_output_in(net, *families, layers, &fewer);
+    }
+    for (int i = 0; i < count_operands(&between); i++)
+        network_output(net, between.at[i], LAYOUT_DENSE);
+    const void *unfused = first_output_in(net, "generic", NULL, &more);
+    cr_expect_gt(more, fewer, "nothing was fused in\n%s", net->story);
+    const reference_tensor *result = &net->outputs.items[0].expected;
+    size_t bytes = (size_t)result->count * cleat_dtype_size(result->type.dtype);
+    for (int i = 0; i < fused.count; i++)
+        cr_expect(memcmp(fused.items[i], unfused, bytes) == 0,
+                  "fusion changes the result in family %s\n%s", families[i - fused.count],
+                  net->story);
+    network_destroy(net);
 }
 
 cleat_memory_info plan_memory(const cleat_plan *plan) {

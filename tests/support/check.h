@@ -26,6 +26,13 @@ bool check_every_candidate(const network *net, cleat_context *context, name_set 
 // Checks the plan that each family makes by itself, and then destroys the network. Unless it is
 // NULL, `layers` must be the plan's operators, as "conv2d+relu pool2d".
 void check_and_destroy(network *net, const char *layers);
+// The same for one family, leaving the network.
+bool check_family(const network *net, const char *family, const char *layers);
+// The same for the families up to NULL. Their first output must also be, bit for bit, what it is
+// once the values `between` are outputs too, and so are not fused away.
+void check_same_as_unfused(network *net, const char *const *families, const char *layers,
+                           operand_list between);
+#define FAMILIES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 // Runs the plan from host arrays and returns its first output, which lasts as long as the network.
 const void *run_from_host(network *net, cleat_plan *plan);
