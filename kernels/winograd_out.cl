@@ -40,15 +40,15 @@ kernel void winograd_out_kernel(GRID_PARAMETERS, FLAT_SOURCE(planes), EPILOGUE_P
                         column[y] = read_vector_float(from);
                     transform(column, lines + x, SPAN);
                 }
-                // A CPU indexes its stack for nothing, and so compiles one epilogue.
-#if CPU
+                // One epilogue serves all the lines. A GPU cannot index its registers, so there the
+                // lines move up.
 #pragma unroll 1
-#else
-#pragma unroll
-#endif
                 for (int y = 0; y < SIZE; y++) {
                     floatv sums[SIZE];
-                    transform(lines + y * SPAN, sums, 1);
+                    transform(lines + (CPU ? y * SPAN : 0), sums, 1);
+#pragma unroll
+                    for (int i = 0; !CPU && i < (SIZE - 1) * SPAN; i++)
+                        lines[i] = lines[i + SPAN];
                     if (c.y + y < w.input_height)
                         store_results(&e, sums, tap_offset(&w, c, y, 0, 1), w.input_width - c.x,
                                       channel, VEC);
