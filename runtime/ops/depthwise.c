@@ -42,10 +42,21 @@ static void propose_pixels(const ct_schedule *schedule, const ct_problem *proble
                  *width);
 }
 
+// A GPU's compiler loads a whole row of the window before it uses any, in vectors of four, and
+// the weights of the next.
+static bool outgrows_registers(const ct_defaults *family, const ct_window *window, int pixels) {
+    int registers = 4 * family->first_layer_sums;
+    return !family->cpu && 4 * (pixels + 2 * window->size[1] + span(window, pixels)) > registers;
+}
+
 void ct_propose_depthwise(const ct_schedule *schedule, const ct_problem *problem,
                           ct_candidates *list) {
     enum { MOST_PIXELS = 8 };
-    propose_pixels(schedule, problem, schedule->target.family.depthwise_pixels, list);
+    const ct_defaults *family = &schedule->target.family;
+    int usual = family->depthwise_pixels;
+    while (usual > 1 && outgrows_registers(family, &problem->operation->as.conv.window, usual))
+        usual /= 2;
+    propose_pixels(schedule, problem, usual, list);
     for (int pixels = MOST_PIXELS; schedule->target.every_tile && pixels > 0; pixels /= 2)
         propose_pixels(schedule, problem, pixels, list);
 }
