@@ -46,6 +46,7 @@ bool clblast_open(clblast *routines) {
         (clblast_gemm_batched *)find(library, "CLBlastSgemmStridedBatched", &missing);
     routines->im2col = (clblast_im2col *)find(library, "CLBlastSim2col", &missing);
     routines->convgemm = (clblast_convgemm *)find(library, "CLBlastSconvgemm", &missing);
+    routines->override = (clblast_override *)library_function(library, "CLBlastOverrideParameters");
     if (missing)
         tool_note("this CLBlast lacks %s, so Cleat is timed alone: install a newer one", missing);
     return !missing;

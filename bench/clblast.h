@@ -51,6 +51,11 @@ typedef int clblast_convgemm(CLBLAST_WINDOWS, size_t output_channels, size_t bat
                              size_t image_offset, void *filter, size_t filter_offset, void *output,
                              size_t output_offset, void **queue, void **event);
 
+// Replaces a kernel's tuning parameters on a device, all of them at once.
+enum { CLBLAST_SINGLE_PRECISION = 32 };
+typedef int clblast_override(void *device, const char *kernel, int precision, size_t count,
+                             const char **names, const size_t *values);
+
 typedef struct clblast {
     clblast_gemv *gemv;
     clblast_gemm *gemm;
@@ -58,6 +63,7 @@ typedef struct clblast {
     clblast_gemm_batched *gemm_batched;
     clblast_im2col *im2col;
     clblast_convgemm *convgemm;
+    clblast_override *override; // NULL if the library lacks it.
 } clblast;
 
 // Opens the library that CLEAT_CLBLAST_LIBRARY names, or else the installed one. If there is none,

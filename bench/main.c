@@ -1,10 +1,14 @@
 // cleat-bench: reads the command line, and runs the suites or the model that it names.
+#include "clblast_tuning.h"
 #include "model.h"
+#include "report_file.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const suite *const suites[] = {&gemm_suite, &conv_suite, &pool_suite, &activation_suite};
+
+#define DEFAULT_REPORT "cleat-report.json"
 
 static const char description[] =
     "Times Cleat's operators on shapes from real networks, beside CLBlast if it is installed,\n"
@@ -17,13 +21,16 @@ static const char description[] =
 typedef struct request {
     tool_arguments arguments;
     const char *shape;
-    bool no_peers;
+    bool no_peers, report;
+    tool_list clblast_files;
     bench_settings settings;
 
     const suite *only;  // NULL for all, or for a model.
     workload custom[2]; // The table that --shape makes.
     const char *model_path;
     cleat_model *model;
+    const char *report_path; // NULL without --report.
+    cJSON *clblast_tuning;   // NULL without --clblast-tuning.
 } request;
 
 static tool_status parse(int argc, char **argv, request *asked) {
@@ -33,10 +40,15 @@ static tool_status parse(int argc, char **argv, request *asked) {
         {"--variant", "NAME", "prefer this kernel variant, as generic or register_tile",
          .string = &asked->settings.variant},
         {"--no-peers", NULL, "time Cleat alone", .flag = &asked->no_peers},
+        {"--clblast-tuning", "FILE", "give CLBlast the best parameters in a file from its tuners",
+         .list = &asked->clblast_files},
+        {"--report", NULL,
+         "run all suites, and write FILE (default: " DEFAULT_REPORT ") to send in",
+         .flag = &asked->report},
     };
     const tool_syntax syntax = {
         .command = "cleat-bench",
-        .usage = "[gemm | conv | pool | activation | model MODEL] [options]",
+        .usage = "[gemm | conv | pool | activation | model MODEL | --report [FILE]] [options]",
         .description = description,
         .options = options,
         .option_count = TOOL_COUNT(options),
@@ -55,10 +67,25 @@ static tool_status find_suite(const char *name, const suite **found) {
     return *found ? TOOL_OK : tool_fail_unknown("cleat-bench", "suite", name, &names);
 }
 
+static tool_status choose_report(request *asked) {
+    const tool_list *operands = &asked->arguments.operands;
+    asked->report_path = operands->count ? operands->items[0] : DEFAULT_REPORT;
+    bool names_suite = strcmp(asked->report_path, "model") == 0;
+    for (int i = 0; i < TOOL_COUNT(suites); i++)
+        names_suite |= strcmp(asked->report_path, suites[i]->name) == 0;
+    if (names_suite || operands->count > 1 || asked->shape)
+        return tool_fail(TOOL_BAD_INPUT,
+                         "--report runs every suite, and takes no suite or --shape: "
+                         "cleat-bench --report [FILE]");
+    return report_file_check(asked->report_path);
+}
+
 // Finds every fault of usage or of the model's file, and needs no device for it.
 static tool_status choose_work(request *asked) {
     const tool_list *operands = &asked->arguments.operands;
-    if (operands->count > 0 && strcmp(operands->items[0], "model") == 0) {
+    if (asked->report) {
+        TOOL_TRY(choose_report(asked));
+    } else if (operands->count > 0 && strcmp(operands->items[0], "model") == 0) {
         if (operands->count < 2)
             return tool_fail(TOOL_BAD_INPUT, "model needs a file: cleat-bench model MODEL");
         asked->model_path = operands->items[1];
@@ -133,13 +160,32 @@ static tool_status run_model(const request *asked, double peaks[2], cJSON *resul
     return TOOL_OK;
 }
 
+// A report goes on past a suite that fails, since a troubled device's is the most wanted.
+static tool_status run_suites(const request *asked, double peaks[2], cJSON *results) {
+    tool_status status = TOOL_OK;
+    for (int i = 0; i < TOOL_COUNT(suites) && (status == TOOL_OK || asked->report); i++) {
+        if (asked->only && asked->only != suites[i])
+            continue;
+        tool_status outcome = run_suite(asked, suites[i], peaks, results);
+        if (outcome != TOOL_OK) {
+            results_add_failure(results, suites[i]->name, tool_last_failure());
+            status = outcome;
+        }
+    }
+    return status;
+}
+
 static tool_status run_all(const request *asked) {
     double peaks[2] = {0, 0};
     cJSON *results = results_create(asked->settings.context, asked->arguments.precision);
-    tool_status status = asked->model ? run_model(asked, peaks, results) : TOOL_OK;
-    for (int i = 0; i < TOOL_COUNT(suites) && !asked->model && status == TOOL_OK; i++)
-        if (!asked->only || asked->only == suites[i])
-            status = run_suite(asked, suites[i], peaks, results);
+    if (asked->clblast_tuning)
+        cJSON_AddItemReferenceToObject(results, "clblast_tuning", asked->clblast_tuning);
+    tool_status status =
+        asked->model ? run_model(asked, peaks, results) : run_suites(asked, peaks, results);
+    if (asked->report) {
+        tool_status written = report_file_write(asked->report_path, &asked->settings, results);
+        status = status == TOOL_OK ? written : status;
+    }
     if (status == TOOL_OK)
         return results_finish(results);
     cJSON_Delete(results);
@@ -151,6 +197,7 @@ static tool_status serve(int argc, char **argv, request *asked, clblast *routine
     if (asked->arguments.answered)
         return TOOL_OK;
     TOOL_TRY(choose_work(asked));
+    TOOL_TRY(clblast_tuning_read(&asked->clblast_files, &asked->clblast_tuning));
     bench_settings *settings = &asked->settings;
     asked->arguments.own_kernels_only = true; // CLBlast is the peer.
     TOOL_TRY(tool_open_context(&asked->arguments, &settings->context));
@@ -158,6 +205,8 @@ static tool_status serve(int argc, char **argv, request *asked, clblast *routine
     bool has_peer = asked->only ? asked->only->create_peer != NULL : !asked->model;
     if (has_peer && !asked->no_peers && clblast_open(routines))
         settings->clblast = routines;
+    if (asked->clblast_tuning)
+        TOOL_TRY(clblast_tuning_apply(asked->clblast_tuning, settings->clblast, settings->context));
     return run_all(asked);
 }
 
@@ -166,6 +215,7 @@ int main(int argc, char **argv) {
     request asked = {0};
     clblast routines;
     tool_status status = serve(argc, argv, &asked, &routines);
+    cJSON_Delete(asked.clblast_tuning);
     cleat_model_destroy(asked.model);
     cleat_context_destroy(asked.settings.context);
     return tool_finish(status);

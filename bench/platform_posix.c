@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 const char *const clblast_library_names[] = {"libclblast.so.1", "libclblast.so", NULL};
+const char opencl_library_name[] = "libOpenCL.so.1";
 
 void *library_open(const char *name) {
     return dlopen(name, RTLD_NOW | RTLD_LOCAL);

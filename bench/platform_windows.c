@@ -5,6 +5,7 @@
 #include <windows.h>
 
 const char *const clblast_library_names[] = {"clblast.dll", "libclblast.dll", NULL};
+const char opencl_library_name[] = "OpenCL.dll";
 
 void *library_open(const char *name) {
     return LoadLibraryA(name);

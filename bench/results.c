@@ -57,6 +57,7 @@ static void add_row(cJSON *object, const suite_results *measured, const result *
     cJSON *peer = tool_json_append(peers);
     cJSON_AddStringToObject(peer, "name", "clblast");
     add_timing(peer, "method", &row->peer);
+    tool_json_add_rounded(peer, "first_call_ms", row->peer_first_ms, DIGITS);
     if (ratio_of(row) > 0)
         tool_json_add_rounded(peer, "ratio", ratio_of(row), DIGITS);
 }
@@ -143,6 +144,12 @@ void results_add(cJSON *results, const suite_results *measured) {
                 &measured->rows[i]);
     add_summary(tool_json_append(cJSON_GetObjectItem(results, "suites")), measured, all);
     print_suite(measured, all);
+}
+
+void results_add_failure(cJSON *results, const char *name, const char *message) {
+    cJSON *entry = tool_json_append(cJSON_GetObjectItem(results, "suites"));
+    cJSON_AddStringToObject(entry, "name", name);
+    cJSON_AddStringToObject(entry, "error", message);
 }
 
 tool_status results_finish(cJSON *results) {

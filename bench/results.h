@@ -17,6 +17,7 @@ typedef struct result {
     tool_phrase shape;
     double flops, bytes;
     timing cleat, peer;
+    double peer_first_ms; // The first call of its first method, with any compiling.
 } result;
 
 typedef struct suite_results {
@@ -32,6 +33,8 @@ typedef struct suite_results {
 cJSON *results_create(const cleat_context *context, cleat_precision precision);
 // Adds a suite to the object, and prints its table unless JSON is wanted.
 void results_add(cJSON *results, const suite_results *measured);
+// Notes in the object that a suite could not be finished.
+void results_add_failure(cJSON *results, const char *name, const char *message);
 // Prints the object if JSON is wanted, and frees it. Fails if any of Cleat's results was wrong.
 tool_status results_finish(cJSON *results);
 

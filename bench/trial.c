@@ -145,6 +145,7 @@ typedef struct peer_job {
     const trial *state;
     int method;
     verdict check;
+    double first_ms;
 } peer_job;
 
 static tool_status run_peer(const void *job) {
@@ -163,6 +164,7 @@ static tool_status check_peer(peer_job *job, bool *ran) {
     // Its gemv multiplies the old output by beta even when that is 0, so NaN would never go.
     TOOL_TRY(fill(state, peer_output(state->rival), FLT_MAX));
     int saved = stdout_divert(); // It prints a failed compiler's log there.
+    double start = tool_milliseconds();
     int code = peer_enqueue(state->rival, job->method);
     stdout_restore(saved);
     *ran = code == 0;
@@ -170,6 +172,8 @@ static tool_status check_peer(peer_job *job, bool *ran) {
         tool_note("  CLBlast's %s is left out: it failed with error %d", name.text, code);
         return TOOL_OK;
     }
+    TOOL_TRY(tool_check(cleat_context_finish(state->settings->context)));
+    job->first_ms = tool_milliseconds() - start;
     TOOL_TRY(download(state, peer_output(state->rival)));
     peer_convert_output(state->rival, state->values);
     job->check = check_values(&state->truth, state->values);
@@ -215,6 +219,7 @@ static tool_status measure(const trial *state, result *row) {
         TOOL_TRY(check_cleat(state, &row->cleat.check));
     row->cleat =
         (timing){variant_in_use(state), entrants[0].ms, entrants[0].runs, row->cleat.check};
+    row->peer_first_ms = job_count ? jobs[0].first_ms : 0;
     for (int i = 0; i < job_count; i++)
         if (i == 0 || methods[i].ms < row->peer.ms)
             row->peer = (timing){peer_method_name(state->rival, jobs[i].method), methods[i].ms,

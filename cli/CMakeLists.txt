@@ -9,7 +9,6 @@ add_executable(
   run.c
   tune.c
   exif.c
-  files.c
   input_set.c
   inputs.c
   jpeg.c

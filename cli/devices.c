@@ -5,33 +5,10 @@ static const char *or_unknown(const char *text) {
     return *text ? text : "unknown";
 }
 
-// Zero and "" mean that the driver did not say.
-static void add_number(cJSON *object, const char *key, uint64_t value) {
-    cJSON_AddItemToObject(object, key,
-                          value ? cJSON_CreateNumber((double)value) : cJSON_CreateNull());
-}
-
-static void add_string(cJSON *object, const char *key, const char *value) {
-    tool_json_add_string(object, key, value && *value ? value : NULL);
-}
-
 static void add_device(cJSON *devices, const cleat_device_info *device, bool chosen) {
     cJSON *entry = tool_json_append(devices);
-    cJSON_AddNumberToObject(entry, "index", device->index);
-    cJSON_AddStringToObject(entry, "name", or_unknown(device->name));
-    cJSON_AddStringToObject(entry, "type", tool_device_type_name(device->type));
-    add_number(entry, "compute_units", device->compute_units);
-    add_number(entry, "max_work_group_size", device->max_work_group_size);
-    add_number(entry, "global_memory", device->global_memory);
-    add_string(entry, "family", device->family);
+    tool_describe_device(entry, device);
     cJSON_AddBoolToObject(entry, "default", chosen);
-    cJSON_AddNumberToObject(entry, "platform", device->platform);
-    add_string(entry, "vendor", device->vendor);
-    add_string(entry, "version", device->version);
-    add_string(entry, "driver_version", device->driver_version);
-    add_number(entry, "max_buffer_size", device->max_buffer_size);
-    add_number(entry, "local_memory", device->local_memory);
-    add_string(entry, "problem", device->problem);
 }
 
 static cJSON *list_as_json(const cleat_device_list *list, int chosen) {
@@ -45,11 +22,11 @@ static cJSON *list_as_json(const cleat_device_list *list, int chosen) {
         const cleat_platform_info *platform = cleat_device_list_platform(list, i);
         cJSON *entry = tool_json_append(platforms);
         cJSON_AddNumberToObject(entry, "index", i);
-        add_string(entry, "name", platform->name);
-        add_string(entry, "version", platform->version);
-        add_string(entry, "problem", platform->problem);
+        tool_json_add_known(entry, "name", platform->name);
+        tool_json_add_known(entry, "version", platform->version);
+        tool_json_add_known(entry, "problem", platform->problem);
     }
-    add_string(results, "advice", system->advice);
+    tool_json_add_known(results, "advice", system->advice);
     return results;
 }
 

@@ -1,6 +1,6 @@
 // cleat doctor: follows the way from the OpenCL library to a right result, and stops where it ends.
 #include "commands.h"
-#include "files.h"
+#include "common/files.h"
 #include "self_test.h"
 
 #include <errno.h>

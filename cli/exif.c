@@ -1,6 +1,6 @@
 #include "exif.h"
 
-#include "files.h"
+#include "common/files.h"
 #include "jpeg.h"
 
 #include <string.h>

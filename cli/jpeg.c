@@ -1,6 +1,6 @@
 #include "jpeg.h"
 
-#include "files.h"
+#include "common/files.h"
 
 enum {
     FIRST_MARKER = 0xC0,

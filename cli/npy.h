@@ -2,7 +2,7 @@
 #ifndef CLI_NPY_H
 #define CLI_NPY_H
 
-#include "files.h"
+#include "common/files.h"
 
 // A dense row-major array in the host's byte order.
 typedef struct host_array {

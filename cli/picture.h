@@ -2,7 +2,7 @@
 #ifndef CLI_PICTURE_H
 #define CLI_PICTURE_H
 
-#include "files.h"
+#include "common/files.h"
 
 // An RGB picture, seen the right way up however it is stored.
 typedef struct picture {

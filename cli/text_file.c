@@ -1,6 +1,6 @@
 #include "text_file.h"
 
-#include "files.h"
+#include "common/files.h"
 
 #include <string.h>
 

@@ -8,7 +8,8 @@ if(NOT CJSON_INCLUDE_DIR OR NOT CJSON_LIBRARY OR NOT STB_INCLUDE_DIR)
 endif()
 
 # Its users include "common/tool.h".
-add_library(cleat_tool_common STATIC context.c options.c report.c statistics.c table.c text.c)
+add_library(cleat_tool_common STATIC context.c files.c options.c report.c statistics.c table.c
+                                     text.c)
 target_include_directories(cleat_tool_common PUBLIC ..)
 target_include_directories(cleat_tool_common SYSTEM PUBLIC ${CJSON_INCLUDE_DIR})
 target_link_libraries(cleat_tool_common PUBLIC cleat ${CJSON_LIBRARY})

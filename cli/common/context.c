@@ -33,3 +33,35 @@ const char *tool_device_type_name(cleat_device_type type) {
         return "gpu";
     return type == CLEAT_DEVICE_CPU ? "cpu" : "other";
 }
+
+void tool_json_add_known(cJSON *object, const char *key, const char *value) {
+    tool_json_add_string(object, key, value && *value ? value : NULL);
+}
+
+static void add_number(cJSON *object, const char *key, uint64_t value) {
+    cJSON_AddItemToObject(object, key,
+                          value ? cJSON_CreateNumber((double)value) : cJSON_CreateNull());
+}
+
+void tool_describe_device(cJSON *object, const cleat_device_info *device) {
+    cJSON_AddNumberToObject(object, "index", device->index);
+    cJSON_AddStringToObject(object, "name", *device->name ? device->name : "unknown");
+    cJSON_AddStringToObject(object, "type", tool_device_type_name(device->type));
+    add_number(object, "compute_units", device->compute_units);
+    add_number(object, "max_work_group_size", device->max_work_group_size);
+    add_number(object, "global_memory", device->global_memory);
+    tool_json_add_known(object, "family", device->family);
+    cJSON_AddNumberToObject(object, "platform", device->platform);
+    tool_json_add_known(object, "vendor", device->vendor);
+    tool_json_add_known(object, "version", device->version);
+    tool_json_add_known(object, "language_version", device->language_version);
+    tool_json_add_known(object, "driver_version", device->driver_version);
+    add_number(object, "max_buffer_size", device->max_buffer_size);
+    add_number(object, "local_memory", device->local_memory);
+    add_number(object, "clock_mhz", device->clock_mhz);
+    add_number(object, "vector_width", device->vector_width);
+    cJSON_AddBoolToObject(object, "integrated", device->integrated);
+    cJSON_AddBoolToObject(object, "embedded_profile", device->embedded_profile);
+    tool_json_add_known(object, "extensions", device->extensions);
+    tool_json_add_known(object, "problem", device->problem);
+}

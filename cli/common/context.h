@@ -1,4 +1,4 @@
-// Opening the device that the command line asks for.
+// Opening the device that the command line asks for, and describing it.
 #ifndef TOOL_CONTEXT_H
 #define TOOL_CONTEXT_H
 
@@ -12,5 +12,9 @@ tool_status tool_open_context(const tool_arguments *arguments, cleat_context **c
 
 // "gpu", "cpu" or "other".
 const char *tool_device_type_name(cleat_device_type type);
+
+// Adds what the driver says of itself. What it does not say, as 0 or "", becomes null.
+void tool_json_add_known(cJSON *object, const char *key, const char *value);
+void tool_describe_device(cJSON *object, const cleat_device_info *device);
 
 #endif

@@ -9,6 +9,7 @@
 static const char *program_name = "cleat";
 static bool json_wanted;
 static bool json_printed;
+static char last_failure[1024];
 
 // Allocates nothing, unlike tool_fail.
 static _Noreturn void end_without_memory(void) {
@@ -92,6 +93,7 @@ static void write_failure(cJSON *results, const char *format, va_list arguments)
     tool_text message = {0};
     tool_append_list(&message, format, arguments);
     write_note(tool_text_string(&message));
+    snprintf(last_failure, sizeof last_failure, "%s", tool_text_string(&message));
     cJSON_AddStringToObject(results, "error", tool_text_string(&message));
     tool_print_json(results);
     tool_text_free(&message);
@@ -111,6 +113,10 @@ tool_status tool_fail_with(cJSON *results, tool_status status, const char *forma
     write_failure(results, format, arguments);
     va_end(arguments);
     return status;
+}
+
+const char *tool_last_failure(void) {
+    return last_failure;
 }
 
 tool_status tool_conclude(cJSON *results, tool_status status, tool_text *problem) {

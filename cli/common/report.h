@@ -41,6 +41,8 @@ tool_status tool_fail(tool_status status, const char *format, ...) TOOL_PRINTF(2
 // The same for a failure that has results too: "error" joins `results`, which is printed and freed.
 tool_status tool_fail_with(cJSON *results, tool_status status, const char *format, ...)
     TOOL_PRINTF(3, 4);
+// The start of the latest failure's message.
+const char *tool_last_failure(void);
 // Prints `results` alone for TOOL_OK, and else fails with them and `problem`. Frees both.
 tool_status tool_conclude(cJSON *results, tool_status status, tool_text *problem);
 

@@ -1,10 +1,11 @@
-"""cleat-bench and bench/compare_xnnpack.py: what they report, never how fast anything is."""
+"""cleat-bench and bench/compare: what they report, never how fast anything is."""
 
 import ctypes.util
 import json
-import statistics
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +35,15 @@ cleat_status cleat_plan_run_host(cleat_plan *plan, const void *const *in, void *
     cleat_status status = REAL(cleat_plan_run_host)(plan, in, out);
     *(float *)out[0] += plan == first && getenv("SPARE_FIRST_PLAN") ? 0 : 0.01F;
     return status;
+}
+"""
+
+OVERRIDE = r"""
+int CLBlastOverrideParameters(void *device, const char *kernel, int precision, size_t count,
+                              const char **names, const size_t *values) {
+    for (size_t i = 0; device && i < count; i++)
+        fprintf(stderr, "%s/%d/%s=%zu\n", kernel, precision, names[i], values[i]);
+    return count == 2 ? 0 : -2047;
 }
 """
 
@@ -78,10 +88,23 @@ def spoiled(make_library):
 def imitation_clblast(make_library):
     """An environment whose CLBlast has `body` for each routine that computes."""
 
-    def environment(body, routines=CLBLAST_ROUTINES):
+    def environment(body, routines=CLBLAST_ROUTINES, more=""):
         functions = "".join(f"int CLBlast{name}(void) {{ {body} }}\n" for name in routines)
         functions += "int CLBlastSGemmTempBufferSize(void) { return 0; }\n"
-        return {"CLEAT_CLBLAST_LIBRARY": make_library(f"#include <stdio.h>\n{functions}")}
+        return {"CLEAT_CLBLAST_LIBRARY": make_library(f"#include <stdio.h>\n{functions}{more}")}
+
+    return environment
+
+
+@pytest.fixture
+def small_device(build_dir):
+    imitation = build_dir / "libfakecl.so"
+    if not imitation.exists():
+        pytest.skip("libfakecl.so is built only with -DCLEAT_BUILD_TESTS=ON")
+
+    def environment(limit, size):
+        machine = json.dumps([{"devices": [{limit: size}]}])
+        return {"CLEAT_OPENCL_LIBRARY": str(imitation), "FAKECL_MACHINE": machine}
 
     return environment
 
@@ -91,8 +114,15 @@ def demo_model(root):
     return root / "examples" / "demo" / "shapes.tflite"
 
 
-def test_no_argument_runs_all_four_suites(bench):
-    report, notes = bench("--no-peers")
+def test_no_argument_runs_all_four_suites_and_a_report_adds_the_device(bench, run, tmp_path):
+    report, notes = bench("--no-peers", "--report", tmp_path / "report.json")
+    assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
+    written = json.loads((tmp_path / "report.json").read_text())
+    assert report.items() <= written.items()
+    assert written["cleat_version"] in run("cleat", "--version").stdout
+    devices = json.loads(run("cleat", "devices", "--json").stdout)["devices"]
+    for key in "name", "driver_version", "max_work_group_size", "extensions":
+        assert written["device_details"][key] == devices[written["device_details"]["index"]][key]
     suites = ["gemm", "conv", "pool", "activation"]
     assert report["device"]
     assert [suite["name"] for suite in report["suites"]] == suites
@@ -157,6 +187,11 @@ def test_a_model_says_what_it_was_checked_against(bench, demo_model):
         (["model"], "needs a file"),
         (["model", "missing.tflite"], "missing.tflite"),
         (["model", __file__], "test_bench.py"),
+        (["gemm", "--report"], "runs every suite"),
+        (["--report", "missing/report.json"], "cannot write the report"),
+        (["--report", "."], "it is a folder"),
+        (["gemm", "--clblast-tuning", "missing.json"], "missing.json"),
+        (["gemm", "--clblast-tuning", __file__], "no best parameters"),
     ],
 )
 def test_bad_usage_is_explained_before_a_device_is_needed(bench, arguments, cause):
@@ -170,19 +205,25 @@ def test_bad_usage_is_explained_before_a_device_is_needed(bench, arguments, caus
     ("limit", "cause"),
     [("CL_DEVICE_MAX_MEM_ALLOC_SIZE", "largest buffer"), ("CL_DEVICE_GLOBAL_MEM_SIZE", "quarters")],
 )
-def test_a_shape_too_large_for_the_device_is_refused(bench, build_dir, limit, cause):
-    imitation = build_dir / "libfakecl.so"
-    if not imitation.exists():
-        pytest.skip("libfakecl.so is built only with -DCLEAT_BUILD_TESTS=ON")
-    machine = json.dumps([{"devices": [{limit: 1 << 20}]}])
-    environment = {"CLEAT_OPENCL_LIBRARY": str(imitation), "FAKECL_MACHINE": machine}
+def test_a_shape_too_large_for_the_device_is_refused(bench, small_device, limit, cause):
+    environment = small_device(limit, 1 << 20)
     report, _ = bench("gemm", "--shape", "600,600,1", "--no-peers", env=environment, status=1)
     assert cause in report["error"]
 
 
-def test_no_device_gives_status_3(bench):
-    report, _ = bench("gemm", env={"CLEAT_OPENCL_LIBRARY": "missing.so"}, status=3)
+def test_a_report_says_why_each_suite_failed(bench, small_device, tmp_path):
+    environment = small_device("CL_DEVICE_MAX_MEM_ALLOC_SIZE", 1 << 16)
+    bench("--no-peers", "--report", tmp_path / "report.json", env=environment, status=1)
+    suites = json.loads((tmp_path / "report.json").read_text())["suites"]
+    assert ["largest buffer" in suite["error"] for suite in suites] == [True] * 4
+
+
+def test_no_device_gives_status_3_and_leaves_an_earlier_report(bench, tmp_path):
+    (tmp_path / "report.json").write_text("earlier")
+    environment = {"CLEAT_OPENCL_LIBRARY": "missing.so"}
+    report, _ = bench("--report", tmp_path / "report.json", env=environment, status=3)
     assert "missing.so" in report["error"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
 @pytest.mark.parametrize(
@@ -259,35 +300,76 @@ def test_a_wrong_peer_is_shown_without_a_ratio(bench, imitation_clblast):
 
 
 @pytest.fixture
-def compare_xnnpack(root, build_dir, run):
-    def run_script(*models, **options):
-        arguments = ["--cleat", build_dir / "cleat", "--rounds", 1, "--repeat", 2, "--json"]
-        script = root / "bench" / "compare_xnnpack.py"
-        result = run(script, *models, *arguments, prefix=[sys.executable], **options)
-        return json.loads(result.stdout)
+def tuning_file(tmp_path):
+    def write(ms, parameters):
+        path = tmp_path / f"{ms}.json"
+        best = {"best_kernel": "Xgemm", "best_time": str(ms), "best_parameters": parameters}
+        path.write_text(json.dumps({"precision": "32", **best}))
+        return f"--clblast-tuning={path}"
+
+    return write
+
+
+def test_clblast_gets_the_fastest_of_its_tuners_findings(bench, imitation_clblast, tuning_file):
+    environment = imitation_clblast("return 0;", more=OVERRIDE)
+    files = [tuning_file(ms, f"MWG={ms} PRECISION=32 SA=0") for ms in (64, 8, 16)]
+    report, notes = bench("gemm", "--shape", "5,7,3", *files, env=environment)
+    assert [line for line in notes.split() if "/32/" in line] == ["Xgemm/32/MWG=8", "Xgemm/32/SA=0"]
+    assert report["clblast_tuning"]["Xgemm"]["parameters"] == {"MWG": 8, "SA": 0}
+
+
+def test_clblast_is_never_called_tuned_when_it_is_not(bench, imitation_clblast, tuning_file):
+    environment = imitation_clblast("return 0;", more=OVERRIDE)
+    arguments = ["gemm", "--shape", "5,7,3", tuning_file(1, "MWG=8")]
+    assert "refuses" in bench(*arguments, env=environment, status=2)[0]["error"]
+    assert "needs CLBlast" in bench(*arguments, "--no-peers", status=2)[0]["error"]
+
+
+@pytest.fixture
+def compare(root, build_dir, run, tmp_path):
+    """The JSON of a quick comparison, and its Markdown."""
+
+    def run_script(*arguments, env=None, status=0):
+        arguments += "--build", build_dir, "--work", tmp_path, "--quick"
+        # Its own folders would start cold.
+        cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+        caches = {"CLEAT_CACHE_DIR": cache / "cleat", "POCL_CACHE_DIR": cache / "pocl" / "kcache"}
+        env = {name: os.environ.get(name, str(path)) for name, path in caches.items()} | (env or {})
+        script = root / "bench" / "compare"
+        result = run(script, *arguments, prefix=[sys.executable], env=env, status=status)
+        assert (tmp_path / "comparison.md").read_text() == result.stdout
+        assert "<svg" in (tmp_path / "comparison.svg").read_text()
+        return json.loads((tmp_path / "comparison.json").read_text()), result.stdout
 
     return run_script
 
 
-def test_the_xnnpack_comparison_takes_its_best_thread_count(compare_xnnpack, demo_model):
-    report = compare_xnnpack(demo_model, demo_model)
-    for result in report["results"]:
-        (peer,) = result["peers"]
-        assert result["correct"] and peer["correct"]
-        assert set(peer["ms_by_threads"]) == {"1", str(report["cores"])}
-        assert peer["ms"] == min(peer["ms_by_threads"].values())
-        assert result["slowdown"] == pytest.approx(result["ms"] / peer["ms"])
-    first, second = (result["slowdown"] for result in report["results"])
-    mean = statistics.geometric_mean([first, second])
-    assert report["geometric_mean_slowdown"] == pytest.approx(mean)
-    assert report["worst_slowdown"] == max(first, second)
+def test_the_comparison_takes_xnnpack_at_its_best_thread_count(compare, demo_model):
+    report, _ = compare(demo_model.parent, "--only", "xnnpack", "--networks")
+    (row,) = report["tables"][0]["rows"]
+    cleat, peer = row["cleat"], row["baseline"]
+    assert (row["name"], cleat["correct"], peer["correct"]) == (demo_model.stem, True, True)
+    times = peer.get("ms_by_setting", {"1": peer["value"]})
+    assert set(times) == {"1", str(report["host_cores"])}
+    assert peer["value"] == min(times.values())
+    assert row["ratio"] == pytest.approx(cleat["value"] / peer["value"])
 
 
-def test_the_xnnpack_comparison_rejects_a_wrong_output(compare_xnnpack, spoiled, demo_model):
-    report = compare_xnnpack(demo_model, env=spoiled, status=1)
-    assert demo_model.name in report["error"]
-    assert "slowdown" not in report["results"][0]
+def test_the_comparison_rejects_a_wrong_output(compare, spoiled, demo_model):
+    report, text = compare(demo_model, "--only", "xnnpack", "--networks", env=spoiled, status=1)
+    assert demo_model.stem in report["errors"][0]
+    assert (report["tables"][0]["rows"][0]["ratio"], report["tables"][0]["met"]) == (None, False)
+    assert "WRONG" in text
 
 
-def test_the_xnnpack_comparison_names_a_bad_file(compare_xnnpack):
-    assert "missing.tflite" in compare_xnnpack("missing.tflite", status=2)["error"]
+def test_the_comparison_goes_on_past_a_missing_peer_and_a_bad_file(compare, tmp_path):
+    (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(name='torch')")
+    sections = "cublas", "xnnpack", "openblas"
+    environment = {"PYTHONPATH": str(tmp_path)}
+    report, text = compare(__file__, "--only", *sections, env=environment, status=2)
+    missing, failed, measured = report["tables"]
+    assert (missing["summary"], missing["incomplete"]) == (None, True)
+    assert "torch is not installed" in text
+    assert "test_bench.py" in failed["notes"][0]
+    assert report["errors"] == failed["notes"]
+    assert measured["rows"][0]["ratio"] > 0

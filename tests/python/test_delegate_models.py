@@ -21,8 +21,8 @@ def test_real_model_is_one_partition_and_equals_cleat_run(run, host, shared, tmp
 
 def test_the_timing_script_reports_both_times(root, build_dir):
     command = [sys.executable, root / "bench" / "compare_delegate.py"]
-    command += [root / "examples" / "demo" / "shapes.tflite", "--rounds", "1", "--repeat", "2"]
-    command += ["--cleat", build_dir / "cleat", "--delegate", build_dir / "libcleat_delegate.so"]
+    command += [root / "examples" / "demo" / "shapes.tflite", "--rounds", "1"]
+    command += ["--build", build_dir]
     table = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     name, delegate, cleat, ratio = table.splitlines()[1].split()
     assert name == "shapes.tflite"

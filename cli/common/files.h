@@ -2,7 +2,7 @@
 #ifndef CLI_FILES_H
 #define CLI_FILES_H
 
-#include "common/tool.h"
+#include "tool.h"
 
 // A file of which the start has been read. Memory grows with the bytes that are really there, so a
 // header's claims cost nothing, and a pipe works as well as a file.

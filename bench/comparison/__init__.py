@@ -1,0 +1,1 @@
+"""Cleat beside its peers. bench/compare runs it, and docs/benchmark.md describes it."""
