@@ -142,8 +142,8 @@ cleat_status ct_device_query(ct_arena *arena, const ct_api *api, cl_platform_id 
     derive_limits(api, id, device);
 
     bool has_capability = strstr(device->info.extensions, "cl_nv_device_attribute_query");
-    cl_uint capability = has_capability ? QUERY(cl_uint, COMPUTE_CAPABILITY_MAJOR_NV) : 0;
-    device->family = ct_family_of(&device->info, capability);
+    device->compute_capability = has_capability ? QUERY(cl_uint, COMPUTE_CAPABILITY_MAJOR_NV) : 0;
+    device->family = ct_family_of(&device->info, device->compute_capability);
     device->quirks = ct_quirks_of(&device->info, device->family);
     device->info.integrated |= ct_hides_shared_memory(&device->info, device->family);
     device->info.family = cleat_family_name(device->family);

@@ -15,6 +15,7 @@ typedef struct ct_device {
     const char *platform_version;
     ct_family family;
     ct_quirks quirks;
+    unsigned compute_capability; // NVIDIA's major number, or 0 where the driver gives none.
     // The limits to work within: the driver's, or the specification's least where it gives none.
     int max_group_size; // Of a one-dimensional launch.
     uint64_t max_buffer_size;

@@ -2,8 +2,10 @@
 #include "base/numbers.h"
 #include "ops/target.h"
 
-#define TILE(rows, columns, vector, depth, group_rows, group_columns)                              \
-    { rows, columns, vector, depth, group_rows, group_columns, false }
+#define TILE(...)                                                                                  \
+    { CT_TILE(__VA_ARGS__) }
+#define LOCAL(rows, columns, slice, group_rows, group_columns, copies)                             \
+    { CT_TILE(rows, columns, 4, slice, group_rows, group_columns), .buffers = (copies) }
 
 // AVX-512 has 32 registers of 16 floats, AVX 16 of 8, and SSE 16 of 4. Each width has a tile that
 // nearly fills them, and narrower ones for layers with few channels.
@@ -32,28 +34,46 @@ static const ct_tile midgard_tiles[] = {
 // these.
 static const ct_tile scalar_tiles[] = {TILE(4, 4, 4, 4, 16, 4), TILE(2, 4, 4, 4, 16, 4), {0}};
 
-// 64 accumulators, down to tiles that give a small layer enough work-groups.
-static const ct_tile wide_local_tiles[] = {
-    TILE(8, 8, 4, 8, 16, 16), TILE(8, 8, 4, 8, 16, 8), TILE(4, 4, 4, 16, 16, 16),
-    TILE(4, 4, 4, 16, 8, 8),  TILE(4, 4, 4, 8, 32, 4), {0},
+// Each list of local tiles goes from the largest down to those that give a small layer enough
+// work-groups, and ends with one for few columns. The last two have one buffer: they stage so much
+// for each work-item that a second would halve the work-groups that a compute unit holds.
+
+// NVIDIA from compute capability 6. ptxas gives 64 sums some 140 registers, so a compute unit would
+// hold one work-group of 256, and stand idle at each barrier. It holds two or three of these.
+static const ct_tile pascal_local_tiles[] = {
+    LOCAL(16, 8, 8, 8, 16, 2), LOCAL(8, 8, 8, 16, 8, 2), LOCAL(4, 4, 16, 16, 16, 2),
+    LOCAL(4, 4, 16, 8, 8, 1),  LOCAL(4, 4, 8, 32, 4, 1), {0},
 };
 
-// 32 accumulators, for Intel's 64 floats in each lane at SIMD16.
-static const ct_tile narrow_local_tiles[] = {
-    TILE(8, 4, 4, 8, 16, 16),
-    TILE(4, 4, 4, 16, 16, 16),
-    TILE(4, 4, 4, 16, 8, 8),
-    TILE(4, 4, 4, 8, 32, 4),
-    {0},
+// Compute capability 5, and NVIDIA drivers that give none. Change these, and Fermi's, only for
+// results from those cards.
+static const ct_tile maxwell_local_tiles[] = {
+    LOCAL(8, 8, 8, 16, 16, 2), LOCAL(8, 8, 8, 16, 8, 2), LOCAL(4, 4, 16, 16, 16, 2),
+    LOCAL(4, 4, 16, 8, 8, 1),  LOCAL(4, 4, 8, 32, 4, 1), {0},
 };
 
-// A Fermi thread has 63 registers. Held to that, ptxas spills 32 accumulators inside the main loop,
-// and spills the longer slices too, which stage more for each work-item.
+// A Fermi thread has 63 registers. Held to that, ptxas spills 32 sums inside the main loop, and
+// spills tiles in which a work-item stages more than 4 floats of the left block.
 static const ct_tile fermi_local_tiles[] = {
-    TILE(4, 4, 4, 8, 16, 16),
-    TILE(4, 4, 4, 8, 8, 8),
-    TILE(4, 4, 4, 4, 32, 4),
+    LOCAL(4, 4, 16, 16, 16, 2),
+    LOCAL(4, 4, 8, 8, 8, 1),
+    LOCAL(4, 4, 4, 32, 4, 1),
     {0},
+};
+
+// 32 sums, for Intel's 64 floats in each lane at SIMD16.
+static const ct_tile intel_local_tiles[] = {
+    LOCAL(8, 4, 8, 16, 16, 2),
+    LOCAL(4, 4, 16, 16, 16, 2),
+    LOCAL(4, 4, 8, 8, 8, 1),
+    LOCAL(4, 4, 4, 32, 4, 1),
+    {0},
+};
+
+// GCN runs two waves at once up to 128 registers, which 64 sums just allow.
+static const ct_tile amd_local_tiles[] = {
+    LOCAL(8, 8, 8, 16, 16, 2), LOCAL(8, 8, 8, 16, 8, 2), LOCAL(4, 4, 16, 16, 16, 2),
+    LOCAL(4, 4, 16, 8, 8, 1),  LOCAL(4, 4, 8, 32, 4, 1), {0},
 };
 
 static const ct_tile no_tiles[] = {{0}};
@@ -67,12 +87,15 @@ static const ct_tile no_tiles[] = {{0}};
         .strided_lanes = {.group_rows = (lanes) / 4, .group_columns = 4}, .local_tiles = no_tiles, \
         .register_tiles = (tiles), .first_layer_sums = (sums)                                      \
     }
-#define DESKTOP(tiles, fill, launch_work, sums)                                                    \
+#define DESKTOP(tiles, fill, launch_work, sums, units, latency)                                    \
     {                                                                                              \
         .tuned = true, .group_size = 128, .items_to_fill = (fill),                                 \
         .launch_work_log2 = (launch_work), .depthwise_pixels = 4, .reduction_lanes = 64,           \
         .strided_lanes = {.group_rows = 16, .group_columns = 8}, .local_tiles = (tiles),           \
-        .register_tiles = scalar_tiles, .first_layer_sums = (sums)                                 \
+        .register_tiles = scalar_tiles, .first_layer_sums = (sums), .core = {                      \
+            units,                                                                                 \
+            latency                                                                                \
+        }                                                                                          \
     }
 
 static const ct_defaults families[CT_FAMILY_COUNT] = {
@@ -89,12 +112,17 @@ static const ct_defaults families[CT_FAMILY_COUNT] = {
     [CT_MIDGARD] = MOBILE(midgard_tiles, 2, 32, 25, 16),
     [CT_BIFROST] = MOBILE(scalar_tiles, 4, 32, 26, 16),
     [CT_ADRENO] = MOBILE(scalar_tiles, 4, 64, 26, 16),
-    [CT_FERMI] = DESKTOP(fermi_local_tiles, 512, 28, 16),
-    [CT_NVIDIA] = DESKTOP(wide_local_tiles, 384, 30, 64),
+    // A latency is its cycles times the lanes of a compute unit.
+    [CT_FERMI] = DESKTOP(fermi_local_tiles, 512, 28, 16, 1, 600 * 32),
+    [CT_NVIDIA] = DESKTOP(maxwell_local_tiles, 384, 30, 64, 1, 400 * 128),
     // Intel calls each execution unit a compute unit.
-    [CT_INTEL] = DESKTOP(narrow_local_tiles, 64, 26, 32),
-    [CT_AMD] = DESKTOP(wide_local_tiles, 512, 28, 32),
+    [CT_INTEL] = DESKTOP(intel_local_tiles, 64, 26, 32, 8, 300 * 8),
+    [CT_AMD] = DESKTOP(amd_local_tiles, 512, 28, 32, 1, 500 * 64),
 };
+
+// What the nvidia family becomes on later cards. Results from them belong here.
+static const ct_defaults pascal = DESKTOP(pascal_local_tiles, 384, 30, 64, 1, 500 * 128);
+static const ct_balance pascal_balance = {35, 25, 1 << 19, 32};
 
 // The CPU's are measured. A GPU's follow from the published rates of the family's part with the
 // least bandwidth for its arithmetic, such as a 940M with DDR3.
@@ -123,6 +151,10 @@ ct_target ct_target_of(const cleat_context *context) {
     target.local_memory = device->local_memory;
     target.max_buffer_size = context->max_buffer_size;
     target.balance = balances[context->family];
+    if (context->family == CT_NVIDIA && device->compute_capability >= 6) {
+        target.family = pascal;
+        target.balance = pascal_balance;
+    }
     target.spare_memory = CT_MIN(device->info.global_memory / 8, UINT64_C(160) << 20);
     target.max_launch_work = (double)context->max_launch_work;
     if (!context->max_launch_work && target.family.launch_work_log2)

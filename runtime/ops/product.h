@@ -45,6 +45,11 @@ void ct_pass_product(ct_schedule *schedule, ct_step *step, const ct_product *pro
 // Passes FLAT_SOURCE(zeros): one tap of the input's zero, to be read in place of the padding.
 void ct_pass_zeros(ct_schedule *schedule, ct_step *step, const ct_product *product);
 
+// Adds a step that adds up `parts` float32 sums for each output, and runs the epilogue on them.
+// `sums` is [batch][part][row][column], with any row stride.
+void ct_emit_finishing(ct_schedule *schedule, const ct_product *product, const ct_view *sums,
+                       int parts);
+
 // Offers a tile under `name`, and before it, where that can run, its twin in half arithmetic, whose
 // name ends in "h". A tile that is made for halves has only that form.
 void ct_offer_tile(ct_candidates *list, const ct_target *target, const ct_product *product,

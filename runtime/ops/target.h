@@ -12,7 +12,20 @@ typedef struct ct_tile {
     int group_rows;    // Work-items along the rows, or those that share one sum.
     int group_columns; // Work-items along the columns.
     bool half_math;    // It multiplies halves as halves.
+    int buffers;       // Copies of what is staged in local memory.
+    int splits;        // Work-groups that share each sum.
 } ct_tile;
+
+// Further fields may follow by name.
+#define CT_TILE(tile_rows, tile_columns, lanes, steps, along_rows, along_columns)                  \
+    .rows = (tile_rows), .columns = (tile_columns), .vector = (lanes), .depth = (steps),           \
+    .group_rows = (along_rows), .group_columns = (along_columns)
+
+// What runs a work-group, in a family that has local tiles.
+typedef struct ct_core {
+    int units;   // Its compute units, as the driver counts them.
+    int latency; // The multiply-adds that one of those could issue while a global load arrives.
+} ct_core;
 
 // Lists of tiles end with one of no rows.
 typedef struct ct_defaults {
@@ -26,6 +39,7 @@ typedef struct ct_defaults {
     int first_layer_sums;  // The most for each work-item; 0 leaves first layers to the tiles.
     int reduction_lanes;   // Work-items that share a sum along contiguous memory.
     ct_tile strided_lanes; // The work-group for sums across contiguous memory.
+    ct_core core;
     const ct_tile *local_tiles, *register_tiles;
 } ct_defaults;
 
@@ -59,7 +73,7 @@ typedef struct ct_target {
 ct_target ct_target_of(const cleat_context *context);
 
 typedef struct ct_tiles {
-    ct_tile items[64];
+    ct_tile items[192];
     int count;
 } ct_tiles;
 ct_tiles ct_register_tiles(const ct_target *target);

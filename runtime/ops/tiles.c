@@ -25,8 +25,8 @@ static void add_cpu_tiles(const ct_target *target, ct_tiles *tiles) {
             if (2 * rows * vectors < registers || (rows + 1) * vectors + 1 > registers)
                 continue;
             for (int depth = 2; depth <= 4; depth *= 2)
-                add(tiles,
-                    (ct_tile){rows, vectors * target->vector, target->vector, depth, 0, 1, false});
+                add(tiles, (ct_tile){CT_TILE(rows, vectors * target->vector, target->vector, depth,
+                                             0, 1)});
         }
     }
 }
@@ -43,22 +43,37 @@ ct_tiles ct_register_tiles(const ct_target *target) {
     for (int rows = 1; rows <= 8; rows *= 2)
         for (int columns = 4; columns <= 8; columns *= 2)
             for (int i = 0; i < NARROW_GROUPS; i++)
-                add(&tiles, (ct_tile){rows, columns, 4, 4, groups[i][0], groups[i][1], false});
+                add(&tiles, (ct_tile){CT_TILE(rows, columns, 4, 4, groups[i][0], groups[i][1])});
     for (int rows = 1; rows <= 4; rows++)
         for (int i = 0; i < NARROW_GROUPS; i++)
-            add(&tiles, (ct_tile){rows, 8, 8, 8, groups[i][0], groups[i][1], true});
+            add(&tiles,
+                (ct_tile){CT_TILE(rows, 8, 8, 8, groups[i][0], groups[i][1]), .half_math = true});
     return tiles;
 }
 
+// A work-item stages at most 16 floats of each operand. The longest slice is for the smallest tile,
+// which serves the layers that wait on latency.
+static void add_local_tiles(ct_tiles *tiles, int rows, int columns, const int group[2]) {
+    enum { MOST_STAGED = 16 };
+    for (int slice = 8; slice <= (rows * columns == 16 ? 32 : 16); slice *= 2) {
+        if (slice * rows > MOST_STAGED * group[1] || slice * columns > MOST_STAGED * group[0])
+            return;
+        for (int buffers = 1; buffers <= 2; buffers++)
+            add(tiles, (ct_tile){CT_TILE(rows, columns, 4, slice, group[0], group[1]),
+                                 .buffers = buffers});
+    }
+}
+
+// The tuner's work-items have up to twice the sums of the family's first, and largest.
 ct_tiles ct_local_tiles(const ct_target *target) {
+    static const int shapes[][2] = {{4, 4}, {8, 4}, {4, 8}, {8, 8}, {16, 8}, {8, 16}};
     ct_tiles tiles = listed(target->family.local_tiles);
     if (!target->every_tile || tiles.count == 0)
         return tiles;
-    tiles.count = 0;
-    for (int shape = 0; shape < 4; shape++)
-        for (int i = 0; i < CT_COUNT(groups); i++)
-            for (int slice = 8; slice <= 16; slice *= 2)
-                add(&tiles, (ct_tile){4 << shape % 2, 4 << shape / 2, 4, slice, groups[i][0],
-                                      groups[i][1], false});
+    int most_sums = 2 * tiles.items[0].rows * tiles.items[0].columns;
+    for (int shape = 0; shape < CT_COUNT(shapes); shape++)
+        for (int i = 0; i < CT_COUNT(groups) && shapes[shape][0] * shapes[shape][1] <= most_sums;
+             i++)
+            add_local_tiles(&tiles, shapes[shape][0], shapes[shape][1], groups[i]);
     return tiles;
 }

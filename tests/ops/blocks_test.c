@@ -1,0 +1,164 @@
+// Split sums, and the tiles that the sweep's devices and small cases do not reach.
+#include "device/rig.h"
+#include "ops/cases.h"
+#include "support/check.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+// The real device does the work, and keeps its name.
+static void pose_as_nvidia(int capability, int compute_units) {
+    char machine[400];
+    snprintf(machine, sizeof machine,
+             "[{\"devices\": [{\"CL_DEVICE_EXTENSIONS\": \"cl_nv_device_attribute_query\", "
+             "\"CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV\": %d, "
+             "\"CL_DEVICE_MAX_COMPUTE_UNITS\": %d}]}]",
+             capability, compute_units);
+    unsetenv("CLEAT_DEVICE");
+    rig_imitate(machine);
+}
+
+// The number after the "s" in a name such as local_tile/32x32t4x4k16b1s6.
+static int splits_of(const char *name) {
+    const char *mark = strrchr(name, 's');
+    return mark && isdigit((unsigned char)mark[1]) ? (int)strtol(mark + 1, NULL, 10) : 1;
+}
+
+// No depth is a whole number of slices, and splits start in the middle of taps.
+typedef struct deep_case {
+    int groups, channels, filters; // The last two are those of one group.
+    bool pointwise, residual, slopes;
+    case_typing typing;
+} deep_case;
+
+static const deep_case deep_cases[] = {
+    {2, 76, 8, .residual = true},
+    {1, 71, 5, .slopes = true},
+    {1, 652, 12, .pointwise = true, .typing = {.operands = {QU8, QU8, BIAS_I32}, .result = QU8}},
+    {1, 68, 8, .typing = {.operands = {F16}, .result = F16, .precision = CLEAT_PRECISION_F16}},
+    {1, 69, 6, .typing = {.operands = {QI8, CHANNELS_I8, F32}}},
+};
+
+static void generate_deep(network *net, int index) {
+    const deep_case *row = &deep_cases[index];
+    int side = row->pointwise ? 1 : 3, filters = row->groups * row->filters;
+    cleat_conv2d_desc desc =
+        CLEAT_CONV2D(.stride = {2, 1}, .padding = CLEAT_PAD_SAME, .groups = row->groups);
+    cleat_value input = network_input(net, CLEAT_SHAPE(1, 5, 3, row->groups * row->channels));
+    cleat_value filter = case_weights(net, CLEAT_SHAPE(filters, side, side, row->channels),
+                                      side * side * row->channels, 0, OPERAND_CONSTANT);
+    operand_list operands = OPERANDS(input, filter, case_bias(net, filters));
+    if (!row->residual && !row->slopes) {
+        case_end(net, &conv2d_operator, &desc, operands);
+        return;
+    }
+    cleat_value sums = network_node(net, &conv2d_operator, &desc, operands);
+    cleat_value other = row->slopes ? network_constant(net, CLEAT_SHAPE(filters))
+                                    : network_input(net, network_shape(net, sums));
+    case_end(net, &binary_operator, &CLEAT_BINARY(.op = row->slopes ? CLEAT_PRELU : CLEAT_ADD),
+             OPERANDS(sums, other));
+}
+
+// Checks the first candidate of `variant` with split sums, and returns their count.
+static int check_split(const network *net, cleat_context *context, const char *variant) {
+    cleat_plan *plan = checked_plan_create(net, context);
+    const cleat_layer_info *layer = cleat_plan_layer(plan, 0);
+    int found = 0;
+    while (found < layer->candidate_count &&
+           (strncmp(layer->candidates[found], variant, strlen(variant)) != 0 ||
+            splits_of(layer->candidates[found]) == 1))
+        found++;
+    cr_assert_lt(found, layer->candidate_count, "no %s splits its sums\n%s", variant, net->story);
+    check_candidate(net, context, layer->candidates[found]);
+    int splits = splits_of(layer->candidates[found]);
+    cleat_plan_destroy(plan);
+    return splits;
+}
+
+static void check_deep_cases(const char *family, const char *variant) {
+    compile_programs_once();
+    for (int i = 0; i < CT_COUNT(deep_cases); i++) {
+        network_options options = {.typing = deep_cases[i].typing};
+        cleat_context *context = watched_context_create(
+            CLEAT_CONTEXT(.family = family, .precision = options.typing.precision));
+        options.half_products = multiplies_in_half(context);
+        network *net = network_draw("deep", generate_deep, i, options);
+        cr_expect_gt(check_split(net, context, variant), 2, "%s", net->story);
+        watched_context_destroy(context);
+        network_destroy(net);
+    }
+}
+
+Test(sweep, split_sums_meet_every_epilogue) {
+    watch_programs_with_clang();
+    check_deep_cases("amd", "local_tile");
+}
+
+Test(small, split_sums_meet_every_epilogue) {
+    check_deep_cases("amd", "local_tile");
+}
+
+// An odd count of blocks of rows for any tile, and several panels.
+static void generate_wide(network *net, int windowed) {
+    int side = windowed ? 3 : 1, channels = windowed ? 8 : 52, filters = 132;
+    cleat_value input = network_input(net, CLEAT_SHAPE(1, 15, 18, channels));
+    cleat_value filter = network_weights(net, CLEAT_SHAPE(filters, side, side, channels),
+                                         side * side * channels, OPERAND_INPUT);
+    cleat_conv2d_desc desc = CLEAT_CONV2D(.padding = CLEAT_PAD_SAME);
+    network_output(net, network_node(net, &conv2d_operator, &desc, OPERANDS(input, filter)),
+                   LAYOUT_DENSE);
+}
+
+Test(blocks, later_nvidia_cards_have_tiles_of_their_own) {
+    compile_programs_once();
+    for (int capability = 5; capability <= 6; capability++) {
+        pose_as_nvidia(capability, 132);
+        network *net = network_draw("wide", generate_wide, 1, (network_options){0});
+        cleat_context *context = network_context_create(net, "nvidia");
+        cleat_plan *plan = checked_plan_create(net, context);
+        const cleat_layer_info *layer = cleat_plan_layer(plan, 0);
+        int largest = 0;
+        for (int i = 0; i < layer->candidate_count; i++) {
+            largest += strstr(layer->candidates[i], "t16x8") != NULL;
+            if (strstr(layer->candidates[i], "local_tile"))
+                check_candidate(net, context, layer->candidates[i]);
+        }
+        cr_expect_eq(largest > 0, capability == 6, "compute capability %d", capability);
+        cleat_plan_destroy(plan);
+        watched_context_destroy(context);
+        network_destroy(net);
+    }
+}
+
+// By default, for a product that is never run.
+static int chosen_splits(int compute_units, int rows, int columns, int depth) {
+    pose_as_nvidia(9, compute_units);
+    cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = "nvidia"));
+    cleat_tensor_desc a = CLEAT_TENSOR(.shape = CLEAT_SHAPE(rows, depth));
+    cleat_tensor_desc b = CLEAT_TENSOR(.shape = CLEAT_SHAPE(depth, columns));
+    cleat_plan *plan;
+    MUST(cleat_gemm_create(context, &CLEAT_GEMM(.beta = 0), &a, &b, NULL, NULL, &plan));
+    int splits = splits_of(cleat_plan_layer(plan, 0)->variant);
+    cleat_plan_destroy(plan);
+    watched_context_destroy(context);
+    return splits;
+}
+
+Test(blocks, sums_are_split_only_where_the_device_would_idle) {
+    compile_programs_once();
+    cr_expect_geq(chosen_splits(132, 49, 256, 2304), 8);
+    cr_expect_eq(chosen_splits(2, 49, 256, 2304), 1, "two compute units have work enough");
+    cr_expect_eq(chosen_splits(132, 49, 256, 32), 1, "a short sum is not worth a second launch");
+}
+
+Test(blocks, the_tuners_tiles_are_right) {
+    static const char *const names[] = {"local_tile/16x64t4x4k16b2", "local_tile/32x64t4x4k32b1"};
+    compile_programs_once();
+    for (int i = 0; i < CT_COUNT(names); i++) {
+        network *net = network_draw("wide", generate_wide, i, (network_options){0});
+        cleat_context *context = network_context_create(net, "nvidia");
+        check_candidate(net, context, names[i]);
+        watched_context_destroy(context);
+        network_destroy(net);
+    }
+}
