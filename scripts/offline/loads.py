@@ -9,7 +9,7 @@ from offline.recording import Launch
 from offline.tools import HERE, Cache, Failure, excerpt, identity, run
 
 COUNTS = ["global_loads", "global_bytes", "local_loads", "local_bytes"]
-SAMPLE_WORK, SAMPLE_ITEMS = 400_000, 2048
+SAMPLE_WORK, SAMPLE_ITEMS = 1_500_000, 4096
 # As they are mangled in a built-in's name. Constant memory is global memory with another cache.
 SPACES = {"1": "global", "2": "global", "3": "local"}
 ELEMENT_BYTES = {"c": 1, "h": 1, "s": 2, "t": 2, "Dh": 2, "i": 4, "j": 4, "f": 4, "l": 8, "m": 8}
@@ -64,7 +64,8 @@ def count(
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "kernel.cl").write_text(source)
             Path(folder, "launch.sim").write_text(description)
-            options = ["--inst-counts", "--max-errors", "1", "--global-mem-size", str(1 << 31)]
+            options = ["--inst-counts", "--max-errors", "1", "--num-threads", "1"]
+            options += ["--global-mem-size", str(1 << 31)]
             command = ["oclgrind-kernel", *options, "launch.sim"]
             result = run(command, folder=folder)
         if result.stderr.strip() or " - ret" not in result.stdout:
