@@ -33,8 +33,8 @@ def delegated_nodes(interpreter: Any) -> list[Any]:
     return [node for node in interpreter._get_ops_details() if node["op_name"] == "DELEGATE"]
 
 
-def random_inputs(interpreter: Any) -> Arrays:
-    generator = np.random.default_rng(1)
+def random_inputs(interpreter: Any, seed: int = 1) -> Arrays:
+    generator = np.random.default_rng(seed)
 
     def random_input(shape: Array, dtype: Any) -> Array:
         if dtype in (np.int8, np.uint8):
@@ -58,10 +58,10 @@ def plainest_interpreter(model: Path) -> Any:
     raise ComparisonError(f"LiteRT cannot load {model}: {reason}", 2)
 
 
-def file_case(model: Path) -> Case:
+def file_case(model: Path, seed: int) -> Case:
     """Seeded inputs, and the outputs that LiteRT's plainest kernels give."""
     interpreter = plainest_interpreter(model)
-    inputs = random_inputs(interpreter)
+    inputs = random_inputs(interpreter, seed)
     expected = Invocation(interpreter, inputs)()
     bounds = None
     if any(tensor["quantization"][0] for tensor in interpreter.get_tensor_details()):

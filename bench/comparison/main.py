@@ -48,6 +48,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--skip", nargs="+", choices=SECTIONS, default=[], metavar="SECTION")
     add("--networks", nargs="*", choices=NETWORKS, default=list(NETWORKS), help="(default: all)")
     add("--batches", nargs="+", type=positive_number, default=[1, 16], metavar="N", help="(1 16)")
+    add("--seed", type=positive_number, default=1, metavar="N", help="of the MODELs' inputs (1)")
     add("--clblast-tuning", nargs="+", type=existing_path, default=[], metavar="FILE")
     add("--torch-device", default="cuda", metavar="NAME", help="PyTorch's device (default: cuda)")
     add("--work", type=Path, metavar="DIR", help="for caches and results (default: build/compare)")
@@ -85,6 +86,7 @@ def open_session(options: argparse.Namespace) -> Session:
         clblast_tuning=options.clblast_tuning,
         torch_device=options.torch_device,
         rounds=1 if options.quick else options.rounds,
+        seed=options.seed,
         quick=options.quick,
     )
 
@@ -123,7 +125,7 @@ def compare(options: argparse.Namespace) -> list[ComparisonError]:
     session = open_session(options)
     device = session.cleat.device
     report: Json = {"device": device, "host_cores": core_count(), "environment": telling}
-    report |= {"quick": session.quick, "section_seconds": {}}
+    report |= {"quick": session.quick, "seed": session.seed, "section_seconds": {}}
     tables: list[Table] = []
     failures: list[ComparisonError] = []
     for name in options.only or default_sections(device):

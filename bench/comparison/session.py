@@ -56,6 +56,7 @@ class Session:
     clblast_tuning: list[Path]
     torch_device: str
     rounds: int
+    seed: int
     quick: bool
 
     @property

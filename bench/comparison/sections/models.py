@@ -28,7 +28,7 @@ def race_model(session: Session, case: Case, peer: Peer) -> Row:
 def all_cases(session: Session) -> Iterator[Case]:
     from ..litert import file_case
 
-    yield from map(file_case, session.models)
+    yield from (file_case(model, session.seed) for model in session.models)
     for name in session.networks:
         for batch in session.batches:
             yield session.network(name, batch)
