@@ -9,11 +9,13 @@ static inline float ct_float_of_half(uint16_t half) {
     uint32_t exponent = half >> 10 & 0x1FU, fraction = half & 0x3FFU;
     // Infinity and NaN keep the largest exponent; the others move from a bias of 15 to one of 127.
     uint32_t bits = (exponent == 0x1F ? 0xFF : exponent + 127 - 15) << 23 | fraction << 13;
-    float magnitude;
-    memcpy(&magnitude, &bits, sizeof magnitude);
+    float value = (float)fraction / (1 << 24);
     if (exponent == 0)
-        magnitude = (float)fraction / (1 << 24);
-    return half & 0x8000 ? -magnitude : magnitude;
+        memcpy(&bits, &value, sizeof bits);
+    // A branch on the sign of a weight would be mispredicted every other time.
+    bits |= (half & 0x8000U) << 16;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 // Rounds to the nearest, with ties to even.

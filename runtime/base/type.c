@@ -105,6 +105,11 @@ double ct_element_at(cleat_dtype dtype, const void *data, size_t index) {
 
 void ct_widen(ct_type type, const cleat_shape *shape, const void *data, float *reals) {
     int count = ct_elements(shape), run = count, channels = 1;
+    if (type.dtype == CLEAT_FLOAT16) {
+        for (int i = 0; i < count; i++)
+            reals[i] = ct_float_of_half(((const uint16_t *)data)[i]);
+        return;
+    }
     if (type.quantisation.channel_scales) {
         run = ct_product_of_dims(shape, type.quantisation.channel_axis + 1, shape->rank);
         channels = shape->dims[type.quantisation.channel_axis];

@@ -45,16 +45,15 @@ static cleat_status widen_all(ct_arena *arena, const ct_tflite_tensor *tensor,
     float *floats = CT_NEW(arena, float, count);
     if (!floats)
         return CT_NO_MEMORY();
-    bool scaled = ct_tflite_is_quantised(tensor);
-    int run =
-        scaled ? ct_product_of_dims(&desc->shape, tensor->channel_axis + 1, desc->shape.rank) : 1;
-    for (int i = 0; i < count; i++) {
-        double element = ct_element_at(desc->dtype, desc->data, i);
-        if (scaled) {
+    if (ct_tflite_is_quantised(tensor)) {
+        int run = ct_product_of_dims(&desc->shape, tensor->channel_axis + 1, desc->shape.rank);
+        for (int i = 0; i < count; i++) {
             int channel = i / run % tensor->channel_count;
-            element = (element - tensor->zero_points[channel]) * tensor->scales[channel];
+            double steps = ct_element_at(desc->dtype, desc->data, i) - tensor->zero_points[channel];
+            floats[i] = (float)(steps * tensor->scales[channel]);
         }
-        floats[i] = (float)element;
+    } else {
+        ct_widen(CT_PLAIN(desc->dtype), &desc->shape, desc->data, floats);
     }
     *desc = CLEAT_TENSOR(.name = desc->name, .shape = desc->shape, .data = floats);
     return CLEAT_OK;
