@@ -13,17 +13,31 @@ enum { LARGEST_FILE = 16 << 20, LARGEST_GROUP = 1 << 16 };
 
 typedef struct tuning_text {
     ct_arena arena;
-    CT_LIST(char *) lines; // Without their outer blanks. The first is the header.
+    CT_LIST(char *) lines; // Without their outer blanks.
     const char *section;   // The line that starts this device's part.
 } tuning_text;
 
+// It stops at a comment.
 static bool same_but_for_blanks(const char *a, const char *b) {
     for (;; a++, b++) {
         a += strspn(a, BLANKS);
         b += strspn(b, BLANKS);
-        if (*a != *b || !*a)
-            return *a == *b;
+        bool a_ends = !*a || *a == '#', b_ends = !*b || *b == '#';
+        if (a_ends || b_ends || *a != *b)
+            return a_ends && b_ends;
     }
+}
+
+static bool is_remark(const char *line) {
+    return !*line || *line == '#';
+}
+
+// Byte-order marks, which joined files have inside too, and the no-break spaces of a web page.
+static void blank_invisibles(char *text) {
+    static const char *const invisibles[] = {"\xEF\xBB\xBF", "\xC2\xA0", NULL};
+    for (const char *const *each = invisibles; *each; each++)
+        for (char *found = strstr(text, *each); found; found = strstr(found, *each))
+            memset(found, ' ', strlen(*each));
 }
 
 static char *trim(char *text) {
@@ -43,9 +57,7 @@ static cleat_status add_line(tuning_text *text, char *line) {
 }
 
 static cleat_status split_lines(tuning_text *text, char *next) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (strncmp(next, byte_order_mark, strlen(byte_order_mark)) == 0)
-        next += strlen(byte_order_mark);
+    blank_invisibles(next);
     for (next += strspn(next, BLANKS "\n"); *next;) {
         char *line = next;
         next += strcspn(next, "\r\n");
@@ -64,7 +76,7 @@ static bool exists(const char *path) {
     return file != NULL;
 }
 
-// A file that is missing or empty reads as a header alone.
+// A file that is missing or says nothing reads as a header alone.
 static cleat_status read_text(const cleat_context *context, tuning_text *text) {
     const char *path = context->tuning.path;
     const cleat_device_info *device = &context->device.info;
@@ -72,7 +84,8 @@ static cleat_status read_text(const cleat_context *context, tuning_text *text) {
                               device->driver_version, cleat_context_family(context));
     if (!section)
         return CT_NO_MEMORY();
-    for (char *end = strpbrk(section, "\r\n"); end; end = strpbrk(end, "\r\n"))
+    blank_invisibles(section);
+    for (char *end = strpbrk(section, "\r\n#"); end; end = strpbrk(end, "\r\n#"))
         *end = ' ';
     text->section = section;
     void *data = NULL;
@@ -84,9 +97,12 @@ static cleat_status read_text(const cleat_context *context, tuning_text *text) {
                        path);
     if (data)
         CT_TRY(split_lines(text, data));
-    if (text->lines.count == 0)
+    int first = 0;
+    while (first < text->lines.count && is_remark(text->lines.items[first]))
+        first++;
+    if (first == text->lines.count)
         return add_line(text, ct_format(&text->arena, HEADER));
-    if (!same_but_for_blanks(text->lines.items[0], HEADER))
+    if (!same_but_for_blanks(text->lines.items[first], HEADER))
         return CT_FAIL(CLEAT_ERROR_FILE,
                        "%s does not start with \"" HEADER
                        "\", so it is no tuning file, or one from a later version of Cleat: "
@@ -95,10 +111,17 @@ static cleat_status read_text(const cleat_context *context, tuning_text *text) {
     return CLEAT_OK;
 }
 
+// Anything else in a line would make it match no layer, unseen.
+static bool is_plain_text(const char *text) {
+    while ((*text >= ' ' && *text <= '~') || *text == '\t')
+        text++;
+    return !*text;
+}
+
 // Reads "signature = name" or "signature = name, group N", and a comment after either.
 static bool parse_line(ct_arena *arena, const char *line, ct_tuned_layer *layer) {
     char *copy = ct_format(arena, "%.*s", (int)strcspn(line, "#"), line);
-    char *name = copy ? strchr(copy, '=') : NULL;
+    char *name = copy && is_plain_text(copy) ? strchr(copy, '=') : NULL;
     if (!name)
         return false;
     *name++ = '\0';
@@ -145,18 +168,23 @@ static cleat_status remember(cleat_context *context, const char *signature,
 
 static cleat_status load(cleat_context *context, tuning_text *text) {
     CT_TRY(read_text(context, text));
-    bool ours = false;
-    for (int i = 1; i < text->lines.count; i++) {
+    bool ours = false, headed = false;
+    for (int i = 0; i < text->lines.count; i++) {
         const char *line = text->lines.items[i];
         ct_tuned_layer layer;
-        if (*line == '[')
+        if (is_remark(line) || same_but_for_blanks(line, HEADER))
+            continue;
+        if (*line == '[') {
             ours = same_but_for_blanks(line, text->section);
-        else if (ours && parse_line(&text->arena, line, &layer))
+            headed = true;
+        } else if (ours && parse_line(&text->arena, line, &layer)) {
             CT_TRY(remember(context, layer.signature, &layer.choice));
-        else if (ours && *line && *line != '#')
-            ct_log(CLEAT_LOG_WARNING,
-                   "%s has the line \"%.80s\", which is not \"layer = variant\", so it is skipped",
-                   context->tuning.path, line);
+        } else if (ours || !headed) {
+            ct_log(CLEAT_LOG_WARNING, "%s has the line \"%.160s\", which %s, so it is skipped",
+                   context->tuning.path, line,
+                   headed ? "is not \"layer = variant\" in plain ASCII"
+                          : "has no device's heading above it");
+        }
     }
     if (text->lines.count > 1)
         ct_log(CLEAT_LOG_INFO, "%s has %d tuned layers under %s", context->tuning.path,
@@ -206,7 +234,8 @@ static cleat_status place_line(tuning_text *text, const char *signature, const c
         return CT_NO_MEMORY();
     if (!heading)
         return add_line(text, ct_format(&text->arena, "\n%s\n%s", text->section, line));
-    text->lines.items[heading] = ct_format(&text->arena, "%s\n%s", text->section, line);
+    text->lines.items[heading] =
+        ct_format(&text->arena, "%s\n%s", text->lines.items[heading], line);
     return text->lines.items[heading] ? CLEAT_OK : CT_NO_MEMORY();
 }
 
