@@ -26,8 +26,10 @@ double ct_seconds(void);
 
 unsigned long ct_process_id(void);
 
-// The names under which an OpenCL library may be found here, likeliest first, until NULL.
+// The names under which an OpenCL library, and CLBlast, may be found here, likeliest first, until
+// NULL.
 extern const char *const ct_opencl_library_names[];
+extern const char *const ct_clblast_library_names[];
 
 // Opens a shared library for good, since many drivers crash when unloaded. On failure, returns NULL
 // and says why in `reason`. A NULL name stands for what the program has loaded already.

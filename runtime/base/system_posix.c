@@ -49,6 +49,15 @@ const char *const ct_opencl_library_names[] = {
     NULL,
 };
 
+const char *const ct_clblast_library_names[] = {
+#ifdef __APPLE__
+    "libclblast.dylib",
+#endif
+    "libclblast.so.1",
+    "libclblast.so",
+    NULL,
+};
+
 void *ct_library_open(const char *name, char *reason, size_t size) {
     void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     if (!library)

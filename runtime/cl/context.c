@@ -180,6 +180,7 @@ void cleat_context_destroy(cleat_context *context) {
         return;
     ct_queue_release(context);
     ct_programs_release(context);
+    ct_clblast_release(context);
     ct_buffer_destroy(context, context->faults.buffer);
     if (context->handle)
         context->api.ReleaseContext(context->handle);

@@ -16,6 +16,7 @@ struct cleat_context {
     cl_context handle;
     ct_queue queue;
     ct_faults faults;
+    ct_clblast clblast;
     CT_LIST(ct_program) programs;
     struct ct_store *stores; // The constants that plans share.
     uint64_t tensors_made;

@@ -30,6 +30,16 @@ static cl_int drain(cleat_context *context) {
     return first_error;
 }
 
+static cleat_status enqueue(cleat_context *context, const ct_launch *launch, cl_event *event) {
+    if (launch->call)
+        return ct_check(ct_clblast_enqueue(context, launch->call, event),
+                        "multiply with CLBlast, which CLEAT_CLBLAST_LIBRARY=none rules out");
+    cl_int code = context->api.EnqueueNDRangeKernel(
+        context->queue.handle, launch->kernel, 1, launch->first_item ? &launch->first_item : NULL,
+        &launch->item_count, &launch->group_size, 0, NULL, event);
+    return ct_check(code, "launch a kernel");
+}
+
 cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bool watch) {
     ct_queue *queue = &context->queue;
     const ct_quirks *quirks = &context->device.quirks;
@@ -41,10 +51,7 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
     watch =
         watch || queue->has_failed || quirks->check_every_launch || number % WATCH_INTERVAL == 0;
     cl_event event = NULL;
-    cl_int code = context->api.EnqueueNDRangeKernel(
-        queue->handle, launch->kernel, 1, launch->first_item ? &launch->first_item : NULL,
-        &launch->item_count, &launch->group_size, 0, NULL, watch ? &event : NULL);
-    CT_TRY(ct_check(code, "launch a kernel"));
+    CT_TRY(enqueue(context, launch, watch ? &event : NULL));
     if (event) {
         int slot = (queue->oldest + queue->watched_count++) % CT_QUEUE_DEPTH;
         queue->watched[slot].event = event;

@@ -2,7 +2,7 @@
 #ifndef CT_CL_QUEUE_H
 #define CT_CL_QUEUE_H
 
-#include "cl/api.h"
+#include "cl/clblast.h"
 
 #include <cleat/device.h>
 
@@ -26,6 +26,7 @@ typedef struct ct_launch {
     cl_kernel kernel;
     size_t first_item, item_count, group_size;
     bool flush; // Send it to the device now, so that a watchdog never times it with the next.
+    const ct_blas_call *call; // What CLBlast launches in place of the kernel, or NULL.
 } ct_launch;
 
 // With `watch`, a failure that shows only in the launch's event is reported too.

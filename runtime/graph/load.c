@@ -5,6 +5,21 @@
 
 #include <math.h>
 
+// CLBlast takes no offset into its workspace, so that is a pool of its own: the last.
+static cleat_status add_workspace(cleat_plan *plan) {
+    size_t bytes = 0;
+    for (int i = 0; i < plan->schedule.steps.count; i++)
+        if (plan->schedule.steps.items[i].call)
+            bytes = CT_MAX(bytes, plan->schedule.steps.items[i].call->workspace_bytes);
+    if (bytes == 0)
+        return CLEAT_OK;
+    ct_pool *pool = CT_APPEND(&plan->arena, &plan->pools);
+    if (!pool)
+        return CT_NO_MEMORY();
+    *pool = (ct_pool){.kind = CT_SCRATCH, .bytes = (int64_t)bytes};
+    return CLEAT_OK;
+}
+
 static cleat_status allocate_pools(cleat_plan *plan) {
     const cleat_device_info *device = &plan->context->device.info;
     cleat_memory_info memory = CLEAT_MEMORY_INFO();
@@ -55,12 +70,19 @@ static cleat_status upload_constants(cleat_plan *plan) {
 cleat_status ct_bind_argument(cleat_plan *plan, const ct_step *step, int argument, cl_mem buffer,
                               int offset) {
     int32_t start = offset + step->arguments[argument + 1].value.integers[0];
+    if (step->call) {
+        step->call->matrices[argument / 2].buffer = buffer;
+        step->call->matrices[argument / 2].offset = start;
+        return CLEAT_OK;
+    }
     CT_TRY(ct_kernel_set_argument(plan->context, &step->kernel, argument, sizeof(cl_mem), &buffer));
     return ct_kernel_set_argument(plan->context, &step->kernel, argument + 1, sizeof start, &start);
 }
 
 static cleat_status set_arguments(cleat_plan *plan, int step_index) {
     const ct_step *step = &plan->schedule.steps.items[step_index];
+    if (step->call && step->call->workspace_bytes)
+        step->call->workspace = plan->pools.items[plan->pools.count - 1].buffer;
     for (int i = 0; i < step->argument_count; i++) {
         const ct_argument *argument = &step->arguments[i];
         const ct_block *block = &plan->schedule.blocks.items[argument->block];
@@ -106,8 +128,12 @@ static cleat_status add_launches(cleat_plan *plan, const ct_step *step, double *
         if (!launch)
             return CT_NO_MEMORY();
         *unflushed += step->work * count / groups;
-        *launch = (ct_launch){step->kernel.handle, (size_t)first * size, (size_t)count * size, size,
-                              limit > 0 && *unflushed >= limit / 2};
+        *launch = (ct_launch){step->kernel.handle,
+                              (size_t)first * size,
+                              (size_t)count * size,
+                              size,
+                              limit > 0 && *unflushed >= limit / 2,
+                              step->call};
         if (launch->flush)
             *unflushed = 0;
         layer->info.launch_count++;
@@ -117,6 +143,7 @@ static cleat_status add_launches(cleat_plan *plan, const ct_step *step, double *
 
 cleat_status ct_load(cleat_plan *plan) {
     const ct_schedule *schedule = &plan->schedule;
+    CT_TRY(add_workspace(plan));
     CT_TRY(allocate_pools(plan));
     CT_TRY(upload_constants(plan));
     double unflushed = 0;

@@ -62,7 +62,8 @@ static cleat_status try_candidate(cleat_plan *plan, const ct_problem *problem,
             status = CT_FAIL(CLEAT_ERROR_UNSUPPORTED, "%s.cl would need too many work-items",
                              step->source->name);
         else if (plan->context)
-            status = build_step(plan->context, step);
+            status = step->call ? ct_clblast_prepare(plan->context, step->call)
+                                : build_step(plan->context, step);
     }
     if (status != CLEAT_OK) {
         while (schedule->steps.count > first_step)

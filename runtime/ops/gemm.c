@@ -101,6 +101,7 @@ static const ct_variant variants[] = {
     CT_VARIANT(matvec),
     CT_VARIANT(local_tile),
     CT_VARIANT(register_tile),
+    CT_VARIANT(clblast),
     {"generic", NULL, ct_emit_generic_product},
 };
 

@@ -67,6 +67,7 @@ CT_DECLARE_VARIANT(matvec);
 CT_DECLARE_VARIANT(first_layer);
 CT_DECLARE_VARIANT(local_tile);
 CT_DECLARE_VARIANT(register_tile);
+CT_DECLARE_VARIANT(clblast);
 void ct_emit_generic_product(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile);
 
 #endif

@@ -92,6 +92,8 @@ typedef struct ct_step {
     double work;      // Multiply-adds, or their equal in time.
     int layer;
     ct_kernel kernel;
+    // In place of a kernel, or NULL. The arguments are then its matrices' buffers and offsets.
+    ct_blas_call *call;
 } ct_step;
 
 // Nothing here fails: when host memory runs out, writes go nowhere and `status` says so.

@@ -1,6 +1,7 @@
 #include "tune/options.h"
 
 #include "base/numbers.h"
+#include "ops/product.h"
 
 #include <math.h>
 
@@ -9,6 +10,7 @@ enum { CANDIDATES_BETWEEN_GROUPS = 2, SMALLEST_GROUP = 16, LARGEST_GROUP = 512 }
 // Candidates are tried in the order of a guess at their time over the best's. These are its
 // factors.
 #define NEW_VARIANT 0.7   // The largest gains lie in another method, so each gets an early trial.
+#define CLBLAST 1.15      // It takes as long to compile as many tiles.
 #define LAST_RESORT 4.0   // The generic variant, where there are others.
 #define WON_ELSEWHERE 0.6 // It costs no compiling either.
 #define PER_DOUBLING 1.08 // For each step away from its variant's fastest tile.
@@ -95,12 +97,16 @@ static const ct_option *leader_of(const ct_options *options, const ct_variant *v
     return leader;
 }
 
+static double first_guess(const ct_variant *variant) {
+    if (variant->emit == ct_emit_clblast)
+        return CLBLAST;
+    return variant->propose ? NEW_VARIANT : LAST_RESORT;
+}
+
 // An estimate is trusted by half, since the search is for where it is wrong.
 static double guess(const ct_options *options, const ct_option *option, const ct_option *leader) {
     const ct_candidate *own = &option->candidate, *known = &leader->candidate;
-    double ratio = own->variant->propose ? NEW_VARIANT : LAST_RESORT;
-    if (leader->tried)
-        ratio = leader->seconds / options->seconds;
+    double ratio = leader->tried ? leader->seconds / options->seconds : first_guess(own->variant);
     if (own->cost > 0 && known->cost > 0)
         ratio *= sqrt(own->cost / known->cost);
     ratio *= pow(PER_DOUBLING, ct_tile_distance(&own->tile, &known->tile));

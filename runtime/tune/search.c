@@ -173,6 +173,15 @@ static bool takes_any_group(const cleat_plan *plan) {
     return false;
 }
 
+// CLBlast compiles again in each process, which a small gain does not repay.
+static bool is_worth_keeping(const cleat_plan *plan, const ct_verdict *verdict) {
+    const double clblast_gain = 0.1;
+    for (int i = 0; i < plan->schedule.steps.count; i++)
+        if (plan->schedule.steps.items[i].call && verdict->ratio > 1 - clblast_gain)
+            return false;
+    return verdict->wins;
+}
+
 // The rig takes the plan.
 static cleat_status keep(search *s, subject *layer, ct_rig *rig, cleat_plan *plan, int group_size,
                          double ratio) {
@@ -201,7 +210,7 @@ static cleat_status try_next(search *s, subject *layer, ct_rig *rig) {
     if (status == CLEAT_OK)
         ct_log(CLEAT_LOG_DEBUG, "trial of %s, group %d: %.2f of the best time for %s", choice.name,
                choice.group_size, verdict.ratio, layer->signature.text);
-    if (status == CLEAT_OK && verdict.wins)
+    if (status == CLEAT_OK && is_worth_keeping(plan, &verdict))
         return keep(s, layer, rig, plan, choice.group_size, verdict.ratio);
     if (status == CLEAT_OK)
         ct_options_note_time(&layer->options, &choice, layer->options.seconds * verdict.ratio);

@@ -48,7 +48,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         return status;
     }
     cl_int event_status = (cl_int)number_setting("FAKECL_EVENT_STATUS");
-    if (note_on(kernel)->slow)
+    size_t fast_group = (size_t)number_setting("FAKECL_FAST_GROUP");
+    if (note_on(kernel)->slow || (fast_group && local && *local != fast_group))
         nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
     bool recorded = note_on(kernel)->serial;
     if (recorded)

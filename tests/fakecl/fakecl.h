@@ -18,10 +18,14 @@
 // FAKECL_WRONG_RESULTS      If set, launches succeed and compute nothing.
 // FAKECL_WRONG_KERNELS      The same, for kernels whose build options contain this text.
 // FAKECL_SLOW_KERNELS       Each launch of such a kernel takes 20 ms longer.
+// FAKECL_FAST_GROUP         So does each launch whose work-groups have any other size than this.
 // FAKECL_EVENT_STATUS       Launches do nothing, and only their events tell: this is their status.
 // FAKECL_RECORD             If set, nothing is compiled or run. Each kernel, argument and launch is
 //                           a line of JSON on stderr. Memory is given as its size, a value as
 //                           bytes.
+//
+// It also imitates CLBlast's GEMM, for a CLEAT_CLBLAST_LIBRARY that names it too. FAKECL_FAIL and
+// the counts cover those routines.
 #ifndef FAKECL_H
 #define FAKECL_H
 
@@ -33,6 +37,7 @@
 //   "mappings"            those of buffers that have not been unmapped
 //   "refused launches"    those that broke a work-group limit
 //   "deepest queue"       the most launches ever in one queue that the host had not waited for
+//   "largest product"     the most multiply-adds in one call of CLBlast
 typedef long fakecl_count_function(const char *name);
 
 #endif

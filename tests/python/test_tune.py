@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 
@@ -63,6 +64,20 @@ def tune(run, model, env, **more):
     return ask(run, "tune", model, "--seconds", 600, env=env | more)
 
 
+def interrupt_tuning(build_dir, model, env, at):
+    """Presses Ctrl-C once the log has shown the text `at`."""
+    settings = os.environ | env | {"CLEAT_LOG": "info"}
+    command = [build_dir / "cleat", "tune", model, "--seconds", "600", "--json"]
+    with subprocess.Popen(
+        command, env=settings, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        next(line for line in process.stderr if at in line)
+        process.send_signal(signal.SIGINT)
+        found = json.loads(process.communicate()[0])
+    assert process.returncode == 0
+    return found
+
+
 def test_a_faster_candidate_is_kept_and_used(run, depthwise, env, tuning, variant, heading):
     other_device = "[Mali-T628; driver 1.1; family midgard]\nsomething = else  # Keep this.\n"
     tuning.write_text(f"cleat tuning 1\n{other_device}")
@@ -94,16 +109,54 @@ def test_a_wrong_candidate_is_rejected_however_fast(run, depthwise, env, tuning)
     assert "depthwise/8v4" not in tuning.read_text()
 
 
+def test_a_saved_choice_that_has_gone_wrong_is_replaced(run, depthwise, env, tuning, heading):
+    tuning.write_text(f"cleat tuning 1\n{heading}\n{LAYER} = depthwise/8v4\n")
+    assert tune(run, depthwise, env, FAKECL_WRONG_KERNELS="-DTILE_W=8")["rejected"] > 0
+    assert "depthwise/8v4" not in tuning.read_text()
+
+
+def test_the_fastest_work_group_size_is_found_and_used(run, depthwise, env, tuning, tmp_path):
+    tune(run, depthwise, env, FAKECL_FAST_GROUP="16")
+    assert tuning.read_text().endswith(", group 16\n")
+    array = save_array(tmp_path, np.zeros((1, 9, 9, 8), np.float32))
+    recording = env | {"FAKECL_RECORD": "1", "CLEAT_CACHE_DIR": str(tmp_path / "cache")}
+    notes = run("cleat", "run", depthwise, "--input", array, env=recording).stderr
+    assert re.findall(r'"group_size":(\d+)', notes)[0] == "16"
+
+
+def test_shared_sums_get_other_work_groups_too(run, model, env, tmp_path):
+    model.emit("SUM", [model.data(3, 200), model.ints([1])], "Reducer")
+    path = save_model(tmp_path, model)
+    notes = run("cleat", "tune", path, "--seconds", 600, env=env | {"CLEAT_LOG": "debug"}).stderr
+    assert "rejected" not in notes
+    assert set(re.findall(r"trial of shared/(\d+)x", notes)) == {"8", "16", "64"}
+
+
+def test_clblast_is_chosen_where_it_wins_and_is_never_needed(run, build_dir, model, env, tmp_path):
+    model.conv([model.data(1, 5, 5, 12), model.weights(10, 1, 1, 12), model.weights(10)])
+    path = save_model(tmp_path, model)
+    present = env | {"CLEAT_CLBLAST_LIBRARY": env["CLEAT_OPENCL_LIBRARY"]}
+
+    def variant_used(settings):
+        content = path.read_bytes()
+        result = check_against_litert(
+            run, tmp_path, content, model.arrays, "--profile", env=settings
+        )
+        assert "warning" not in result.stderr
+        return json.loads(result.stdout)["layers"][0]["variant"]
+
+    default = variant_used(present)
+    assert default.startswith("register_tile/")
+    settings = present | {"FAKECL_SLOW_KERNELS": "-DTILE_M="}
+    interrupt_tuning(build_dir, path, settings, at="clblast/sgemm takes")
+    assert variant_used(present) == "clblast/sgemm"
+    assert variant_used(env | {"CLEAT_CLBLAST_LIBRARY": str(tmp_path / "missing.so")}) == default
+
+
 def test_interrupting_keeps_what_was_found(build_dir, depthwise, env, tuning):
-    settings = os.environ | env | {"FAKECL_SLOW_KERNELS": DEFAULT_OPTION, "CLEAT_LOG": "info"}
-    command = [build_dir / "cleat", "tune", depthwise, "--seconds", "600", "--json"]
-    with subprocess.Popen(
-        command, env=settings, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as process:
-        next(line for line in process.stderr if "of the time of" in line)
-        process.send_signal(signal.SIGINT)
-        found = json.loads(process.communicate()[0])
-    assert (process.returncode, found["interrupted"], found["complete"]) == (0, True, False)
+    settings = env | {"FAKECL_SLOW_KERNELS": DEFAULT_OPTION}
+    found = interrupt_tuning(build_dir, depthwise, settings, at="of the time of")
+    assert (found["interrupted"], found["complete"]) == (True, False)
     assert LAYER in tuning.read_text()
 
 
@@ -113,6 +166,8 @@ def test_interrupting_keeps_what_was_found(build_dir, depthwise, env, tuning):
         "cleat tuning 1\n{heading}\n{layer} = depthwise/8v4, group 16\n",
         "\ufeffcleat tuning 1\r\n\r\n# Mine.\r\n  {heading}\r\n\t{layer}=depthwise/8v4 # Best.",
         "cleat tuning 1\n{heading}\n{layer} = generic\n{layer} = depthwise/8v4\n",
+        "# Our board.\ncleat tuning 1 # Now.\n{heading} # This.\n{layer}\xa0=\xa0depthwise/8v4",
+        "cleat tuning 1\n{heading}\n\ufeffcleat tuning 1\n{heading}\n{layer} = depthwise/8v4",
     ],
 )
 def test_a_shipped_file_is_followed(tuning, heading, variant, text):
@@ -130,6 +185,8 @@ def test_a_shipped_file_is_followed(tuning, heading, variant, text):
         ("cleat tuning 1\n{heading}\n{layer} = depthwise/3v4", None),
         ("cleat tuning 1\n{heading}\n{layer} = depthwise/8v4, group -1", "skipped"),
         ("cleat tuning 1\n{heading}\n{layer}", "skipped"),
+        ("cleat tuning 1\n{heading}\n\x1b[32m{layer} = depthwise/8v4", "plain ASCII"),
+        ("cleat tuning 1\n{layer} = depthwise/8v4", "no device's heading"),
         ("cleat tuning 2\n{heading}\n{layer} = depthwise/8v4", "later version"),
     ],
 )
