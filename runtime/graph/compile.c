@@ -10,7 +10,9 @@ static cleat_status rewrite(cleat_context *context, const ct_target *target, cle
     CT_TRY(ct_fold_constants(context, graph));
     CT_TRY(ct_fuse(graph));
     CT_TRY(ct_separate_outputs(graph));
-    return target->half_storage ? ct_narrow_to_half(graph) : CLEAT_OK;
+    if (target->half_storage)
+        CT_TRY(ct_narrow_to_half(graph));
+    return ct_fuse_chains(graph);
 }
 
 cleat_status ct_rewrite(cleat_context *context, const cleat_graph *graph, cleat_graph **copy) {

@@ -54,9 +54,10 @@ const cleat_tensor_desc *cleat_graph_value(const cleat_graph *graph, cleat_value
 
 cleat_value ct_graph_add_value(cleat_graph *graph, ct_value_kind kind, const char *name,
                                ct_type type, const cleat_shape *shape, const void *data) {
-    ct_value value = {kind, CLEAT_TENSOR(.name = name, .dtype = type.dtype,
-                                         .quantisation = type.quantisation, .shape = *shape,
-                                         .data = data, .row_stride = ct_row_length(shape))};
+    ct_value value = {.kind = kind,
+                      .desc = CLEAT_TENSOR(.name = name, .dtype = type.dtype,
+                                           .quantisation = type.quantisation, .shape = *shape,
+                                           .data = data, .row_stride = ct_row_length(shape))};
     ct_value *added = CT_APPEND(&graph->arena, &graph->values);
     if (!added)
         return CLEAT_NO_VALUE;

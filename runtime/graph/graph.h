@@ -12,6 +12,7 @@ typedef enum ct_value_kind { CT_COMPUTED, CT_GIVEN, CT_FIXED } ct_value_kind;
 typedef struct ct_value {
     ct_value_kind kind;
     cleat_tensor_desc desc;
+    bool narrowed; // A float32 result that the precision f16 has made float16.
 } ct_value;
 
 typedef struct ct_node {

@@ -21,6 +21,10 @@ cleat_status ct_fuse(cleat_graph *graph);
 // Makes float16 of the float32 weights and results that can bear it.
 cleat_status ct_narrow_to_half(cleat_graph *graph);
 
+// Joins neighbouring elementwise nodes. It follows the narrowing, whose rules look at each
+// operator.
+cleat_status ct_fuse_chains(cleat_graph *graph);
+
 // Gives every output a node of its own that writes it, by copying those that are inputs, constants
 // or other outputs.
 cleat_status ct_separate_outputs(cleat_graph *graph);

@@ -66,7 +66,7 @@ cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph,
                             const ct_choice *preferred, cleat_plan **plan);
 
 // Gives each value a view. A reshape, and a part of a concatenation, share their result's memory
-// where they can.
+// where they can, and a slice its input's.
 cleat_status ct_lay_out(cleat_plan *plan, const cleat_graph *graph, ct_view *views);
 
 // Adds a node's steps, from the first of its candidates that the device can run.

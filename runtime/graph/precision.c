@@ -89,8 +89,10 @@ static void narrow_result(narrowing *n, const ct_node *node) {
     bool follows_input =
         is_reshape(node) && ct_type_of_value(n->graph, node->inputs[0]).dtype == CLEAT_FLOAT32;
     if (result->dtype == CLEAT_FLOAT32 && node->operation.op->converts && !follows_input &&
-        !n->pinned[node->output] && !n->wide[node->output] && !n->masked[node->output])
+        !n->pinned[node->output] && !n->wide[node->output] && !n->masked[node->output]) {
         result->dtype = CLEAT_FLOAT16;
+        n->graph->values.items[node->output].narrowed = true;
+    }
 }
 
 // A constant that is too large for float16, or so small that it would lose digits, stays as it is.

@@ -60,7 +60,11 @@ cleat_status ct_read_activation(cleat_activation kind, const cleat_activation_pa
     return CLEAT_OK;
 }
 
+const char *ct_activation_function(const ct_activation *activation) {
+    return activations[activation->kind].function;
+}
+
 void ct_define_activation(ct_step *step, const ct_activation *activation) {
-    ct_define_word(step, "ACTIVATION", activations[activation->kind].function);
+    ct_define_word(step, "ACTIVATION", ct_activation_function(activation));
     ct_define(step, "CURVED", ct_is_curved(activation));
 }

@@ -19,6 +19,8 @@ static inline bool ct_is_curved(const ct_activation *activation) {
     return activation->kind > CLEAT_LEAKY_RELU;
 }
 
+// Its name in kernels/activation.h.
+const char *ct_activation_function(const ct_activation *activation);
 // ACTIVATION in kernels/activation.h.
 void ct_define_activation(ct_step *step, const ct_activation *activation);
 

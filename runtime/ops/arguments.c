@@ -39,17 +39,21 @@ static const char *form_of(ct_type type, bool written) {
     return written && type.dtype == CLEAT_FLOAT16 ? "limited" : "plain";
 }
 
+const char *ct_use_storage(ct_step *step, cleat_dtype dtype) {
+    char has_type[24];
+    snprintf(has_type, sizeof has_type, " -DHAS_%s", storage_of(dtype));
+    if (dtype != CLEAT_FLOAT32 && !strstr(step->options, has_type))
+        ct_append(step->options, sizeof step->options, "%s", has_type);
+    return storage_of(dtype);
+}
+
 void ct_pass_tensor(ct_step *step, const char *name, const ct_view *view, int use) {
     const cleat_quantisation *quantisation = &view->type.quantisation;
     bool written = use & CT_WRITTEN;
-    char has_type[24];
-    snprintf(has_type, sizeof has_type, " -DHAS_%s", storage_of(view->type.dtype));
-    bool known = view->type.dtype == CLEAT_FLOAT32 || strstr(step->options, has_type);
-    ct_append(step->options, sizeof step->options, "%s -D%s_TYPE=%s -D%s_FORM=%s",
-              known ? "" : has_type, name, storage_of(view->type.dtype), name,
-              form_of(view->type, written));
+    const char *storage = ct_use_storage(step, view->type.dtype);
+    ct_append(step->options, sizeof step->options, " -D%s_TYPE=%s -D%s_FORM=%s", name, storage,
+              name, form_of(view->type, written));
 
-    step->has_int64 = step->has_int64 || ct_any_int64(view, 1);
     pass(step, &(ct_argument){.kind = CT_BUFFER, .block = view->block});
     pass(step, &(ct_argument){CT_OFFSET, view->block, sizeof(int32_t), {{view->offset}}});
     if (ct_is_quantised(view->type))

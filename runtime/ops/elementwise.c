@@ -83,6 +83,10 @@ static ct_formula formula_of(const ct_operation *operation) {
     return formula;
 }
 
+const char *ct_kernel_function(const ct_operation *operation) {
+    return formula_of(operation).function;
+}
+
 static void rescale_as_tflite(const ct_problem *problem, ct_formula *formula) {
     const ct_operation *operation = problem->operation;
     if (operation->op != &ct_binary_op)

@@ -6,5 +6,7 @@
 
 // The function of a unary or a binary operation, as "add". NULL for any other.
 const char *ct_elementwise_function(const ct_operation *operation);
+// The same as kernels name it, or "identity".
+const char *ct_kernel_function(const ct_operation *operation);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "ops/walk.h"
 
-static bool same_place(const ct_view *a, const ct_view *b) {
+bool ct_same_place(const ct_view *a, const ct_view *b) {
     return a->block == b->block && a->offset == b->offset &&
            (a->row_stride == b->row_stride || ct_row_count(&a->shape) <= 1);
 }
@@ -45,7 +45,7 @@ static void emit_concat(ct_schedule *schedule, const ct_problem *problem, const 
         const ct_view *input = &problem->inputs[i];
         ct_view part;
         if (!ct_view_of_part(&problem->output, &input->shape, axis, start, &part) ||
-            !same_place(&part, input))
+            !ct_same_place(&part, input))
             ct_emit_strided_copy(schedule, input, NULL, &part, strides, tile->vector);
         start += input->shape.dims[axis];
     }
@@ -57,7 +57,7 @@ static void emit_reshape(ct_schedule *schedule, const ct_problem *problem, const
     if (problem->operation->op == &ct_reinterpret_op)
         source.type = output->type;
     if (ct_view_reshaped(input, &output->shape, &other)) {
-        if (!same_place(&other, output))
+        if (!ct_same_place(&other, output))
             ct_emit_copy(schedule, &other, output, tile->vector);
     } else if (ct_view_reshaped(output, &input->shape, &other)) {
         ct_emit_copy(schedule, input, &other, tile->vector);

@@ -77,6 +77,7 @@ typedef struct ct_operation {
         ct_axis_source rearrange[CLEAT_MAX_RANK];
         cleat_unary_op unary;
         cleat_binary_op binary;
+        const struct ct_chain *chain;
         int concat_axis;
         ct_type converted;
         uint64_t own[12]; // For an operator whose own file declares its parameters.

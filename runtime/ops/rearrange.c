@@ -1,5 +1,6 @@
 // Transposing, slicing and broadcasting. Each is a copy that walks the input with its own strides.
 #include "base/descriptor.h"
+#include "ops/movement.h"
 #include "ops/walk.h"
 
 // The input under the output's shape, and the strides that go with it.
@@ -16,6 +17,28 @@ static ct_view source_of(const ct_problem *problem, int strides[CLEAT_MAX_RANK])
     return source;
 }
 
+bool ct_rearranges(const ct_operation *operation) {
+    const ct_operator *op = operation->op;
+    return op == &ct_slice_op || op == &ct_transpose_op || op == &ct_broadcast_op;
+}
+
+bool ct_view_rearranged(const ct_operation *operation, const ct_view *input,
+                        const cleat_shape *shape, ct_view *result) {
+    int strides[CLEAT_MAX_RANK], row = ct_row_length(shape);
+    *result = source_of(&(ct_problem){operation, input, 1, {.shape = *shape}}, strides);
+    result->row_stride = row;
+    int64_t next = 0; // The stride that the next axis needs, once one has set the rows'.
+    for (int axis = shape->rank - 2; axis >= 0; axis--) {
+        if (shape->dims[axis] == 1)
+            continue;
+        if (next ? strides[axis] != next : strides[axis] < row)
+            return false;
+        result->row_stride = next ? result->row_stride : strides[axis];
+        next = (int64_t)strides[axis] * shape->dims[axis];
+    }
+    return shape->rank == 0 || row == 1 || strides[shape->rank - 1] == 1;
+}
+
 static void propose(const ct_schedule *schedule, const ct_problem *problem, ct_candidates *list) {
     int strides[CLEAT_MAX_RANK];
     ct_view source = source_of(problem, strides);
@@ -24,6 +47,10 @@ static void propose(const ct_schedule *schedule, const ct_problem *problem, ct_c
 
 static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
     int strides[CLEAT_MAX_RANK];
+    ct_view shared;
+    if (ct_view_rearranged(problem->operation, problem->inputs, &problem->output.shape, &shared) &&
+        ct_same_place(&shared, &problem->output))
+        return;
     ct_view source = source_of(problem, strides);
     ct_emit_strided_copy(schedule, &source, strides, &problem->output, NULL, tile->vector);
 }

@@ -76,7 +76,7 @@ typedef struct ct_argument {
     } value;
 } ct_argument;
 
-enum { CT_MAX_ARGUMENTS = 48, CT_OPTIONS_SIZE = 768 };
+enum { CT_MAX_ARGUMENTS = 48, CT_OPTIONS_SIZE = 1408 };
 
 // One kernel with its arguments. It becomes one launch, or several if it is heavy.
 typedef struct ct_step {
@@ -138,6 +138,9 @@ void ct_define_aligned(ct_step *step, int vector, bool aligned);
 // Makes the kernel's `number` an int, or with `wide` a long, in place of a float.
 void ct_compute_exactly(ct_step *step, bool wide);
 bool ct_any_int64(const ct_view *views, int count);
+
+// Has kernels/storage.h define the type, and gives its name there.
+const char *ct_use_storage(ct_step *step, cleat_dtype dtype);
 
 // Passes the tensor that kernels/tensor.h calls `name`, and defines its type. It has no scale for
 // each channel. `use` is 0 or a sum of these.

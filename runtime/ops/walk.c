@@ -4,30 +4,18 @@
 #include "kernel_sources.h"
 #include "ops/activation.h"
 
-enum { MOST_OPERANDS = 4 };
-
-// A walk through the output, operand 0, and the inputs together. Its axes run from the fastest,
-// and neighbours that every operand steps through evenly are merged.
-typedef struct walk {
-    ct_view views[MOST_OPERANDS];
-    int operand_count;
-    int sizes[CLEAT_MAX_RANK];
-    int strides[MOST_OPERANDS][CLEAT_MAX_RANK];
-} walk;
-
-// The strides of the output and of the first input may be given, or be NULL for their views' own.
-static walk plan_walk(const ct_view *output, const int *output_strides, const ct_view *inputs,
-                      const int *input_strides, int input_count) {
-    walk w = {.views = {*output}, .operand_count = input_count + 1, .sizes = {1, 1, 1, 1, 1, 1}};
+ct_walk ct_plan_walk(const ct_view *output, const int *output_strides, const ct_view *inputs,
+                     const int *input_strides, int input_count) {
+    ct_walk w = {.views = {*output}, .operand_count = input_count + 1, .sizes = {1, 1, 1, 1, 1, 1}};
     for (int i = 0; i < input_count; i++)
         w.views[i + 1] = inputs[i];
-    int own[MOST_OPERANDS][CLEAT_MAX_RANK], rank = 0;
-    const int *given[MOST_OPERANDS] = {output_strides, input_strides, NULL, NULL};
+    int own[CT_WALK_OPERANDS][CLEAT_MAX_RANK], rank = 0;
+    const int *given[CT_WALK_OPERANDS] = {output_strides, input_strides};
     for (int i = 0; i < w.operand_count; i++)
         if (!given[i])
             ct_axis_strides(&w.views[i], own[i]);
     for (int back = 1; back <= output->shape.rank; back++) {
-        int size = output->shape.dims[output->shape.rank - back], strides[MOST_OPERANDS];
+        int size = output->shape.dims[output->shape.rank - back], strides[CT_WALK_OPERANDS];
         if (size == 1)
             continue;
         bool merges = rank > 0;
@@ -46,14 +34,14 @@ static walk plan_walk(const ct_view *output, const int *output_strides, const ct
 }
 
 // The length of the runs that vectors can cover.
-static int contiguous_length(const walk *w) {
+static int contiguous_length(const ct_walk *w) {
     for (int i = 0; i < w->operand_count; i++)
         if (w->strides[i][0] != 0 && w->strides[i][0] != 1)
             return 1;
     return w->sizes[0];
 }
 
-static bool has_whole_vectors(const walk *w, int vector) {
+bool ct_walk_has_whole_vectors(const ct_walk *w, int vector) {
     bool whole = w->sizes[0] % vector == 0;
     for (int i = 0; i < w->operand_count && vector == 4; i++)
         for (int axis = 0; axis < CLEAT_MAX_RANK && w->strides[i][0] != 0; axis++)
@@ -61,13 +49,14 @@ static bool has_whole_vectors(const walk *w, int vector) {
     return whole;
 }
 
-static void emit_walk(ct_schedule *schedule, const walk *w, const ct_formula *formula, int vector) {
-    static const char *const names[MOST_OPERANDS] = {"output", "a", "b", "c"};
-    static const char *const repeats[MOST_OPERANDS] = {NULL, "a_REPEATS", "b_REPEATS", "c_REPEATS"};
+static void emit_walk(ct_schedule *schedule, const ct_walk *w, const ct_formula *formula,
+                      int vector) {
+    static const char *const names[] = {"output", "a", "b", "c"};
+    static const char *const repeats[] = {NULL, "a_REPEATS", "b_REPEATS", "c_REPEATS"};
     ct_step *step = ct_add_step(schedule, &ct_elementwise_source, vector);
     if (formula->exact)
         ct_compute_exactly(step, ct_any_int64(w->views, w->operand_count));
-    ct_define(step, "WHOLE", has_whole_vectors(w, vector));
+    ct_define(step, "WHOLE", ct_walk_has_whole_vectors(w, vector));
     ct_define(step, "INPUTS", w->operand_count - 1);
     ct_define(step, "DIVIDES", formula->divides);
     ct_define(step, "RESCALED", formula->rescaled);
@@ -95,20 +84,20 @@ static void emit_walk(ct_schedule *schedule, const walk *w, const ct_formula *fo
 }
 
 int ct_walk_run(const ct_problem *problem) {
-    walk w = plan_walk(&problem->output, NULL, problem->inputs, NULL, problem->input_count);
+    ct_walk w = ct_plan_walk(&problem->output, NULL, problem->inputs, NULL, problem->input_count);
     return contiguous_length(&w);
 }
 
 void ct_emit_walk(ct_schedule *schedule, const ct_problem *problem, const ct_formula *formula,
                   int vector) {
-    walk w = plan_walk(&problem->output, NULL, problem->inputs, NULL, problem->input_count);
+    ct_walk w = ct_plan_walk(&problem->output, NULL, problem->inputs, NULL, problem->input_count);
     for (int i = 0; formula->rescaled && i < w.operand_count; i++)
         w.views[i].type = CT_PLAIN(w.views[i].type.dtype);
     emit_walk(schedule, &w, formula, vector);
 }
 
 int ct_copy_run(const ct_view *from, const int *from_strides, const ct_view *to) {
-    walk w = plan_walk(to, NULL, from, from_strides, 1);
+    ct_walk w = ct_plan_walk(to, NULL, from, from_strides, 1);
     return contiguous_length(&w);
 }
 
@@ -116,7 +105,7 @@ void ct_emit_strided_copy(ct_schedule *schedule, const ct_view *from, const int 
                           const ct_view *to, const int *to_strides, int vector) {
     if (ct_elements(&from->shape) == 0)
         return;
-    walk w = plan_walk(to, to_strides, from, from_strides, 1);
+    ct_walk w = ct_plan_walk(to, to_strides, from, from_strides, 1);
     int fitting = ct_power_of_two_below(CT_MIN(contiguous_length(&w), vector));
     for (int i = 0; i < 2 && ct_same_type(from->type, to->type); i++)
         w.views[i] = ct_as_bits(&w.views[i]);

@@ -4,6 +4,23 @@
 
 #include "ops/operator.h"
 
+enum { CT_WALK_OPERANDS = 6 };
+
+// A walk through the output, operand 0, and the inputs together. Its axes run from the fastest,
+// and neighbours that every operand steps through evenly are merged.
+typedef struct ct_walk {
+    ct_view views[CT_WALK_OPERANDS];
+    int operand_count;
+    int sizes[CLEAT_MAX_RANK];
+    int strides[CT_WALK_OPERANDS][CLEAT_MAX_RANK];
+} ct_walk;
+
+// The strides of the output and of the first input may be given, or be NULL for their views' own.
+ct_walk ct_plan_walk(const ct_view *output, const int *output_strides, const ct_view *inputs,
+                     const int *input_strides, int input_count);
+// WHOLE in kernels/storage.h.
+bool ct_walk_has_whole_vectors(const ct_walk *w, int vector);
+
 // What kernels/elementwise.cl does with up to three inputs.
 typedef struct ct_formula {
     const char *function; // In kernels/arithmetic.h.

@@ -130,3 +130,58 @@ Test(rewriting, one_value_may_be_several_outputs) {
     network_output(net, conv, LAYOUT_UNALIGNED);
     check_output(net, conv, NULL);
 }
+
+static cleat_value sliced(cleat_value value, cleat_slice_desc desc) {
+    return network_node(net, &slice_operator, &desc, OPERANDS(value));
+}
+
+static cleat_value channels_of(cleat_value value, int first, int count) {
+    return sliced(value,
+                  CLEAT_SLICE(.start = {0, 0, 0, first}, .shape = CLEAT_SHAPE(1, 4, 5, count)));
+}
+
+Test(rewriting, split_of_channels_needs_no_copy) {
+    cleat_value conv = add_conv(net, image, 1, 11);
+    network_output(net, add_conv(net, channels_of(conv, 0, 3), 3, 8), LAYOUT_DENSE);
+    check_output(net, add_conv(net, channels_of(channels_of(conv, 2, 9), 1, 8), 3, 8),
+                 "conv2d conv2d conv2d");
+}
+
+Test(rewriting, rows_of_an_input_are_read_in_place_under_any_shape) {
+    cleat_value rows =
+        sliced(image, CLEAT_SLICE(.start = {0, 1}, .shape = CLEAT_SHAPE(1, 2, 5, 8)));
+    cleat_value flat = add_reshape(net, rows, CLEAT_SHAPE(1, 80));
+    cleat_slice_desc odd = CLEAT_SLICE(.start = {1}, .step = {2}, .shape = CLEAT_SHAPE(5, 8));
+    check_rewrite(net, add_softmax(net, sliced(add_reshape(net, flat, CLEAT_SHAPE(10, 8)), odd)),
+                  "softmax");
+}
+
+Test(rewriting, slice_whose_rows_are_uneven_or_reversed_is_copied) {
+    const cleat_slice_desc slices[] = {
+        CLEAT_SLICE(.shape = CLEAT_SHAPE(1, 4, 3, 8)),
+        CLEAT_SLICE(.step = {1, 1, 1, 2}, .shape = CLEAT_SHAPE(1, 4, 5, 4)),
+        CLEAT_SLICE(.start = {0, 0, 4}, .step = {1, 1, -1}, .shape = CLEAT_SHAPE(1, 1, 5, 8))};
+    for (int i = 1; i < CT_COUNT(slices); i++)
+        network_output(net, add_softmax(net, sliced(image, slices[i])), LAYOUT_DENSE);
+    check_rewrite(net, add_softmax(net, sliced(image, slices[0])),
+                  "slice softmax slice softmax slice softmax");
+}
+
+Test(rewriting, slice_may_come_from_a_concatenation_and_go_into_it) {
+    cleat_value conv = add_conv(net, image, 1, 6);
+    network_output(net, add_softmax(net, channels_of(conv, 1, 4)), LAYOUT_DENSE);
+    cleat_value joined = add_concat(net, 3, OPERANDS(channels_of(conv, 3, 2), conv));
+    check_rewrite(net, add_softmax(net, joined), "conv2d softmax slice softmax");
+}
+
+Test(rewriting, slice_of_computed_weights_starts_at_its_own_first_element) {
+    cleat_value biases = network_constant(net, CLEAT_SHAPE(12));
+    cleat_value bias = sliced(biases, CLEAT_SLICE(.start = {5}, .shape = CLEAT_SHAPE(4)));
+    cleat_value filters = network_constant(net, CLEAT_SHAPE(6, 1, 1, 8));
+    cleat_value filter =
+        sliced(filters, CLEAT_SLICE(.start = {2}, .shape = CLEAT_SHAPE(4, 1, 1, 8)));
+    cleat_value table =
+        network_node(net, &conv2d_operator, &CLEAT_CONV2D(.groups = 1),
+                     OPERANDS(network_constant(net, CLEAT_SHAPE(1, 4, 5, 8)), filter, bias));
+    check_output(net, add_binary(net, CLEAT_SUBTRACT, channels_of(image, 4, 4), table), "subtract");
+}

@@ -50,7 +50,7 @@ def test_an_attention_mask_reaches_its_softmax(model, check_in_half):
 
 def test_an_overflow_fails_the_run_and_writes_nothing(run, model, tmp_path):
     product = model.operator("MUL", [model.data(64, high=3e3), model.data(64, high=3e3)])
-    model.emit("SQRT", [product])
+    model.emit("CUMSUM", [product, model.ints(0)], "Cumsum")
     result = cleat_run(run, tmp_path, model.serialise(), model.arrays, *HALF, status=1)
     assert "65504" in result.stderr
     assert not list((tmp_path / "outputs").iterdir())
