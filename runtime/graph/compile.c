@@ -12,6 +12,7 @@ static cleat_status rewrite(cleat_context *context, const ct_target *target, cle
     CT_TRY(ct_separate_outputs(graph));
     if (target->half_storage)
         CT_TRY(ct_narrow_to_half(graph));
+    CT_TRY(ct_fuse_separable(target, graph));
     return ct_fuse_chains(graph);
 }
 

@@ -18,6 +18,9 @@ cleat_status ct_fold_constants(cleat_context *context, cleat_graph *graph);
 // neighbours.
 cleat_status ct_fuse(cleat_graph *graph);
 
+// Joins depthwise and pointwise convolutions where the target gains by it.
+cleat_status ct_fuse_separable(const ct_target *target, cleat_graph *graph);
+
 // Makes float16 of the float32 weights and results that can bear it.
 cleat_status ct_narrow_to_half(cleat_graph *graph);
 

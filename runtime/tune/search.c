@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "graph/signature.h"
 #include "ops/product.h"
+#include "ops/separable.h"
 #include "tune/duel.h"
 #include "tune/options.h"
 #include "tune/rig.h"
@@ -155,7 +156,7 @@ static cleat_status survey(search *s, subject *layer, const ct_rig *rig, const c
         status = ct_options_create(&s->arena, &list, &layer->options);
     ct_arena_free(&scratch);
     CT_TRY(status);
-    if (ct_is_product(&layer->node->operation))
+    if (ct_is_product(&layer->node->operation) || layer->node->operation.op == &ct_separable_op)
         ct_options_note_time(&layer->options, &(ct_choice){.name = "generic"}, 0);
     for (int i = 0; i < s->subjects.count; i++)
         if (s->subjects.items[i].improved)
