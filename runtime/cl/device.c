@@ -7,7 +7,9 @@
 
 enum {
     COMPUTE_CAPABILITY_MAJOR_NV = 0x4000, // From cl_nv_device_attribute_query.
-    HALF_FP_CONFIG = 0x1033,              // From cl_khr_fp16.
+    COMPUTE_CAPABILITY_MINOR_NV = 0x4001,
+    PACKED_DOT_ACCELERATION = 0x1075, // From cl_khr_integer_dot_product.
+    HALF_FP_CONFIG = 0x1033,          // From cl_khr_fp16.
     LONGEST_TEXT = 1 << 20,
 };
 
@@ -120,6 +122,24 @@ static void derive_limits(const ct_api *api, cl_device_id id, ct_device *device)
                             (QUERY(cl_device_fp_config, HALF_FP_CONFIG) & wanted) == wanted;
 }
 
+// NVIDIA has dp4a from compute capability 6.1 on.
+static ct_byte_dot find_byte_dot(const ct_api *api, cl_device_id id, const cleat_device_info *info,
+                                 cl_uint capability) {
+    const char *extensions = info->extensions;
+    if (strstr(extensions, "cl_arm_integer_dot_product_accumulate_int8"))
+        return (ct_byte_dot){"arm_accumulate", true, ""};
+    if (strstr(extensions, "cl_arm_integer_dot_product_int8"))
+        return (ct_byte_dot){"arm", true, ""};
+    if (capability > 6 || (capability == 6 && QUERY(cl_uint, COMPUTE_CAPABILITY_MINOR_NV) > 0))
+        return (ct_byte_dot){"ptx", true, ""};
+    // Intel's compiler declares the extension's functions only in the later language.
+    if (!strstr(extensions, "cl_khr_integer_dot_product") || !strstr(info->version, "OpenCL 3."))
+        return (ct_byte_dot){NULL, false, ""};
+    cl_bool fast[6] = {0}; // The first two are for signed and for unsigned bytes.
+    cl_int code = api->GetDeviceInfo(id, PACKED_DOT_ACCELERATION, sizeof fast, fast, NULL);
+    return (ct_byte_dot){"khronos", code == CL_SUCCESS && fast[0] && fast[1], " -cl-std=CL3.0"};
+}
+
 static const char *find_problem(const ct_api *api, cl_device_id id, const char *version) {
     if (!query_number(api, id, CL_DEVICE_AVAILABLE, sizeof(cl_bool), true))
         return "the driver says it is not available";
@@ -144,6 +164,7 @@ cleat_status ct_device_query(ct_arena *arena, const ct_api *api, cl_platform_id 
     bool has_capability = strstr(device->info.extensions, "cl_nv_device_attribute_query");
     device->compute_capability = has_capability ? QUERY(cl_uint, COMPUTE_CAPABILITY_MAJOR_NV) : 0;
     device->family = ct_family_of(&device->info, device->compute_capability);
+    device->byte_dot = find_byte_dot(api, id, &device->info, device->compute_capability);
     device->quirks = ct_quirks_of(&device->info, device->family);
     device->info.integrated |= ct_hides_shared_memory(&device->info, device->family);
     device->info.family = cleat_family_name(device->family);

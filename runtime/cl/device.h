@@ -8,6 +8,13 @@
 // No platform or context has more, and a broken driver may report any number.
 enum { CT_MOST_DEVICES = 64 };
 
+// A way to multiply and add four pairs of bytes at once.
+typedef struct ct_byte_dot {
+    const char *name;    // DOT in kernels/dot_steps.h, or NULL.
+    bool fast;           // The driver does not just imitate it.
+    const char *options; // For the compiler.
+} ct_byte_dot;
+
 typedef struct ct_device {
     cleat_device_info info;
     cl_device_id id;
@@ -24,6 +31,7 @@ typedef struct ct_device {
     int pointer_bytes;
     bool has_long;
     bool has_half_math; // It rounds to the nearest, and overflows to infinity.
+    ct_byte_dot byte_dot;
 } ct_device;
 
 // Fails only for want of host memory. `platform` may be NULL.

@@ -49,7 +49,7 @@ static void propose_pixels(const ct_schedule *schedule, const ct_problem *proble
 // A GPU's compiler loads a whole row of the window before it uses any, in vectors of four, and
 // the weights of the next.
 static bool outgrows_registers(const ct_defaults *family, const ct_window *window, int pixels) {
-    int registers = 4 * family->first_layer_sums;
+    int registers = 4 * family->most_sums;
     return !family->cpu && 4 * (pixels + 2 * window->size[1] + span(window, pixels)) > registers;
 }
 

@@ -85,14 +85,14 @@ static const ct_tile no_tiles[] = {{0}};
         .tuned = true, .group_size = 64, .items_to_fill = 256, .launch_work_log2 = (launch_work),  \
         .depthwise_pixels = (pixels), .reduction_lanes = (lanes),                                  \
         .strided_lanes = {.group_rows = (lanes) / 4, .group_columns = 4}, .local_tiles = no_tiles, \
-        .register_tiles = (tiles), .first_layer_sums = (sums)                                      \
+        .register_tiles = (tiles), .most_sums = (sums)                                             \
     }
 #define DESKTOP(tiles, fill, launch_work, sums, units, latency)                                    \
     {                                                                                              \
         .tuned = true, .group_size = 128, .items_to_fill = (fill),                                 \
         .launch_work_log2 = (launch_work), .depthwise_pixels = 4, .reduction_lanes = 64,           \
         .strided_lanes = {.group_rows = 16, .group_columns = 8}, .local_tiles = (tiles),           \
-        .register_tiles = scalar_tiles, .first_layer_sums = (sums), .core = {                      \
+        .register_tiles = scalar_tiles, .most_sums = (sums), .core = {                             \
             units,                                                                                 \
             latency                                                                                \
         }                                                                                          \
@@ -160,6 +160,7 @@ ct_target ct_target_of(const cleat_context *context) {
     if (!context->max_launch_work && target.family.launch_work_log2)
         target.max_launch_work =
             (double)target.compute_units * (1 << target.family.launch_work_log2);
+    target.byte_dot = device->byte_dot;
     target.half_storage = context->precision == CLEAT_PRECISION_F16;
     target.half_math = target.half_storage && device->has_half_math;
     return target;

@@ -37,8 +37,8 @@ static bool offsets_fit(const ct_product *product) {
 // filters, a local tile shares them further.
 static bool suits(const ct_target *target, const ct_product *product) {
     enum { MANY_FILTERS = 128, LONGEST_UNROLLED_ROW = 64 };
-    if (!target->family.first_layer_sums || !product->window || product->batch > 1 ||
-        product->depth == 0 || product->tap_channels > MOST_CHANNELS)
+    if (target->family.cpu || !product->window || product->batch > 1 || product->depth == 0 ||
+        product->tap_channels > MOST_CHANNELS)
         return false;
     if (product->columns > MANY_FILTERS && !target->every_tile && ct_local_tiles(target).count > 0)
         return false;
@@ -49,6 +49,7 @@ static bool suits(const ct_target *target, const ct_product *product) {
 
 // Instructions issued for one row of the window, spread over the work-items that can run at once.
 static double estimate(const ct_target *target, const ct_product *product, const ct_tile *tile) {
+    enum { VECTOR_LOAD = 2 };
     int taps = product->window->size[1], vectors = tile->columns / VECTOR;
     int passes = CT_MIN(taps, product->window->stride[1]);
     double pixels = (double)passes * tile->rows +
@@ -58,7 +59,7 @@ static double estimate(const ct_target *target, const ct_product *product, const
                    ct_divide_up(product->columns, tile->columns);
     double at_once = (double)target->compute_units * target->family.items_to_fill;
     return fmax(tiles / at_once, 1) * product->tap_channels *
-           (pixels + taps * vectors * (tile->rows + 1.0));
+           (pixels + taps * vectors * (tile->rows + VECTOR_LOAD));
 }
 
 static void offer(ct_candidates *list, const ct_tile *tile, double cost) {
@@ -80,7 +81,7 @@ void ct_propose_first_layer(const ct_schedule *schedule, const ct_problem *probl
         double cost = estimate(target, &product, &tile);
         if (target->every_tile)
             offer(list, &tile, cost);
-        if (cost < least && tile.rows * tile.columns <= target->family.first_layer_sums) {
+        if (cost < least && tile.rows * tile.columns <= target->family.most_sums) {
             best = tile;
             least = cost;
         }

@@ -1,10 +1,11 @@
 // The register tile for GEMM and convolution. It reads a tile's rows, columns, vector and depth,
 // and for a GPU the work-items that cover a block of rows and a panel.
+#include "ops/register_tile.h"
+
 #include "base/numbers.h"
 #include "base/text.h"
 #include "kernel_sources.h"
 #include "ops/pack.h"
-#include "ops/product.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -16,8 +17,8 @@ static ct_packing packing_for(const ct_product *product, const ct_tile *tile) {
     return (ct_packing){product->weights, tile->columns * tile->group_columns, product->depth};
 }
 
-// Instructions issued, spread over as many work-items as can run at once.
-static double estimate(const ct_target *target, const ct_product *product, const ct_tile *tile) {
+double ct_register_tile_cost(const ct_target *target, const ct_product *product,
+                             const ct_tile *tile) {
     int vectors = tile->columns / CT_MIN(tile->vector, target->vector << tile->half_math);
     int sums = tile->rows * vectors;
     double tiles = (double)product->batch * ct_divide_up(product->rows, tile->rows) *
@@ -48,7 +49,8 @@ void ct_propose_register_tile(const ct_schedule *schedule, const ct_problem *pro
         else if (target->every_tile)
             ct_append(name, sizeof name, "g%dx%d", tile->group_rows, tile->group_columns);
         if (ct_left_rows_possible(target, &product) && ct_packing_fits(target, &packing))
-            ct_offer_tile(list, target, &product, tile, estimate(target, &product, tile), name);
+            ct_offer_tile(list, target, &product, tile,
+                          ct_register_tile_cost(target, &product, tile), name);
     }
 }
 
@@ -71,31 +73,37 @@ static bool taps_are_joinable(const ct_product *product) {
            product->input.row_stride == product->tap_channels;
 }
 
-void ct_emit_register_tile(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+ct_step *ct_add_register_tile(ct_schedule *schedule, const ct_product *product,
+                              const ct_packing *packing, const ct_tile *tile) {
     const ct_target *target = &schedule->target;
-    ct_product product = ct_prepare_product(schedule, problem, tile->vector);
-    ct_make_left_rows(schedule, &product, tile->vector);
-    ct_packing packing = packing_for(&product, tile);
-    ct_view weights = ct_pack(schedule, &packing, tile->vector);
-    int block_tiles = tiles_in_block(target, &product, tile);
-    int blocks = ct_divide_up(product.rows, block_tiles * tile->rows);
-    bool row_vectors = !target->family.cpu && tile->depth == tile->vector;
+    ct_view weights = ct_pack(schedule, packing, tile->vector);
+    int block_tiles = tiles_in_block(target, product, tile);
+    int blocks = ct_divide_up(product->rows, block_tiles * tile->rows);
 
     ct_step *step = ct_add_step(schedule, &ct_register_tile_source, tile->vector);
     ct_define(step, "TILE_M", tile->rows);
     ct_define(step, "TILE_VECTORS", tile->columns / tile->vector);
     ct_define(step, "PANEL_ITEMS", tile->group_columns);
+    ct_define(step, "CLEAR_PATH", has_clear_path(target, product));
+    ct_pass_grid(schedule, step, block_tiles * tile->group_columns,
+                 ct_divide_up(product->columns, tile->columns * tile->group_columns),
+                 blocks * product->batch,
+                 (double)tile->rows * tile->columns * (product->depth + 8.0));
+    ct_pass_product(schedule, step, product, &weights, (int)ct_packed_size(packing), tile, true);
+    CT_PASS_INTS(step, block_tiles * tile->rows, blocks, taps_are_joinable(product), 0);
+    if (product->window)
+        ct_pass_zeros(schedule, step, product);
+    return step;
+}
+
+void ct_emit_register_tile(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+    bool cpu = schedule->target.family.cpu, row_vectors = !cpu && tile->depth == tile->vector;
+    ct_product product = ct_prepare_product(schedule, problem, tile->vector);
+    ct_make_left_rows(schedule, &product, tile->vector);
+    ct_packing packing = packing_for(&product, tile);
+    ct_step *step = ct_add_register_tile(schedule, &product, &packing, tile);
     ct_define(step, "UNROLL", tile->depth);
     ct_define(step, "ROW_VECTORS", row_vectors);
-    ct_define(step, "STAGE",
-              target->family.cpu && !tile->half_math && product.input.type.dtype != CLEAT_FLOAT32);
-    ct_define(step, "CLEAR_PATH", has_clear_path(target, &product));
+    ct_define(step, "STAGE", cpu && !tile->half_math && product.input.type.dtype != CLEAT_FLOAT32);
     ct_define_aligned(step, tile->vector, row_vectors && ct_left_is_aligned(&product));
-    ct_pass_grid(schedule, step, block_tiles * tile->group_columns,
-                 ct_divide_up(product.columns, packing.width), blocks * product.batch,
-                 (double)tile->rows * tile->columns * (product.depth + 8.0));
-    ct_pass_product(schedule, step, &product, &weights, (int)ct_packed_size(&packing), tile, true);
-    CT_PASS_INTS(step, block_tiles * tile->rows, blocks, taps_are_joinable(&product), 0);
-    if (product.window)
-        ct_pass_zeros(schedule, step, &product);
 }

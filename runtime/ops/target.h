@@ -36,7 +36,7 @@ typedef struct ct_defaults {
     int items_to_fill;     // Work-items that keep one compute unit busy.
     int launch_work_log2;  // Multiply-adds in one launch, for each compute unit; 0 for no limit.
     int depthwise_pixels;  // For each work-item.
-    int first_layer_sums;  // The most for each work-item; 0 leaves first layers to the tiles.
+    int most_sums;         // That a work-item of a GPU holds, where its tiles are not listed.
     int reduction_lanes;   // Work-items that share a sum along contiguous memory.
     ct_tile strided_lanes; // The work-group for sums across contiguous memory.
     ct_core core;
@@ -66,6 +66,7 @@ typedef struct ct_target {
     double max_launch_work; // 0 for no limit.
     bool half_storage;      // The precision is f16.
     bool half_math;         // And the device has cl_khr_fp16.
+    ct_byte_dot byte_dot;
     bool every_tile; // Variants offer all that the tuner may try, under names that say it all.
 } ct_target;
 

@@ -20,6 +20,7 @@ class Device:
     local_kib: int
     extensions: str
     compilers: tuple[Compiler, ...] = ()
+    capability: tuple[int, ...] = ()
 
     def machine(self) -> str:
         """As FAKECL_MACHINE."""
@@ -37,6 +38,11 @@ class Device:
             "MAX_CONSTANT_BUFFER_SIZE": 64 << 10,
             "MAX_MEM_ALLOC_SIZE": 256 << 20,
         }
+        properties |= zip(
+            ("COMPUTE_CAPABILITY_MAJOR_NV", "COMPUTE_CAPABILITY_MINOR_NV"),
+            self.capability,
+            strict=False,
+        )
         return json.dumps([{"devices": [{f"CL_DEVICE_{k}": v for k, v in properties.items()}]}])
 
 
@@ -47,7 +53,9 @@ DEVICES = [
     Device("bifrost", "Mali-G610", 4, 1024, 32, f"{HALF} {ARM_DOT}"),
     Device("adreno", "Adreno 650", 3, 1024, 32, f"{HALF} cl_qcom_dot_product8"),
     Device("fermi", "GTX 560M", 4, 1024, 48, "", (Ptxas(63),)),
-    Device("nvidia", "GTX 1060", 10, 1024, 48, "", (Ptxas(255),)),
+    Device(
+        "nvidia", "GTX 1060", 10, 1024, 48, "cl_nv_device_attribute_query", (Ptxas(255),), (6, 1)
+    ),
     Device("intel", "Intel Beignet", 20, 512, 64, INTEL_SUB_GROUPS, (Ocloc("bdw"),)),
     Device("intel", "Intel NEO", 24, 256, 64, NEO, (Ocloc("bdw"), Ocloc("tgllp"))),
     Device("amd", "Radeon GCN", 8, 256, 32, HALF, (Gcn(256),)),

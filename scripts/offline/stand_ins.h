@@ -19,3 +19,11 @@ size_t sampled_group(void) {
 #define STORE_SHORTS(value, at, to) ((to)[at] = (value))
 #define STORE_SHORTS4(value, at, to) vstore4(convert_short4(value), at, to)
 #define STORE_SHORTS8(value, at, to) vstore8(convert_short8(value), at, to)
+
+// Nor has it dot products of bytes.
+#ifdef DOT
+#undef DOT
+#define DOT arm
+#undef arm_dot
+#define arm_dot(a, b) (as_int(a) * as_int(b))
+#endif

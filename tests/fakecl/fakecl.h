@@ -10,6 +10,7 @@
 //     A property left out has the real device's value, and the query for a null one fails.
 //     Work-group limits are enforced. With [] clGetPlatformIDs returns -1001. A platform without
 //     devices answers clGetDeviceIDs with -1, or with its "error", and writes no count.
+//     Programs get the 8-bit dot products of the extensions that a device claims.
 // FAKECL_FAIL               Calls that fail without effect, as "clFinish=-5,clCreateBuffer=-4@3".
 //                           With @N only the process's Nth call of that function fails.
 // FAKECL_BUILD_FAILS        A build fails, with FAKECL_BUILD_LOG as its log, if its source or its

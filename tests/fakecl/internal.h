@@ -55,6 +55,13 @@ _Noreturn void give_up(const char *why, const char *detail);
 
 size_t device_group_limit(cl_device_id device);
 size_t device_item_limit(cl_device_id device, cl_uint dimension);
+// Empty if the description leaves them to the real device.
+const char *claimed_extensions(cl_device_id device);
+
+// ---- built_ins.c ----
+
+// OpenCL C to put before a program for that device.
+const char *built_ins_of(cl_device_id device);
 
 // ---- ledger.c: counters, and notes on the real library's objects ----
 

@@ -165,6 +165,11 @@ size_t device_item_limit(cl_device_id device, cl_uint dimension) {
     return limits[dimension];
 }
 
+const char *claimed_extensions(cl_device_id device) {
+    const char *text = cJSON_GetStringValue(member(device, "CL_DEVICE_EXTENSIONS"));
+    return text ? text : "";
+}
+
 // ---- Entry points ----
 
 cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms) {

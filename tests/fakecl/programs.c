@@ -20,12 +20,14 @@ static char *join_source(cl_uint count, const char **strings, const size_t *leng
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
                                      const size_t *lengths, cl_int *errcode_ret) {
     BEGIN_CREATE(errcode_ret);
-    cl_program program =
-        real.api.clCreateProgramWithSource(context, count, strings, lengths, errcode_ret);
-    if (!program)
-        return NULL;
-    return adopt(program, (note){.device = note_on(context)->device,
-                                 .source = join_source(count, strings, lengths)});
+    cl_device_id device = note_on(context)->device;
+    char *source = join_source(count, strings, lengths);
+    const char *parts[] = {built_ins_of(device), source};
+    cl_program program = real.api.clCreateProgramWithSource(context, 2, parts, NULL, errcode_ret);
+    if (program)
+        return adopt(program, (note){.device = device, .source = source});
+    free(source);
+    return NULL;
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,

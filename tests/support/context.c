@@ -59,6 +59,8 @@ static void check_new_programs(void) {
         const char *program = programs.names.items[programs_checked];
         int name_length = (int)strcspn(program, ":");
         cr_assert_eq(program[name_length], ':', "\"%s\" names no options", program);
+        if (strstr(program, "-cl-std="))
+            continue; // It is for a device with a later language.
         char path[CT_PATH_SIZE];
         snprintf(path, sizeof path, "%s/kernels/%.*s", CLEAT_SOURCE_DIR, name_length, program);
         cr_expect(clang_accepts(path, program + name_length + 1),

@@ -1,0 +1,134 @@
+// Products of 8-bit tensors on devices that multiply four pairs of bytes at once.
+#include "device/rig.h"
+#include "ops/cases.h"
+#include "support/check.h"
+
+#include <math.h>
+
+RIG_SUITE(byte_dot);
+
+#define CLAIMING(extension) "[{\"devices\": [{\"CL_DEVICE_EXTENSIONS\": \"" extension "\"}]}]"
+#define ARM CLAIMING("cl_arm_integer_dot_product_int8")
+#define ARM_ACCUMULATE CLAIMING("cl_arm_integer_dot_product_accumulate_int8")
+#define KHRONOS CLAIMING("cl_khr_integer_dot_product\", \"CL_DEVICE_VERSION\": \"OpenCL 3.0")
+
+typedef struct dot_case {
+    const char *machine, *candidate;
+    type_choice input, weights, result;
+    int window, groups, channels, filters; // Of one group. With no window it is a batched GEMM.
+} dot_case;
+
+// Each instruction meets both signs of weights, and each tile a convolution.
+static const dot_case cases[] = {
+    {ARM_ACCUMULATE, "dot_tile/4x4", QI8, CHANNELS_I8, QI8, 3, 1, 32, 20},
+    {ARM_ACCUMULATE, "dot_tile/8x8", QU8, QU8, QU8, 3, 2, 20, 37},
+    {ARM, "dot_tile/2x4", QU8, QI8, QU8, 1, 1, 24, 19},
+    {ARM, "dot_tile/4x4", QI8, QU8, F32, 0, 3, 48, 18},
+    {KHRONOS, "dot_tile/4x8", QI8, CHANNELS_I8, QI8, 2, 1, 12, 8},
+    {KHRONOS, "dot_tile/2x4", QU8, QU8, QU8, 0, 1, 8, 5},
+};
+
+static void generate_product(network *net, int index) {
+    const dot_case *c = &cases[index];
+    int filters = c->groups * c->filters, side = c->window;
+    if (!c->window) {
+        cleat_value a = network_input(net, CLEAT_SHAPE(c->groups, 7, c->channels));
+        cleat_value b = case_weights(net, CLEAT_SHAPE(c->groups, c->channels, c->filters),
+                                     c->channels, 2, OPERAND_CONSTANT);
+        case_end(net, &gemm_operator, &CLEAT_GEMM(), OPERANDS(a, b));
+        return;
+    }
+    cleat_value image = network_input(net, CLEAT_SHAPE(2, 5, 7, c->groups * c->channels));
+    cleat_value filter = case_weights(net, CLEAT_SHAPE(filters, side, side, c->channels),
+                                      side * side * c->channels, 0, OPERAND_CONSTANT);
+    case_end(net, &conv2d_operator, &CLEAT_CONV2D(.padding = CLEAT_PAD_SAME, .groups = c->groups),
+             OPERANDS(image, filter, case_bias(net, filters)));
+}
+
+static network *draw_case(int index) {
+    case_typing typing = {.operands = {cases[index].input, cases[index].weights, BIAS_I32},
+                          .result = cases[index].result};
+    network *net =
+        network_draw("byte dot", generate_product, index, (network_options){.typing = typing});
+    rig_destroy_later(net);
+    return net;
+}
+
+// `wanted` may be NULL. The result lasts as long as the network.
+static const void *run_as(network *net, cleat_context *context, const char *wanted,
+                          const char *expected) {
+    ASSERT_OK(cleat_context_prefer_variant(context, wanted));
+    cleat_plan *plan = checked_plan_create(net, context);
+    ASSERT_HAS(cleat_plan_layer(plan, 0)->variant, expected);
+    check_plan(net, context, plan);
+    const void *result = run_from_host(net, plan);
+    cleat_plan_destroy(plan);
+    return result;
+}
+
+Test(byte_dot, results_equal_those_of_float_sums_bit_for_bit) {
+    compile_programs_once();
+    for (int i = 0; i < CT_COUNT(cases); i++) {
+        rig_imitate(cases[i].machine);
+        network *net = draw_case(i);
+        const network_value *output = net->outputs.items;
+        cleat_context *context = network_context_create(net, "bifrost");
+        const void *by_dots = run_as(net, context, cases[i].candidate, cases[i].candidate);
+        const void *by_floats = run_as(net, context, "generic", "generic");
+        size_t size = (size_t)output->expected.count * cleat_dtype_size(output->desc.dtype);
+        cr_expect(memcmp(by_dots, by_floats, size) == 0, "%s", net->story);
+        watched_context_destroy(context);
+    }
+}
+
+// The sums climb past 2^24, where floats lose their last bits, and then fall back.
+Test(byte_dot, long_sums_are_exact) {
+    enum { DEPTH = 16384, SIDE = 4 };
+    static float weights[DEPTH * SIDE];
+    compile_programs_once();
+    rig_imitate(ARM_ACCUMULATE);
+    network *net = network_create("long byte dot", 0);
+    rig_destroy_later(net);
+    for (int i = 0; i < CT_COUNT(weights); i++)
+        weights[i] = (float)case_int(net, 60, 99) * (i < CT_COUNT(weights) / 2 ? 1.0f : -1.0f);
+    operand_spec a = {.shape = CLEAT_SHAPE(SIDE, DEPTH), .positive = true, .type = QU8};
+    operand_spec b = {CLEAT_SHAPE(DEPTH, SIDE), OPERAND_CONSTANT, .values = weights, .type = QU8};
+    cleat_value left = network_operand(net, a), right = network_operand(net, b);
+    network_output(net, network_node(net, &gemm_operator, &CLEAT_GEMM(), OPERANDS(left, right)),
+                   LAYOUT_DENSE);
+    net->constant_result = true; // Within the error that float sums are allowed.
+
+    cleat_context *context = network_context_create(net, "bifrost");
+    const float *result = run_as(net, context, NULL, "dot_tile");
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        double expected = net->outputs.items->expected.cells[i].value;
+        cr_expect_float_eq(result[i], expected, 3e-7 * fabs(expected), "%.9g is not %.9g",
+                           result[i], expected);
+    }
+    watched_context_destroy(context);
+}
+
+static void expect_fallback(const char *machine, const char *wanted, bool tried) {
+    compile_programs_once();
+    rig_imitate(machine);
+    cleat_context *context = rig_context("bifrost");
+    rig_listen(CLEAT_LOG_WARNING);
+    run_as(draw_case(0), context, wanted, "register_tile");
+    cr_expect_eq(strstr(rig_log(), "dot_tile") != NULL, tried, "%s", rig_log());
+    cleat_context_destroy(context);
+}
+
+#define NVIDIA(minor)                                                                              \
+    "[{\"devices\": [{\"CL_DEVICE_EXTENSIONS\": \"cl_nv_device_attribute_query\", "                \
+    "\"CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV\": 6, "                                               \
+    "\"CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV\": " #minor "}]}]"
+
+Test(byte_dot, a_compiler_that_rejects_the_instruction_leaves_the_float_tiles) {
+    setenv("FAKECL_BUILD_FAILS", "-DDOT=ptx", 1);
+    expect_fallback(NVIDIA(1), NULL, true);
+}
+
+Test(byte_dot, the_first_pascal_has_none) {
+    setenv("FAKECL_BUILD_FAILS", "-DDOT=", 1);
+    expect_fallback(NVIDIA(0), "dot_tile/4x4", false);
+}
