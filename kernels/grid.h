@@ -31,8 +31,11 @@ HELPER int4 find_box(int4 cells, uint4 divisors) {
     for (int name = grid_first.axis, grid_end = name + min(grid_box.axis, grid_cells.axis - name); \
          name < grid_end; name++)
 #else
+// The increment stops compilers from lifting an epilogue's loads out of the body, which would hold
+// them in registers throughout the sum.
 #define FOR_CELLS(name, axis)                                                                      \
-    for (int name = grid_first.axis, grid_once = name < grid_cells.axis; grid_once; grid_once = 0)
+    for (int name = grid_first.axis, grid_once = name < grid_cells.axis; grid_once;                \
+         grid_once = 0, name++)
 #endif
 
 // Splits a z into its coordinates along four axes, the fastest first.
