@@ -40,26 +40,42 @@
 #error "this compiler does not make PTX"
 #endif
 
-#define BYTES(word) BITS_AS(weights_TYPE, word)
+typedef JOIN(weights_TYPE, 4) word;
+typedef JOIN(weights_TYPE, 16) four_words;
+#define AS_WORD JOIN(as_, JOIN(weights_TYPE, 4))
+#define AS_WORDS JOIN(as_, JOIN(weights_TYPE, 16))
 
-HELPER int add_dot(int sum, uint a, uint b) {
+HELPER int add_dot(int sum, word a, word b) {
 #if DOT_IS(arm)
-    sum += (int)arm_dot(BYTES(a), BYTES(b));
+    sum += (int)arm_dot(a, b);
 #elif DOT_IS(arm_accumulate) && SIGNED
-    sum = arm_dot_acc(BYTES(a), BYTES(b), sum);
+    sum = arm_dot_acc(a, b, sum);
 #elif DOT_IS(arm_accumulate)
-    sum = as_int(arm_dot_acc(BYTES(a), BYTES(b), as_uint(sum)));
+    sum = as_int(arm_dot_acc(a, b, as_uint(sum)));
 #elif DOT_IS(khronos) && SIGNED
-    sum += dot_4x8packed_ss_int(a, b);
+    sum += dot_4x8packed_ss_int(as_uint(a), as_uint(b));
 #elif DOT_IS(khronos)
-    sum += (int)dot_4x8packed_uu_uint(a, b);
+    sum += (int)dot_4x8packed_uu_uint(as_uint(a), as_uint(b));
 #elif SIGNED
-    __asm__("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+    __asm__("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(as_uint(a)), "r"(as_uint(b)));
 #else
-    __asm__("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+    __asm__("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(as_uint(a)), "r"(as_uint(b)));
 #endif
     return sum;
 }
+
+// NVIDIA's first-level cache serves only loads that are known to be read-only.
+#if DOT_IS(ptx)
+HELPER uint4 load_aligned(const global void *from) {
+    uint x, y, z, w;
+    __asm__("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
+            : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+            : "l"((ulong)from));
+    return (uint4)(x, y, z, w);
+}
+#else
+#define load_aligned(from) (*(const global uint4 *)(from))
+#endif
 
 typedef int4 tile[TILE_VECTORS][TILE_M];
 
@@ -77,19 +93,19 @@ HELPER right_pointer start_tile(tile sums, const product *p, right_pointer weigh
     return b + 4 * PANEL_WIDTH;
 }
 
-HELPER void add_word(tile sums, int *row_totals, const uint *left, right_pointer b) {
+HELPER void add_word(tile sums, int *row_totals, const word *left, right_pointer b) {
 #pragma unroll
     for (int j = 0; j < TILE_VECTORS; j++) {
-        uint4 right = ((const global uint4 *)b)[j];
+        four_words right = AS_WORDS(load_aligned(b + 16 * j));
 #pragma unroll
         for (int i = 0; i < TILE_M; i++) {
-            uint a = left[i] ^ FLIP;
+            word a = left[i];
             int4 sum = sums[j][i];
-            sums[j][i] = (int4)(add_dot(sum.x, a, right.x), add_dot(sum.y, a, right.y),
-                                add_dot(sum.z, a, right.z), add_dot(sum.w, a, right.w));
+            sums[j][i] = (int4)(add_dot(sum.x, a, right.s0123), add_dot(sum.y, a, right.s4567),
+                                add_dot(sum.z, a, right.s89ab), add_dot(sum.w, a, right.scdef));
 #if BY_FORM(HAS_ZERO_, weights)
             if (j == 0)
-                row_totals[i] = add_dot(row_totals[i], a, 0x01010101u);
+                row_totals[i] = add_dot(row_totals[i], a, (word)(1));
 #endif
         }
     }
@@ -99,7 +115,7 @@ HELPER void add_word(tile sums, int *row_totals, const uint *left, right_pointer
 HELPER void add_run(tile sums, const product *p, const row_pointers a, right_pointer b,
                     int length) {
     int row_totals[TILE_M], k = 0;
-    uint left[4][TILE_M];
+    word left[4][TILE_M];
 #pragma unroll
     for (int i = 0; i < TILE_M; i++)
         row_totals[i] = 0;
@@ -107,17 +123,18 @@ HELPER void add_run(tile sums, const product *p, const row_pointers a, right_poi
 #pragma unroll
         for (int i = 0; i < TILE_M; i++) {
             const global uint *from = (const global uint *)(a[i] + k);
-            uint4 run = WIDE_RUNS ? *(const global uint4 *)from : vload4(0, from);
-            left[0][i] = run.x, left[1][i] = run.y, left[2][i] = run.z, left[3][i] = run.w;
+            four_words run = AS_WORDS((WIDE_RUNS ? load_aligned(from) : vload4(0, from)) ^ FLIP);
+            left[0][i] = run.s0123, left[1][i] = run.s4567, left[2][i] = run.s89ab,
+            left[3][i] = run.scdef;
         }
 #pragma unroll
-        for (int word = 0; word < 4; word++)
-            add_word(sums, row_totals, left[word], b + (k + 4 * word) * PANEL_WIDTH);
+        for (int step = 0; step < 4; step++)
+            add_word(sums, row_totals, left[step], b + (k + 4 * step) * PANEL_WIDTH);
     }
     for (; !WIDE_RUNS && k < length; k += 4) {
 #pragma unroll
         for (int i = 0; i < TILE_M; i++)
-            left[0][i] = *(const global uint *)(a[i] + k);
+            left[0][i] = AS_WORD(*(const global uint *)(a[i] + k) ^ FLIP);
         add_word(sums, row_totals, left[0], b + k * PANEL_WIDTH);
     }
 #pragma unroll

@@ -52,15 +52,21 @@ static bool suits(const ct_schedule *schedule, const ct_product *product) {
            product->depth <= MOST_DEPTH && bytes <= CT_MAX_ELEMENTS;
 }
 
-// Where there is local memory, a small tile loads too much to beat it, and a large one must fill
-// the device, as it cannot split its sums.
+static bool has_wide_runs(const ct_product *product) {
+    const ct_view *input = &product->input;
+    int places = input->offset | input->row_stride | product->input_step | product->tap_channels;
+    return places % (VECTOR * WORD) == 0;
+}
+
+// Where there is local memory, a small tile or narrow loads would not beat it, and a large tile
+// must fill the device, as it cannot split its sums.
 static bool is_usual(const ct_target *target, const ct_product *product, const ct_tile *tile) {
     enum { LEAST_SUMS = 32 };
     int sums = tile->rows * tile->columns;
     double items = (double)product->batch * product->rows * product->columns / sums;
     return sums <= target->family.most_sums &&
            (ct_local_tiles(target).count == 0 ||
-            (sums >= LEAST_SUMS &&
+            (sums >= LEAST_SUMS && has_wide_runs(product) &&
              items >= (double)target->compute_units * target->family.items_to_fill));
 }
 
@@ -87,7 +93,7 @@ void ct_propose_dot_tile(const ct_schedule *schedule, const ct_problem *problem,
 
 void ct_emit_dot_tile(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
     ct_product product = ct_product_of(problem);
-    const ct_view *input = &product.input, *weights = &product.weights.view;
+    const ct_view *weights = &product.weights.view;
     ct_packing packing = packing_for(&product, tile);
     ct_block words = schedule->blocks.items[weights->block];
     words.elements = 0;
@@ -96,8 +102,7 @@ void ct_emit_dot_tile(ct_schedule *schedule, const ct_problem *problem, const ct
     packing.source.view.block = ct_add_block(schedule, &words, &packing.source.view.shape).block;
 
     ct_step *step = ct_add_register_tile(schedule, &product, &packing, tile);
-    int places = input->offset | input->row_stride | product.input_step | product.tap_channels;
     ct_define_word(step, "DOT", schedule->target.byte_dot.name);
-    ct_define(step, "WIDE_RUNS", places % (VECTOR * WORD) == 0);
+    ct_define(step, "WIDE_RUNS", has_wide_runs(&product));
     ct_append(step->options, sizeof step->options, "%s", schedule->target.byte_dot.options);
 }

@@ -60,9 +60,8 @@ class Ptxas:
         return f"ptxas/{self.limit}"
 
     def measure(self, cache: Cache, source: str) -> Usage:
-        front = clang_command(
-            "nvptx64--nvidiacl.bc", "-target", "nvptx64--nvidiacl", "-march=sm_50"
-        )
+        chip = "-march=sm_61" if "dp4a" in source else "-march=sm_50"
+        front = clang_command("nvptx64--nvidiacl.bc", "-target", "nvptx64--nvidiacl", chip)
         back = ["ptxas", "-v", "-arch=sm_75", f"-maxrregcount={self.limit}", "-o", os.devnull]
         source = with_native_halves(source)
 

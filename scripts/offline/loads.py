@@ -35,6 +35,9 @@ def for_oclgrind(source: str, groups: int, sampled: int) -> str:
         source = re.sub(r"\b(convert_|as_|)half(\d*)(?:_rte)?\b", r"\1short\2", source)
         source = re.sub(r"\bvloada?_half(\d*)\b", r"LOAD_SHORTS\1", source)
         source = re.sub(r"\bvstorea?_half(\d*)_rte\b", r"STORE_SHORTS\1", source)
+    source = re.sub(r'__asm__\("dp4a[^"]*"[^;]*;', "sum = arm_dot_acc(a, b, sum);", source)
+    load = "uint4 v = *(const global uint4 *)from; x = v.x, y = v.y, z = v.z, w = v.w;"
+    source = re.sub(r'__asm__\("ld.global[^"]*"[^;]*;', load, source)
     settings = f"#define ALL_GROUPS {groups}\n#define SAMPLED_GROUPS {sampled}\n"
     return settings + (HERE / "stand_ins.h").read_text() + source
 

@@ -21,9 +21,4 @@ size_t sampled_group(void) {
 #define STORE_SHORTS8(value, at, to) vstore8(convert_short8(value), at, to)
 
 // Nor has it dot products of bytes.
-#ifdef DOT
-#undef DOT
-#define DOT arm
-#undef arm_dot
-#define arm_dot(a, b) (as_int(a) * as_int(b))
-#endif
+#define arm_dot_acc(a, b, sum) (as_int(a) * as_int(b) + (sum))

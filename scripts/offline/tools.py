@@ -89,5 +89,6 @@ def preprocess(cache: Cache, source: str, options: str, extensions: str) -> str:
     command += ["-cl-no-stdinc", "-Xclang", "-cl-ext=-all", "-w"]
     command += [option for option in options.split() if option.startswith("-D")]
     command += [f"-D{name}" for name in extensions.split() if name in source]
+    command += ["-D__NVPTX__"] if "cl_nv_" in extensions else []
     key = [identity("clang"), command, source]
     return cache.get(key, lambda: run([*command, "-"], source).stdout)
