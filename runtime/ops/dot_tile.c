@@ -52,21 +52,24 @@ static bool suits(const ct_schedule *schedule, const ct_product *product) {
            product->depth <= MOST_DEPTH && bytes <= CT_MAX_ELEMENTS;
 }
 
-static bool has_wide_runs(const ct_product *product) {
+// A run may move a caller's tensor by any multiple of four elements.
+static bool has_wide_runs(const ct_schedule *schedule, const ct_product *product) {
     const ct_view *input = &product->input;
     int places = input->offset | input->row_stride | product->input_step | product->tap_channels;
-    return places % (VECTOR * WORD) == 0;
+    return places % (VECTOR * WORD) == 0 &&
+           schedule->blocks.items[input->block].kind != CT_EXTERNAL;
 }
 
 // Where there is local memory, a small tile or narrow loads would not beat it, and a large tile
 // must fill the device, as it cannot split its sums.
-static bool is_usual(const ct_target *target, const ct_product *product, const ct_tile *tile) {
+static bool is_usual(const ct_schedule *schedule, const ct_product *product, const ct_tile *tile) {
     enum { LEAST_SUMS = 32 };
+    const ct_target *target = &schedule->target;
     int sums = tile->rows * tile->columns;
     double items = (double)product->batch * product->rows * product->columns / sums;
     return sums <= target->family.most_sums &&
            (ct_local_tiles(target).count == 0 ||
-            (sums >= LEAST_SUMS && has_wide_runs(product) &&
+            (sums >= LEAST_SUMS && has_wide_runs(schedule, product) &&
              items >= (double)target->compute_units * target->family.items_to_fill));
 }
 
@@ -84,7 +87,7 @@ void ct_propose_dot_tile(const ct_schedule *schedule, const ct_problem *problem,
                         .group_rows = GROUP_ROWS,
                         .group_columns = GROUP_COLUMNS};
         ct_packing packing = packing_for(&product, &tile);
-        if ((target->every_tile || is_usual(target, &product, &tile)) &&
+        if ((target->every_tile || is_usual(schedule, &product, &tile)) &&
             ct_packing_fits(target, &packing))
             ct_offer(list, &tile, ct_register_tile_cost(target, &product, &tile), "%dx%d",
                      tile.rows, tile.columns);
@@ -103,6 +106,6 @@ void ct_emit_dot_tile(ct_schedule *schedule, const ct_problem *problem, const ct
 
     ct_step *step = ct_add_register_tile(schedule, &product, &packing, tile);
     ct_define_word(step, "DOT", schedule->target.byte_dot.name);
-    ct_define(step, "WIDE_RUNS", has_wide_runs(&product));
+    ct_define(step, "WIDE_RUNS", has_wide_runs(schedule, &product));
     ct_append(step->options, sizeof step->options, "%s", schedule->target.byte_dot.options);
 }

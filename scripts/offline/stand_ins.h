@@ -21,4 +21,4 @@ size_t sampled_group(void) {
 #define STORE_SHORTS8(value, at, to) vstore8(convert_short8(value), at, to)
 
 // Nor has it dot products of bytes.
-#define arm_dot_acc(a, b, sum) (as_int(a) * as_int(b) + (sum))
+#define arm_dot_acc(a, b, sum) (as_int((a) * (b)) + (sum))

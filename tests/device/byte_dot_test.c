@@ -39,6 +39,9 @@ static void generate_product(network *net, int index) {
         return;
     }
     cleat_value image = network_input(net, CLEAT_SHAPE(2, 5, 7, c->groups * c->channels));
+    // Only a tensor inside the graph is known to be aligned for the widest loads.
+    image = network_node(net, &transpose_operator, &CLEAT_TRANSPOSE(.order = {0, 2, 1, 3}),
+                         OPERANDS(image));
     cleat_value filter = case_weights(net, CLEAT_SHAPE(filters, side, side, c->channels),
                                       side * side * c->channels, 0, OPERAND_CONSTANT);
     case_end(net, &conv2d_operator, &CLEAT_CONV2D(.padding = CLEAT_PAD_SAME, .groups = c->groups),
@@ -59,7 +62,7 @@ static const void *run_as(network *net, cleat_context *context, const char *want
                           const char *expected) {
     ASSERT_OK(cleat_context_prefer_variant(context, wanted));
     cleat_plan *plan = checked_plan_create(net, context);
-    ASSERT_HAS(cleat_plan_layer(plan, 0)->variant, expected);
+    ASSERT_HAS(cleat_plan_layer(plan, cleat_plan_layer_count(plan) - 1)->variant, expected);
     check_plan(net, context, plan);
     const void *result = run_from_host(net, plan);
     cleat_plan_destroy(plan);
