@@ -11,9 +11,10 @@ typedef struct ct_model_contents {
     cleat_tensor_desc *inputs, *outputs;
     cleat_shape *input_signatures;
     cleat_input_range *input_ranges;
-    ct_tally operators;   // Each operator's name.
-    ct_tally unsupported; // Each occurrence of something that Cleat lacks.
-    const void *network;  // The format's own, for `build`.
+    const cleat_box_head *heads; // One for each output, or NULL.
+    ct_tally operators;          // Each operator's name.
+    ct_tally unsupported;        // Each occurrence of something that Cleat lacks.
+    const void *network;         // The format's own, for `build`.
 } ct_model_contents;
 
 // Messages leave out the file's path, which model.c puts in front.

@@ -124,6 +124,11 @@ const cleat_input_range *cleat_model_input_range(const cleat_model *model, int i
     return cleat_model_input(model, index) ? &model->contents.input_ranges[index] : NULL;
 }
 
+const cleat_box_head *cleat_model_output_head(const cleat_model *model, int index) {
+    return cleat_model_output(model, index) && model->contents.heads ? &model->contents.heads[index]
+                                                                     : NULL;
+}
+
 const cleat_model_operator_info *cleat_model_operator(const cleat_model *model, int index) {
     return model && within(index, model->info.operator_count) ? &model->operators[index] : NULL;
 }
