@@ -6,13 +6,6 @@
 
 #include <string.h>
 
-// The name is the candidate's own, or its start up to a slash.
-static bool is_called(const ct_candidate *candidate, const char *name) {
-    size_t length = strlen(name);
-    return strncmp(candidate->name, name, length) == 0 &&
-           (candidate->name[length] == '\0' || candidate->name[length] == '/');
-}
-
 // As in a struct, where each argument is aligned to its size.
 static int argument_bytes(const ct_step *step, int pointer_bytes) {
     int bytes = 0;
@@ -85,7 +78,7 @@ static cleat_status choose(cleat_plan *plan, const ct_node *node, const ct_probl
     cleat_status status = CLEAT_OK;
     for (int turn = 0; turn < list->count + usual_count; turn++) {
         const ct_candidate *candidate = &list->items[ *chosen = turn % list->count];
-        if (is_called(candidate, wanted->name) != (turn < list->count))
+        if (ct_starts_with_name(candidate->name, wanted->name) != (turn < list->count))
             continue;
         int programs_before = count_programs(plan);
         status =
@@ -157,24 +150,17 @@ static ct_choice wanted_for(const ct_target *target, const cleat_graph *graph,
     return tuned ? *tuned : choice;
 }
 
-static int find_candidate(const ct_candidates *list, const char *name) {
-    int index = 0;
-    while (index < list->count && !is_called(&list->items[index], name))
-        index++;
-    return index;
-}
-
 // A wanted candidate that only the tuner tries joins the end of the list.
 static cleat_status add_wanted(ct_arena *scratch, const ct_schedule *schedule,
                                const ct_problem *problem, const char *name, ct_candidates *list) {
     int count = list->count;
-    if (!*name || find_candidate(list, name) < count)
+    bool listed = !*name;
+    for (int i = 0; i < count && !listed; i++)
+        listed = ct_starts_with_name(list->items[i].name, name);
+    if (listed)
         return CLEAT_OK;
-    CT_TRY(ct_list_further_candidates(scratch, schedule, problem, list));
-    int found = find_candidate(list, name);
-    if (found < list->count)
-        list->items[count++] = list->items[found];
-    list->count = count;
+    CT_TRY(ct_list_further_candidates(scratch, schedule, problem, name, list));
+    list->count = CT_MIN(list->count, count + 1);
     return CLEAT_OK;
 }
 

@@ -6,10 +6,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+bool ct_starts_with_name(const char *name, const char *start) {
+    size_t length = strlen(start);
+    return strncmp(name, start, length) == 0 && (name[length] == '\0' || name[length] == '/');
+}
+
 // Leaves the list's variant at the generic one.
 static void propose(const ct_schedule *schedule, const ct_problem *problem, ct_candidates *list) {
     for (list->variant = problem->operation->op->variants; list->variant->propose; list->variant++)
-        if (schedule->target.family.tuned)
+        if (schedule->target.family.tuned &&
+            (!list->wanted || ct_starts_with_name(list->wanted, list->variant->name)))
             list->variant->propose(schedule, problem, list);
 }
 
@@ -32,19 +38,24 @@ static int scale_lanes(int lanes, int cells, int quarters) {
 }
 
 cleat_status ct_list_further_candidates(ct_arena *arena, const ct_schedule *schedule,
-                                        const ct_problem *problem, ct_candidates *list) {
+                                        const ct_problem *problem, const char *wanted,
+                                        ct_candidates *list) {
     // Kernels that share sums have their work-groups compiled in, so each size is a candidate.
     static const int quarters[] = {4, 8, 2, 16, 1};
     const ct_defaults *usual = &schedule->target.family;
     ct_schedule wider = *schedule;
     wider.target.every_tile = true;
+    int usual_count = list->count;
     list->arena = arena;
+    list->wanted = wanted;
     list->overflowed = false;
     for (int i = 0; i < (usual->reduction_lanes > 1 ? CT_COUNT(quarters) : 1); i++) {
         wider.target.family.reduction_lanes = scale_lanes(usual->reduction_lanes, 1, quarters[i]);
         wider.target.family.strided_lanes.group_rows = scale_lanes(
             usual->strided_lanes.group_rows, usual->strided_lanes.group_columns, quarters[i]);
         propose(&wider, problem, list);
+        if (wanted && list->count > usual_count)
+            break;
     }
     return list->overflowed ? CT_NO_MEMORY() : CLEAT_OK;
 }
@@ -73,6 +84,14 @@ static bool same_tile(const ct_tile *a, const ct_tile *b) {
 }
 
 void ct_offer(ct_candidates *list, const ct_tile *tile, double cost, const char *format, ...) {
+    ct_candidate offered = {.variant = list->variant, .tile = *tile, .cost = cost};
+    int used = snprintf(offered.name, sizeof offered.name, "%s/", list->variant->name);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(offered.name + used, sizeof offered.name - (size_t)used, format, arguments);
+    va_end(arguments);
+    if (list->wanted && !ct_starts_with_name(offered.name, list->wanted))
+        return;
     for (int i = 0; i < list->count; i++)
         if (list->items[i].variant == list->variant && same_tile(&list->items[i].tile, tile))
             return;
@@ -85,14 +104,7 @@ void ct_offer(ct_candidates *list, const ct_tile *tile, double cost, const char 
            list->items[place - 1].cost > cost;
          place--)
         list->items[place] = list->items[place - 1];
-
-    ct_candidate *candidate = &list->items[place];
-    *candidate = (ct_candidate){.variant = list->variant, .tile = *tile, .cost = cost};
-    int used = snprintf(candidate->name, sizeof candidate->name, "%s/", list->variant->name);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(candidate->name + used, sizeof candidate->name - (size_t)used, format, arguments);
-    va_end(arguments);
+    list->items[place] = offered;
 }
 
 ct_widths ct_vector_widths(const ct_target *target, int length) {

@@ -117,6 +117,7 @@ typedef struct ct_candidates {
     ct_candidate usual[64];
     ct_arena *arena;
     bool overflowed;
+    const char *wanted;
     const ct_variant *variant; // The one that is proposing.
 } ct_candidates;
 
@@ -166,9 +167,14 @@ ct_step *ct_add_typed_step(ct_schedule *schedule, const ct_source *source, int v
 void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,
                         ct_candidates *list);
 
-// Appends those that only the tuner tries.
+// Appends those that only the tuner tries. There are hundreds, so a `wanted` other than NULL
+// narrows them to the best that start with that name.
 cleat_status ct_list_further_candidates(ct_arena *arena, const ct_schedule *schedule,
-                                        const ct_problem *problem, ct_candidates *list);
+                                        const ct_problem *problem, const char *wanted,
+                                        ct_candidates *list);
+
+// Whether `start` is the whole of a candidate's name, or its start up to a slash.
+bool ct_starts_with_name(const char *name, const char *start);
 
 // The doublings and halvings that lead from one tile to the other: 0 only if they are the same.
 double ct_tile_distance(const ct_tile *a, const ct_tile *b);

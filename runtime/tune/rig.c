@@ -116,7 +116,7 @@ cleat_status ct_rig_list_candidates(const ct_rig *rig, ct_arena *arena, ct_candi
     const ct_layer *layer = rig->incumbent->layers.items;
     ct_problem problem = {&node->operation, layer->inputs, node->input_count, layer->output};
     ct_list_candidates(&rig->incumbent->schedule, &problem, list);
-    return ct_list_further_candidates(arena, &rig->incumbent->schedule, &problem, list);
+    return ct_list_further_candidates(arena, &rig->incumbent->schedule, &problem, NULL, list);
 }
 
 void ct_rig_crown(ct_rig *rig, cleat_plan *plan) {
