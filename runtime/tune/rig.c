@@ -1,5 +1,8 @@
 #include "tune/rig.h"
 
+#include "ops/product.h"
+#include "ops/separable.h"
+
 #include <math.h>
 
 // The node's operands become the constants and inputs of a graph of its own.
@@ -111,12 +114,30 @@ void ct_rig_destroy(ct_rig *rig) {
     ct_arena_free(&rig->arena);
 }
 
+// These could take long to lose: a product's generic variant against any tile, and tiles of one
+// column against the depthwise variant.
+static bool is_hopeless(const ct_problem *problem, const ct_variant *usual,
+                        const ct_variant *other) {
+    bool is_product = ct_is_product(problem->operation);
+    if (other == usual)
+        return false;
+    if (!other->propose)
+        return is_product || problem->operation->op == &ct_separable_op;
+    return is_product && usual->emit == ct_emit_depthwise && ct_product_of(problem).columns == 1;
+}
+
 cleat_status ct_rig_list_candidates(const ct_rig *rig, ct_arena *arena, ct_candidates *list) {
     const ct_node *node = rig->graph->nodes.items;
     const ct_layer *layer = rig->incumbent->layers.items;
     ct_problem problem = {&node->operation, layer->inputs, node->input_count, layer->output};
     ct_list_candidates(&rig->incumbent->schedule, &problem, list);
-    return ct_list_further_candidates(arena, &rig->incumbent->schedule, &problem, NULL, list);
+    CT_TRY(ct_list_further_candidates(arena, &rig->incumbent->schedule, &problem, NULL, list));
+    int kept = 0;
+    for (int i = 0; i < list->count; i++)
+        if (!is_hopeless(&problem, list->items[0].variant, list->items[i].variant))
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+    return CLEAT_OK;
 }
 
 void ct_rig_crown(ct_rig *rig, cleat_plan *plan) {

@@ -22,7 +22,7 @@ cleat_status ct_rig_create(cleat_context *context, const cleat_graph *graph, con
                            ct_rig *rig);
 void ct_rig_destroy(ct_rig *rig);
 
-// All that the tuner may try, the usual candidates first.
+// All that are worth a trial, the usual candidates first.
 cleat_status ct_rig_list_candidates(const ct_rig *rig, ct_arena *arena, ct_candidates *list);
 
 // The rig takes the plan as its incumbent.

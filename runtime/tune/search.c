@@ -4,7 +4,6 @@
 #include "base/system.h"
 #include "graph/signature.h"
 #include "ops/product.h"
-#include "ops/separable.h"
 #include "tune/duel.h"
 #include "tune/options.h"
 #include "tune/rig.h"
@@ -146,8 +145,7 @@ static cleat_status restore(search *s, const subject *layer, ct_rig *rig, ct_cho
     return ct_save_choice(s->context, layer->signature.text, running);
 }
 
-// Times the layer as it runs now, and lists its options. A product's generic variant never beats a
-// tile, and could take long to say so.
+// Times the layer as it runs now, and lists its options.
 static cleat_status survey(search *s, subject *layer, const ct_rig *rig, const ct_choice *running) {
     ct_arena scratch = {0};
     ct_candidates list;
@@ -156,8 +154,6 @@ static cleat_status survey(search *s, subject *layer, const ct_rig *rig, const c
         status = ct_options_create(&s->arena, &list, &layer->options);
     ct_arena_free(&scratch);
     CT_TRY(status);
-    if (ct_is_product(&layer->node->operation) || layer->node->operation.op == &ct_separable_op)
-        ct_options_note_time(&layer->options, &(ct_choice){.name = "generic"}, 0);
     for (int i = 0; i < s->subjects.count; i++)
         if (s->subjects.items[i].improved)
             ct_options_note_winner(&layer->options, s->subjects.items[i].options.best.name);
