@@ -3,8 +3,8 @@
 //
 // The sums are integers, held in floats because GPUs multiply those fastest. They are exact up to
 // 2^24, and beyond that err by far less than a step of the output.
-//   RESIDUAL  1 if a residual may be added to the rounded result, as an 8-bit sum of its own would
-//             do it. A stride of 0 says that there is none, so that both share a program.
+//   SECOND_STAGE  1 if more may follow the rounding. The residual's stride says what, so that all
+//                 share a program: nothing for 0, a look-up for -1, and otherwise an 8-bit sum
 #ifndef REQUANTISE_H
 #define REQUANTISE_H
 
@@ -12,8 +12,9 @@
 #include "tensor.h"
 
 // The three rows of `rescaling` are the bias, and the multiplier and shift of rescale.h. A
-// negative shift goes the other way, before the multiplication. Four int4 follow for a residual:
-// the rescalings of the sum and of its two terms, then the sum's levels and the residual's columns.
+// negative shift goes the other way, before the multiplication. A look-up's 256 bytes follow them.
+// For a residual there are four int4 instead: the rescalings of the sum and of its two terms, then
+// the sum's levels and the residual's columns.
 // `levels` holds the product's zero, its least and greatest values, and the stride of those rows.
 #define EPILOGUE_PARAMETERS OUTPUT(output), INPUT(residual), FLAT_SOURCE(rescaling), int4 levels
 
@@ -29,6 +30,14 @@ typedef struct epilogue {
     const epilogue name = {DATA(output),   DATA(residual),   DATA(rescaling),                      \
                            STRIDE(output), STRIDE(residual), levels}
 
+// A CPU's compiler is slow with the second stage's loops unrolled, so they work on a copy of the
+// tile, which leaves the tile itself in registers.
+HELPER void copy_rows(intv to[EPILOGUE_ROWS], const intv from[EPILOGUE_ROWS]) {
+#pragma unroll
+    for (int i = 0; i < EPILOGUE_ROWS; i++)
+        to[i] = from[i];
+}
+
 HELPER void add_residual(const epilogue *e, intv values[EPILOGUE_ROWS], int row, int rows,
                          int column, int columns) {
     const global int4 *numbers = (const global int4 *)(e->rescaling + 3 * e->levels.w);
@@ -37,12 +46,6 @@ HELPER void add_residual(const epilogue *e, intv values[EPILOGUE_ROWS], int row,
     int count = min(columns, limits.z - column);
     const global ELEMENT(residual) *from =
         e->residual + (row * e->residual_stride + (count > 0 ? column : 0));
-    // A CPU's compiler is slow with this loop unrolled. The copy keeps `values` in
-    // registers all the same.
-    intv copy[EPILOGUE_ROWS];
-#pragma unroll
-    for (int i = 0; i < EPILOGUE_ROWS; i++)
-        copy[i] = values[i];
 #if CPU
 #pragma unroll 1
 #else
@@ -51,12 +54,28 @@ HELPER void add_residual(const epilogue *e, intv values[EPILOGUE_ROWS], int row,
     for (int i = 0; i < EPILOGUE_ROWS; i++, from += i < rows ? e->residual_stride : 0) {
         intv term = CONVERT(int, READ(lanes, residual)(from, max(count, 1)));
         term = rescale_operand(LANE_INDICES < count ? term : (intv)(other.x), other, true);
-        term += rescale_operand(copy[i], own, true);
-        copy[i] = limit_levels(rescale_result(term, sum), limits.xy);
+        term += rescale_operand(values[i], own, true);
+        values[i] = limit_levels(rescale_result(term, sum), limits.xy);
     }
+}
+
+#define LOOK_UP_1(table, index) (table)[index]
+#define LOOK_UP_4(table, i) (int4)((table)[i.s0], (table)[i.s1], (table)[i.s2], (table)[i.s3])
+#define LOOK_UP_8(table, i) (int8)(LOOK_UP_4(table, i.lo), LOOK_UP_4(table, i.hi))
+#define LOOK_UP_16(table, i) (int16)(LOOK_UP_8(table, i.lo), LOOK_UP_8(table, i.hi))
+
+HELPER void look_up(const epilogue *e, intv values[EPILOGUE_ROWS]) {
+    const global ELEMENT(output) *table =
+        (const global ELEMENT(output) *)(e->rescaling + 3 * e->levels.w);
+#if CPU
+#pragma unroll 1
+#else
 #pragma unroll
-    for (int i = 0; i < EPILOGUE_ROWS; i++)
-        values[i] = copy[i];
+#endif
+    for (int i = 0; i < EPILOGUE_ROWS; i++) {
+        intv bytes = values[i] & 0xff;
+        values[i] = JOIN(LOOK_UP_, VEC)(table, bytes);
+    }
 }
 
 // As store_results, for sums that are already integers.
@@ -72,9 +91,16 @@ HELPER void store_integer_results(const epilogue *e, intv sums[EPILOGUE_ROWS], i
         sums[i] = limit_levels(scale_down((sums[i] + bias) << raise, multiplier, shift + raise) +
                                    e->levels.x,
                                e->levels.yz);
-#if RESIDUAL
-    if (e->residual_stride)
-        add_residual(e, sums, row, rows, column, columns);
+#if SECOND_STAGE
+    if (e->residual_stride != 0) {
+        intv copy[EPILOGUE_ROWS];
+        copy_rows(copy, sums);
+        if (e->residual_stride < 0)
+            look_up(e, copy);
+        else
+            add_residual(e, copy, row, rows, column, columns);
+        copy_rows(sums, copy);
+    }
 #endif
     global ELEMENT(output) *to = e->output + (row * e->output_stride + column);
 #pragma unroll

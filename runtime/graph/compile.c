@@ -13,7 +13,8 @@ static cleat_status rewrite(cleat_context *context, const ct_target *target, cle
     if (target->half_storage)
         CT_TRY(ct_narrow_to_half(graph));
     CT_TRY(ct_fuse_separable(target, graph));
-    return ct_fuse_chains(graph);
+    CT_TRY(ct_fuse_chains(graph));
+    return ct_fuse_lookups(context, graph);
 }
 
 cleat_status ct_rewrite(cleat_context *context, const cleat_graph *graph, cleat_graph **copy) {

@@ -42,3 +42,8 @@ cleat_status ct_fuse(cleat_graph *graph) {
     CT_TRY(sweep(graph, fuse_node));
     return sweep(graph, ct_fuse_byte_residual);
 }
+
+cleat_status ct_fuse_lookups(cleat_context *context, cleat_graph *graph) {
+    CT_TRY(sweep(graph, ct_fuse_lookup));
+    return ct_fold_constants(context, graph);
+}

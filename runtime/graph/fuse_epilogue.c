@@ -1,7 +1,6 @@
-// What a convolution or a GEMM takes over from the nodes after it.
+// What a convolution or a GEMM takes over from the float nodes after it.
 #include "graph/fusion.h"
 #include "ops/activation.h"
-#include "ops/epilogue.h"
 #include "ops/product.h"
 
 #include <math.h>
@@ -82,7 +81,7 @@ static bool fold_past_clamp(ct_fusion *f, ct_node *product, cleat_value operand)
     return true;
 }
 
-// ---- In floats ----
+// ---- The rules ----
 
 // The product that makes `value`, if its epilogue has room at the end.
 static ct_node *product_of(const ct_fusion *f, cleat_value value) {
@@ -95,7 +94,7 @@ static bool is_activated(const ct_node *product) {
     return product->operation.activation.kind != CLEAT_IDENTITY || product->inputs[CT_SLOPES];
 }
 
-static bool take_residual(ct_fusion *f, ct_node *product, cleat_value residual) {
+bool ct_take_residual(ct_fusion *f, ct_node *product, cleat_value residual) {
     if (product->inputs[CT_RESIDUAL] ||
         !ct_same_shape(ct_shape_of(f->graph, product->output), ct_shape_of(f->graph, residual)))
         return false;
@@ -119,7 +118,7 @@ static bool take_before_activation(ct_fusion *f, ct_node *product, const ct_node
         ct_row_length(&other_shape) == ct_row_length(ct_shape_of(f->graph, product->output)))
         product->inputs[CT_SLOPES] = other;
     else if (!(affine && one_row && fold_arithmetic(f, product, op, other)) &&
-             !(op == CLEAT_ADD && take_residual(f, product, other)))
+             !(op == CLEAT_ADD && ct_take_residual(f, product, other)))
         return false;
     product->operation.activation = binary->operation.activation;
     return true;
@@ -132,7 +131,8 @@ static bool take_after_activation(ct_fusion *f, ct_node *product, const ct_node 
         return false;
     if (op == CLEAT_MULTIPLY)
         return fold_past_clamp(f, product, other);
-    product->operation.late_residual.present = op == CLEAT_ADD && take_residual(f, product, other);
+    product->operation.late_residual.present =
+        op == CLEAT_ADD && ct_take_residual(f, product, other);
     return product->operation.late_residual.present;
 }
 
@@ -165,52 +165,10 @@ static void fuse_activation(ct_fusion *f, ct_node *node) {
     ct_absorb(f, product, node);
 }
 
-// The later operand's product goes first, so that neither moves far from its own input.
-static int later_side(const ct_node *binary) {
-    return binary->inputs[1] > binary->inputs[0];
-}
-
 void ct_fuse_into_product(ct_fusion *f, ct_node *node) {
     if (node->operation.op == &ct_activation_op)
         fuse_activation(f, node);
     // A product without an activation is the better host, since it can still take one.
     for (int turn = 0; turn < 4 && node->operation.op == &ct_binary_op; turn++)
-        fuse_binary(f, node, later_side(node) ^ (turn & 1), turn >= 2);
-}
-
-// ---- Between 8-bit tensors ----
-
-static ct_view unplaced_view(const cleat_graph *graph, cleat_value value) {
-    return (ct_view){.shape = *ct_shape_of(graph, value),
-                     .block = value != CLEAT_NO_VALUE,
-                     .type = ct_type_of_value(graph, value)};
-}
-
-static void fuse_bytes(ct_fusion *f, ct_node *sum, int side) {
-    const cleat_graph *graph = f->graph;
-    ct_node *conv = ct_sole_producer(f, sum->inputs[side]);
-    if (!conv || conv->operation.op != &ct_conv2d_op ||
-        (conv->inputs[CT_BIAS] && !ct_is_fixed(graph, conv->inputs[CT_BIAS])))
-        return;
-    ct_operation operation = conv->operation;
-    operation.late_residual.present = true;
-    operation.late_residual.type = ct_type_of_value(graph, conv->output);
-    operation.late_residual.clamp = sum->operation.activation;
-    ct_view inputs[CT_PRODUCT_OPERANDS];
-    for (int i = 0; i < CT_PRODUCT_OPERANDS; i++)
-        inputs[i] = unplaced_view(graph, i == CT_RESIDUAL ? sum->inputs[!side] : conv->inputs[i]);
-    ct_problem problem = {&operation, inputs, CT_PRODUCT_OPERANDS,
-                          unplaced_view(graph, sum->output)};
-    if (!ct_same_shape(&problem.output.shape, ct_shape_of(graph, conv->output)) ||
-        !ct_can_requantise(&problem, graph->values.items[conv->inputs[CT_BIAS]].desc.data) ||
-        !take_residual(f, conv, sum->inputs[!side]))
-        return;
-    conv->operation = operation;
-    ct_absorb(f, conv, sum);
-}
-
-void ct_fuse_byte_residual(ct_fusion *f, ct_node *sum) {
-    for (int turn = 0; turn < 2; turn++)
-        if (sum->operation.op == &ct_binary_op && sum->operation.as.binary == CLEAT_ADD)
-            fuse_bytes(f, sum, later_side(sum) ^ turn);
+        fuse_binary(f, node, ct_later_side(node) ^ (turn & 1), turn >= 2);
 }

@@ -19,8 +19,7 @@ void ct_fuse_conversion(ct_fusion *f, ct_node *convert) {
         if (!earlier || !earlier->operation.op->converts)
             break;
         first = earlier;
-        f->graph->values.items[first->output].desc.dtype = type.dtype;
-        f->graph->values.items[first->output].desc.quantisation = type.quantisation;
+        ct_redefine(f, first->output, type, *ct_shape_of(f->graph, first->output));
     }
     last->output = convert->output;
     f->producers[last->output] = last;
@@ -52,43 +51,50 @@ static int period_of(const ct_fusion *f, const ct_node *node) {
     return suits ? ct_row_length(constant) : 0;
 }
 
-enum { MOST_MOVES = 8 };
-
-// Lists the moves from the last to the first, and gives their count if a product comes before them.
-static int find_moves(const ct_fusion *f, const ct_node *node, int period,
-                      ct_node *moves[MOST_MOVES]) {
-    ct_node *earlier = ct_float_producer(f, node->inputs[0]);
-    int count = 0;
-    while (earlier && count < MOST_MOVES && only_moves(earlier) &&
-           keeps_channels(f, earlier, period)) {
-        moves[count++] = earlier;
-        earlier = ct_float_producer(f, earlier->inputs[0]);
+ct_route ct_route_from_product(const ct_fusion *f, cleat_value value, int period) {
+    ct_route route = {.count = 0};
+    ct_type type = ct_type_of_value(f->graph, value);
+    ct_node *earlier = ct_sole_producer(f, value);
+    while (earlier && route.count < CT_MOST_MOVES && only_moves(earlier) &&
+           keeps_channels(f, earlier, period) &&
+           ct_same_type(type, ct_type_of_value(f->graph, earlier->inputs[0]))) {
+        route.moves[route.count++] = earlier;
+        earlier = ct_sole_producer(f, earlier->inputs[0]);
     }
     if (!earlier || !ct_is_product(&earlier->operation))
-        return 0;
+        return route;
     const cleat_shape *made = ct_shape_of(f->graph, earlier->output);
-    bool all_used = ct_elements(made) == ct_elements(ct_shape_of(f->graph, node->output));
-    return all_used && ct_elements(made) > 0 && ct_row_length(made) % period == 0 ? count : 0;
+    bool all_used = ct_elements(made) == ct_elements(ct_shape_of(f->graph, value));
+    if (all_used && ct_elements(made) > 0 && ct_row_length(made) % period == 0)
+        route.product = earlier;
+    return route;
 }
 
 // Each move steps into the next one's place in the order, and the node into the first's.
-ct_node *ct_hoist_to_product(ct_fusion *f, ct_node *node) {
-    ct_node *moves[MOST_MOVES];
-    int period = ct_is_float32(f, node->output) ? period_of(f, node) : 0;
-    int count = period ? find_moves(f, node, period, moves) : 0;
-    for (int i = 0; i < count; i++) {
-        ct_node move = *moves[i], hoisted = *node;
+ct_node *ct_move_ahead(ct_fusion *f, ct_node *node, int side, const ct_route *route) {
+    for (int i = 0; i < route->count; i++) {
+        ct_node move = *route->moves[i], hoisted = *node;
         cleat_value source = move.inputs[0], between = move.output;
-        cleat_tensor_desc *desc = &f->graph->values.items[between].desc;
-        desc->shape = *ct_shape_of(f->graph, source);
-        desc->row_stride = ct_row_length(&desc->shape);
+        ct_redefine(f, between, ct_type_of_value(f->graph, node->output),
+                    *ct_shape_of(f->graph, source));
         move.inputs[0] = between, move.output = node->output;
-        hoisted.inputs[0] = source, hoisted.output = between;
+        hoisted.inputs[side] = source, hoisted.output = between;
         *node = move;
-        node = moves[i];
+        node = route->moves[i];
         *node = hoisted;
     }
-    if (count > 0 && node->operation.op == &ct_binary_op)
+    return node;
+}
+
+ct_node *ct_hoist_to_product(ct_fusion *f, ct_node *node) {
+    int period = period_of(f, node);
+    if (!period || !ct_is_float32(f, node->inputs[0]) || !ct_is_float32(f, node->output))
+        return node;
+    ct_route route = ct_route_from_product(f, node->inputs[0], period);
+    if (!route.product || route.count == 0)
+        return node;
+    node = ct_move_ahead(f, node, 0, &route);
+    if (node->operation.op == &ct_binary_op)
         node->inputs[1] = ct_repeat_constant(
             f, node->inputs[1], &CLEAT_SHAPE(ct_row_length(ct_shape_of(f->graph, node->output))));
     return node;

@@ -101,10 +101,9 @@ static void fold_into_windows(ct_fusion *f, ct_node *pool, const ct_node *pad) {
 
 // Channels of zeros pool to zeros. Padding last is less work, and a residual needs none at all.
 static void pool_first(ct_fusion *f, ct_node *pool, ct_node *pad) {
-    cleat_tensor_desc *between = &f->graph->values.items[pad->output].desc;
-    between->shape = *ct_shape_of(f->graph, pool->output);
-    between->row_stride = ct_row_length(ct_shape_of(f->graph, pad->inputs[0]));
-    between->shape.dims[CT_CHANNELS] = between->row_stride;
+    cleat_shape pooled = *ct_shape_of(f->graph, pool->output);
+    pooled.dims[CT_CHANNELS] = ct_row_length(ct_shape_of(f->graph, pad->inputs[0]));
+    ct_redefine(f, pad->output, ct_type_of_value(f->graph, pad->output), pooled);
     ct_node first = *pool, second = *pad;
     first.inputs = pad->inputs, first.output = pad->output;
     second.inputs = pool->inputs, second.output = pool->output;

@@ -43,6 +43,14 @@ bool ct_read_scalar(const ct_fusion *f, cleat_value value, float *number) {
     return true;
 }
 
+void ct_redefine(ct_fusion *f, cleat_value value, ct_type type, cleat_shape shape) {
+    cleat_tensor_desc *desc = &f->graph->values.items[value].desc;
+    desc->dtype = type.dtype;
+    desc->quantisation = type.quantisation;
+    desc->shape = shape;
+    desc->row_stride = ct_row_length(&shape);
+}
+
 void ct_redirect(ct_fusion *f, cleat_value *operand, cleat_value to) {
     // Far more than a rule leaves behind. A count that stays too high only prevents a fusion.
     enum { MOST_PENDING = 16 };

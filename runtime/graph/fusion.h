@@ -30,6 +30,8 @@ ct_node *ct_float_producer(const ct_fusion *f, cleat_value value);
 // Whether the value is a constant of one float32, whose data is there.
 bool ct_read_scalar(const ct_fusion *f, cleat_value value, float *number);
 
+// Gives a computed value another type and shape.
+void ct_redefine(ct_fusion *f, cleat_value value, ct_type type, cleat_shape shape);
 // Makes `operand` the value `to`. A node that loses its last reader stops reading too.
 void ct_redirect(ct_fusion *f, cleat_value *operand, cleat_value to);
 
@@ -49,9 +51,18 @@ void ct_fuse_pad_into_pool(ct_fusion *f, ct_node *pool);
 // A residual that is padded with zero channels at its end is read as it is.
 void ct_fuse_pad_into_residual(ct_fusion *f, ct_node *product);
 
-// fuse_epilogue.c. These two may absorb the node into the product that it reads.
+// fuse_epilogue.c. Absorbs the node into the product that it reads, where that can do its work.
 void ct_fuse_into_product(ct_fusion *f, ct_node *node);
+// False if the product has one already, or the shapes differ.
+bool ct_take_residual(ct_fusion *f, ct_node *product, cleat_value residual);
+// The later operand's product is tried first, so that neither moves far from its own input.
+static inline int ct_later_side(const ct_node *binary) {
+    return binary->inputs[1] > binary->inputs[0];
+}
+
+// fuse_bytes.c. The same for 8-bit results. A look-up leaves a node that reads only constants.
 void ct_fuse_byte_residual(ct_fusion *f, ct_node *sum);
+void ct_fuse_lookup(ct_fusion *f, ct_node *node);
 
 // fuse_spelled.c. Makes the node an activation, if it ends one that is spelled out after a product.
 void ct_recognise_activation(ct_fusion *f, ct_node *node);
@@ -61,5 +72,19 @@ void ct_fuse_conversion(ct_fusion *f, ct_node *convert);
 // Puts an activation, or arithmetic with a constant for each channel, before the moves that lie
 // between it and a product. Returns the node in its new place, or else as it is.
 ct_node *ct_hoist_to_product(ct_fusion *f, ct_node *node);
+
+enum { CT_MOST_MOVES = 8 };
+
+// The moves, from the last, that bring all of a product's result to one reader.
+typedef struct ct_route {
+    ct_node *product; // NULL if there is no such route.
+    ct_node *moves[CT_MOST_MOVES];
+    int count;
+} ct_route;
+
+// On the way, each element must keep its index modulo `period`.
+ct_route ct_route_from_product(const ct_fusion *f, cleat_value value, int period);
+// Puts an elementwise node before the route that ends in its input `side`. Returns its new place.
+ct_node *ct_move_ahead(ct_fusion *f, ct_node *node, int side, const ct_route *route);
 
 #endif

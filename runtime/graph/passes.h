@@ -28,6 +28,9 @@ cleat_status ct_narrow_to_half(cleat_graph *graph);
 // operator.
 cleat_status ct_fuse_chains(cleat_graph *graph);
 
+// Turns a function of an 8-bit convolution's result into a table in its epilogue.
+cleat_status ct_fuse_lookups(cleat_context *context, cleat_graph *graph);
+
 // Gives every output a node of its own that writes it, by copying those that are inputs, constants
 // or other outputs.
 cleat_status ct_separate_outputs(cleat_graph *graph);

@@ -34,7 +34,7 @@ static double unit_of_sum(const ct_problem *problem, int column) {
 // The type that the product is rounded to.
 static ct_type product_type(const ct_problem *problem) {
     const ct_operation *operation = problem->operation;
-    return operation->late_residual.present ? operation->late_residual.type : problem->output.type;
+    return ct_is_quantised(operation->rounded) ? operation->rounded : problem->output.type;
 }
 
 // From a column's sum to steps of that type.
@@ -59,7 +59,7 @@ static bool stays_in_32_bits(const ct_problem *problem, const int32_t *bias, int
 
 static bool find_residual_sum(const ct_problem *problem, ct_byte_arithmetic *sum) {
     const ct_operation *operation = problem->operation;
-    const ct_type types[] = {problem->output.type, operation->late_residual.type,
+    const ct_type types[] = {problem->output.type, operation->rounded,
                              problem->inputs[CT_RESIDUAL].type};
     return operation->late_residual.present && types[2].dtype == types[0].dtype &&
            ct_find_byte_arithmetic(CLEAT_ADD, &operation->late_residual.clamp, types, sum);
@@ -88,7 +88,7 @@ static bool requantises(const ct_schedule *schedule, const ct_problem *problem) 
            ct_can_requantise(problem, data_of(schedule, bias));
 }
 
-// What follows the table's three rows.
+// What follows the table's three rows, unless a look-up's bytes do.
 typedef struct residual_numbers {
     ct_byte_arithmetic sum;
     int32_t columns, unused;
@@ -97,7 +97,9 @@ typedef struct residual_numbers {
 static ct_view add_rescaling(ct_schedule *schedule, const ct_problem *problem, int stride) {
     const int32_t *bias = data_of(schedule, &problem->inputs[CT_BIAS]);
     residual_numbers residual = {.columns = ct_row_length(&problem->inputs[CT_RESIDUAL].shape)};
-    int last = 3 * stride, count = last + (int)(sizeof residual / sizeof(int32_t));
+    const ct_view *lookup = &problem->inputs[CT_LOOKUP];
+    size_t more = lookup->block ? (size_t)ct_elements(&lookup->shape) : sizeof residual;
+    int last = 3 * stride, count = last + (int)(more / sizeof(int32_t));
     ct_view view;
     int32_t *table = ct_add_constant(schedule, CT_PLAIN(CLEAT_INT32), &CLEAT_SHAPE(count), &view);
     for (int i = 0; table && i < ct_row_length(&problem->output.shape); i++) {
@@ -107,20 +109,25 @@ static ct_view add_rescaling(ct_schedule *schedule, const ct_problem *problem, i
         table[2 * stride + i] = rescaling.shift;
     }
     if (table && find_residual_sum(problem, &residual.sum))
-        memcpy(table + last, &residual, sizeof residual);
+        memcpy(table + last, &residual, more);
+    else if (table && data_of(schedule, lookup))
+        memcpy(table + last, data_of(schedule, lookup), more);
     return view;
 }
 
 static bool pass_requantising(ct_schedule *schedule, ct_step *step, const ct_problem *problem) {
+    enum { LOOK_UP = -1 };
     int stride = (int)ct_round_up(ct_row_length(&problem->output.shape), 4), levels[2];
     ct_view output = problem->output, residual = problem->inputs[CT_RESIDUAL];
     ct_view rescaling = add_rescaling(schedule, problem, stride);
     ct_clamp_levels(&problem->operation->activation, product_type(problem), levels);
     ct_define(step, "REQUANTISE", 1);
-    // Grouped convolutions seldom have one, so their programs are spared its code.
-    ct_define(step, "RESIDUAL", residual.block || problem->operation->as.conv.groups == 1);
+    // Grouped convolutions seldom have either, so their programs are spared the code.
+    bool looks_up = problem->inputs[CT_LOOKUP].block != 0;
+    ct_define(step, "SECOND_STAGE",
+              residual.block || looks_up || problem->operation->as.conv.groups == 1);
     if (!residual.block)
-        residual = (ct_view){.block = output.block};
+        residual = (ct_view){.block = output.block, .row_stride = looks_up ? LOOK_UP : 0};
     residual.type = output.type = CT_PLAIN(output.type.dtype);
     ct_pass_output(step, "output", &output);
     ct_pass_input(step, "residual", &residual);

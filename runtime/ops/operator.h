@@ -24,8 +24,9 @@ typedef struct ct_axis_source {
     int axis, start, step;
 } ct_axis_source;
 
-// The operands of a GEMM or a convolution. The last two come from fusion, or for a GEMM from `c`.
-enum { CT_INPUT, CT_WEIGHTS, CT_BIAS, CT_RESIDUAL, CT_SLOPES, CT_PRODUCT_OPERANDS };
+// The operands of a GEMM or a convolution. The last three come from fusion, or for a GEMM from `c`.
+// CT_LOOKUP is a constant that gives, for each byte of an 8-bit result, the one to write instead.
+enum { CT_INPUT, CT_WEIGHTS, CT_BIAS, CT_RESIDUAL, CT_SLOPES, CT_LOOKUP, CT_PRODUCT_OPERANDS };
 
 typedef struct ct_operator ct_operator;
 
@@ -34,13 +35,13 @@ typedef struct ct_operation {
     const ct_operator *op;
     ct_activation activation; // For the operators that end in one.
     bool exact;               // Its operands and its result are plain integers or booleans.
-    // For a product whose residual is added after its activation. Between 8-bit tensors the product
-    // is first rounded to `type`, and the sum ends in `clamp`.
+    // For a product whose residual is added after its activation. A sum of 8-bit tensors ends in
+    // `clamp`.
     struct {
         bool present;
-        ct_type type;
         ct_activation clamp;
     } late_residual;
+    ct_type rounded; // What an 8-bit product is rounded to before such a sum, or a look-up.
     union {
         struct {
             float alpha, beta;

@@ -128,6 +128,33 @@ Test(epilogue, byte_residual_needs_a_product_of_bytes) {
     check_rewrite(net, add_conversion(net, sum(rounded, other), QI8), "conv2d add");
 }
 
+Test(small, function_of_bytes_is_looked_up, .init = start) {
+    cleat_value x = byte_conv(QI8, 12, 1);
+    cleat_value gate = add_conversion(net, add_activation(net, CLEAT_SIGMOID, x), QU8);
+    network_output(net, add_conversion(net, product(x, gate), QI8), LAYOUT_DENSE);
+    check_same_as_unfused(net, FAMILIES("cpu", "midgard", "nvidia"), "conv2d+sigmoid+multiply",
+                          OPERANDS(x, gate));
+}
+
+Test(epilogue, conversion_of_bytes_is_looked_up_across_a_reshape) {
+    cleat_value x = byte_conv(QU8, 19, 19);
+    network_output(net, add_conversion(net, add_reshape(net, x, CLEAT_SHAPE(19, 35)), QI8),
+                   LAYOUT_DENSE);
+    check_same_as_unfused(net, FAMILIES("cpu"), "conv2d+convert", OPERANDS(x));
+}
+
+Test(epilogue, function_that_differs_between_channels_is_no_table) {
+    cleat_value scaled = per_channel(CLEAT_MULTIPLY, byte_conv(QI8, 12, 1));
+    check_rewrite(net, add_conversion(net, scaled, QI8), "conv2d multiply");
+}
+
+Test(epilogue, byte_residual_leaves_no_room_for_a_table) {
+    cleat_value rounded = byte_conv(QI8, 12, 1);
+    cleat_value total = add_conversion(net, sum(rounded, bytes(QI8, 12, LAYOUT_DENSE)), QI8);
+    check_rewrite(net, add_conversion(net, add_unary(net, CLEAT_NEGATE, total), QI8),
+                  "conv2d+add negate");
+}
+
 // ---- Activations that are spelled out ----
 
 static cleat_value ramp(cleat_value x, float shift) {

@@ -32,11 +32,12 @@ TestSuite(execution, .init = start, .fini = finish);
 // Exact, and no two neighbours can fuse.
 static void add_chain(int length, cleat_shape shape) {
     cleat_value value = network_input(net, shape);
-    cleat_value sign = network_operand(
-        net, (operand_spec){.shape = CLEAT_SHAPE(1), .values = (const float[]){-1}});
+    cleat_slice_desc mirror =
+        CLEAT_SLICE(.start = {0, 0, shape.dims[2] - 1}, .step = {1, 1, -1}, .shape = shape);
     for (int i = 0; i < length; i++)
-        value = i % 64 == 63 && i < 128 ? add_max_pool(net, value, 1)
-                                        : add_binary(net, CLEAT_MULTIPLY, value, sign);
+        value = i % 64 == 63 && i < 128
+                    ? add_max_pool(net, value, 1)
+                    : network_node(net, &slice_operator, &mirror, OPERANDS(value));
     network_output(net, value, LAYOUT_DENSE);
 }
 
