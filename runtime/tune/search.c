@@ -209,8 +209,10 @@ static cleat_status try_next(search *s, subject *layer, ct_rig *rig) {
                choice.group_size, verdict.ratio, layer->signature.text);
     if (status == CLEAT_OK && is_worth_keeping(plan, &verdict))
         return keep(s, layer, rig, plan, choice.group_size, verdict.ratio);
+    // A gain that did not hold up was noise, and must not draw the search towards it.
     if (status == CLEAT_OK)
-        ct_options_note_time(&layer->options, &choice, layer->options.seconds * verdict.ratio);
+        ct_options_note_time(&layer->options, &choice,
+                             layer->options.seconds * CT_MAX(verdict.ratio, 1.01));
     cleat_plan_destroy(plan);
     return status;
 }
