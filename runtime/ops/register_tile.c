@@ -10,9 +10,6 @@
 #include <math.h>
 #include <stdio.h>
 
-// On a CPU a block of rows is reread for every panel, so it should stay in the second-level cache.
-enum { CPU_BLOCK_FLOATS = 24 * 1024, CPU_BLOCK_TILES = 32 };
-
 static ct_packing packing_for(const ct_product *product, const ct_tile *tile) {
     return (ct_packing){product->weights, tile->columns * tile->group_columns, product->depth};
 }
@@ -54,12 +51,12 @@ void ct_propose_register_tile(const ct_schedule *schedule, const ct_problem *pro
     }
 }
 
+// Every block reads all the weights. On a CPU that costs more than a block that outgrows the
+// second-level cache, because a tile reads fewer of its rows' elements than of its columns'.
 static int tiles_in_block(const ct_target *target, const ct_product *product, const ct_tile *tile) {
-    int tiles = ct_divide_up(product->rows, tile->rows), most = tile->group_rows;
-    if (target->family.cpu) {
-        int row_floats = product->tap_channels * (product->window ? product->window->size[0] : 1);
-        most = CT_MIN(CT_MAX(CPU_BLOCK_FLOATS / tile->rows / row_floats, 8), CPU_BLOCK_TILES);
-    }
+    enum { CPU_BLOCK_TILES = 48 };
+    int tiles = ct_divide_up(product->rows, tile->rows);
+    int most = target->family.cpu ? CPU_BLOCK_TILES : tile->group_rows;
     return ct_divide_up(tiles, ct_divide_up(tiles, most));
 }
 
