@@ -228,18 +228,6 @@ HELPER ready_piece use_piece(const pieces *left, int n, const product *p) {
 
 // ---- The sums ----
 
-// Between these, a slice's products are added to the array `part`.
-#if HALF_MATH
-#define BEGIN_SLICE(part, sums, count)                                                             \
-    factorv part[count];                                                                           \
-    _Pragma("unroll") for (int i = 0; i < (count); i++) part[i] = 0
-#define END_SLICE(part, sums, count)                                                               \
-    _Pragma("unroll") for (int i = 0; i < (count); i++) sums[i] += CONVERT(float, part[i])
-#else
-#define BEGIN_SLICE(part, sums, count) floatv *part = sums
-#define END_SLICE(part, sums, count)
-#endif
-
 // As store_results, but `row` and `column` count within the block's own product, and may lie
 // outside it.
 HELPER void store_sums(floatv sums[EPILOGUE_ROWS], const product *p, const epilogue *e,

@@ -77,7 +77,14 @@ HELPER void stage(const staging *next, const product *p, local factorv *buffer, 
 
 HELPER void multiply(floatv sums[TILE_VECTORS], const local factorv *left,
                      const local factorv *right) {
-    BEGIN_SLICE(part, sums, TILE_VECTORS);
+#if HALF_MATH
+    factorv part[TILE_VECTORS];
+#pragma unroll
+    for (int i = 0; i < TILE_VECTORS; i++)
+        part[i] = 0;
+#else
+    floatv *part = sums;
+#endif
 #pragma unroll
     for (int k = 0; k < SLICE; k++) {
 #pragma unroll
@@ -90,7 +97,11 @@ HELPER void multiply(floatv sums[TILE_VECTORS], const local factorv *left,
             part[4 * n + 3] += a.w * b;
         }
     }
-    END_SLICE(part, sums, TILE_VECTORS);
+#if HALF_MATH
+#pragma unroll
+    for (int i = 0; i < TILE_VECTORS; i++)
+        sums[i] += CONVERT(float, part[i]);
+#endif
 }
 
 // The order keeps each fetch a whole slice's multiplications ahead of its use, whatever the

@@ -20,6 +20,10 @@ HELPER floatv add_products(const product *p, left_pointer a, right_pointer b, in
         sums[j] = 0.0f;
     }
     int whole = p->depth / VEC * VEC;
+#if !CPU
+    // Unrolled, its loads would not fit Fermi's registers.
+#pragma unroll 1
+#endif
     for (int k = lane_index() * VEC; k < whole; k += LANES * VEC) {
         floatv left = LOAD_VECTOR(input, a + k);
 #pragma unroll

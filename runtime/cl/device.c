@@ -10,6 +10,7 @@ enum {
     COMPUTE_CAPABILITY_MINOR_NV = 0x4001,
     PACKED_DOT_ACCELERATION = 0x1075, // From cl_khr_integer_dot_product.
     HALF_FP_CONFIG = 0x1033,          // From cl_khr_fp16.
+    SUB_GROUP_SIZES_INTEL = 0x4108,   // From cl_intel_required_subgroup_size.
     LONGEST_TEXT = 1 << 20,
 };
 
@@ -140,6 +141,16 @@ static ct_byte_dot find_byte_dot(const ct_api *api, cl_device_id id, const cleat
     return (ct_byte_dot){"khronos", code == CL_SUCCESS && fast[0] && fast[1], " -cl-std=CL3.0"};
 }
 
+static ct_sub_groups query_sub_groups(const ct_api *api, cl_device_id id, const char *extensions) {
+    ct_sub_groups found = {.present = strstr(extensions, "cl_intel_subgroups") != NULL};
+    size_t sizes[16] = {0};
+    if (found.present && strstr(extensions, "cl_intel_required_subgroup_size") &&
+        api->GetDeviceInfo(id, SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes, NULL) == CL_SUCCESS)
+        for (int i = 0; i < CT_COUNT(sizes); i++)
+            found.sizes |= sizes[i] & (sizes[i] - 1) ? 0 : (unsigned)sizes[i];
+    return found;
+}
+
 static const char *find_problem(const ct_api *api, cl_device_id id, const char *version) {
     if (!query_number(api, id, CL_DEVICE_AVAILABLE, sizeof(cl_bool), true))
         return "the driver says it is not available";
@@ -160,6 +171,7 @@ cleat_status ct_device_query(ct_arena *arena, const ct_api *api, cl_platform_id 
     CT_TRY(query_texts(arena, api, device));
     query_numbers(api, id, &device->info);
     derive_limits(api, id, device);
+    device->sub_groups = query_sub_groups(api, id, device->info.extensions);
 
     bool has_capability = strstr(device->info.extensions, "cl_nv_device_attribute_query");
     device->compute_capability = has_capability ? QUERY(cl_uint, COMPUTE_CAPABILITY_MAJOR_NV) : 0;

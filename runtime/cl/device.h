@@ -15,6 +15,12 @@ typedef struct ct_byte_dot {
     const char *options; // For the compiler.
 } ct_byte_dot;
 
+// Of cl_intel_subgroups.
+typedef struct ct_sub_groups {
+    bool present;
+    unsigned sizes; // The sum of those that a kernel may require, which are powers of two.
+} ct_sub_groups;
+
 typedef struct ct_device {
     cleat_device_info info;
     cl_device_id id;
@@ -32,6 +38,7 @@ typedef struct ct_device {
     bool has_long;
     bool has_half_math; // It rounds to the nearest, and overflows to infinity.
     ct_byte_dot byte_dot;
+    ct_sub_groups sub_groups;
 } ct_device;
 
 // Fails only for want of host memory. `platform` may be NULL.

@@ -102,9 +102,11 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
 }
 
 static const ct_variant variants[] = {
-    CT_VARIANT(depthwise),     CT_VARIANT(matvec),   CT_VARIANT(first_layer),
-    CT_VARIANT(dot_tile),      CT_VARIANT(winograd), CT_VARIANT(local_tile),
-    CT_VARIANT(register_tile), CT_VARIANT(clblast),  {"generic", NULL, ct_emit_generic_product},
+    CT_VARIANT(depthwise),   CT_VARIANT(matvec),
+    CT_VARIANT(first_layer), CT_VARIANT(dot_tile),
+    CT_VARIANT(winograd),    CT_VARIANT(sub_group),
+    CT_VARIANT(local_tile),  CT_VARIANT(register_tile),
+    CT_VARIANT(clblast),     {"generic", NULL, ct_emit_generic_product},
 };
 
 static const char *const required[] = {"input", "filter", NULL};

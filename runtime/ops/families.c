@@ -35,8 +35,8 @@ static const ct_tile midgard_tiles[] = {
 static const ct_tile scalar_tiles[] = {TILE(4, 4, 4, 4, 16, 4), TILE(2, 4, 4, 4, 16, 4), {0}};
 
 // Each list of local tiles goes from the largest down to those that give a small layer enough
-// work-groups, and ends with one for few columns. The last two have one buffer: they stage so much
-// for each work-item that a second would halve the work-groups that a compute unit holds.
+// work-groups, and ends with one for few columns. Tiles with one buffer stage so much
+// for each work-item that a second would cut the work-groups that a compute unit holds.
 
 // NVIDIA from compute capability 6. ptxas gives 64 sums some 140 registers, so a compute unit would
 // hold one work-group of 256, and stand idle at each barrier. It holds two or three of these.
@@ -56,7 +56,7 @@ static const ct_tile maxwell_local_tiles[] = {
 // spills tiles in which a work-item stages more than 4 floats of the left block.
 static const ct_tile fermi_local_tiles[] = {
     LOCAL(4, 4, 16, 16, 16, 2),
-    LOCAL(4, 4, 8, 8, 8, 1),
+    LOCAL(4, 4, 8, 8, 8, 2),
     LOCAL(4, 4, 4, 32, 4, 1),
     {0},
 };
@@ -65,10 +65,14 @@ static const ct_tile fermi_local_tiles[] = {
 static const ct_tile intel_local_tiles[] = {
     LOCAL(8, 4, 8, 16, 16, 2),
     LOCAL(4, 4, 16, 16, 16, 2),
-    LOCAL(4, 4, 8, 8, 8, 1),
+    LOCAL(4, 4, 8, 8, 8, 2),
     LOCAL(4, 4, 4, 32, 4, 1),
     {0},
 };
+
+// The first has half a thread's registers for sums. As many sums in a sub-group of 16 spill.
+static const ct_tile intel_sub_group_tiles[] = {
+    TILE(16, 4, 4, 8, 2, 8), TILE(8, 4, 4, 8, 2, 8), {0}};
 
 // GCN runs two waves at once up to 128 registers, which 64 sums just allow.
 static const ct_tile amd_local_tiles[] = {
@@ -87,15 +91,12 @@ static const ct_tile no_tiles[] = {{0}};
         .strided_lanes = {.group_rows = (lanes) / 4, .group_columns = 4}, .local_tiles = no_tiles, \
         .register_tiles = (tiles), .most_sums = (sums)                                             \
     }
-#define DESKTOP(tiles, fill, launch_work, sums, units, latency)                                    \
+#define DESKTOP(tiles, fill, launch_work, sums, ...)                                               \
     {                                                                                              \
         .tuned = true, .group_size = 128, .items_to_fill = (fill),                                 \
         .launch_work_log2 = (launch_work), .depthwise_pixels = 4, .reduction_lanes = 64,           \
         .strided_lanes = {.group_rows = 16, .group_columns = 8}, .local_tiles = (tiles),           \
-        .register_tiles = scalar_tiles, .most_sums = (sums), .core = {                             \
-            units,                                                                                 \
-            latency                                                                                \
-        }                                                                                          \
+        .register_tiles = scalar_tiles, .most_sums = (sums), __VA_ARGS__                           \
     }
 
 static const ct_defaults families[CT_FAMILY_COUNT] = {
@@ -113,15 +114,16 @@ static const ct_defaults families[CT_FAMILY_COUNT] = {
     [CT_BIFROST] = MOBILE(scalar_tiles, 4, 32, 26, 16),
     [CT_ADRENO] = MOBILE(scalar_tiles, 4, 64, 26, 16),
     // A latency is its cycles times the lanes of a compute unit.
-    [CT_FERMI] = DESKTOP(fermi_local_tiles, 512, 28, 16, 1, 600 * 32),
-    [CT_NVIDIA] = DESKTOP(maxwell_local_tiles, 384, 30, 64, 1, 400 * 128),
+    [CT_FERMI] = DESKTOP(fermi_local_tiles, 512, 28, 16, .core = {1, 600 * 32}),
+    [CT_NVIDIA] = DESKTOP(maxwell_local_tiles, 384, 30, 64, .core = {1, 400 * 128}),
     // Intel calls each execution unit a compute unit.
-    [CT_INTEL] = DESKTOP(intel_local_tiles, 64, 26, 32, 8, 300 * 8),
-    [CT_AMD] = DESKTOP(amd_local_tiles, 512, 28, 32, 1, 500 * 64),
+    [CT_INTEL] = DESKTOP(intel_local_tiles, 64, 26, 32, .core = {8, 300 * 8},
+                         .sub_group_tiles = intel_sub_group_tiles),
+    [CT_AMD] = DESKTOP(amd_local_tiles, 512, 28, 32, .core = {1, 500 * 64}),
 };
 
 // What the nvidia family becomes on later cards. Results from them belong here.
-static const ct_defaults pascal = DESKTOP(pascal_local_tiles, 384, 30, 64, 1, 500 * 128);
+static const ct_defaults pascal = DESKTOP(pascal_local_tiles, 384, 30, 64, .core = {1, 500 * 128});
 static const ct_balance pascal_balance = {35, 25, 1 << 19, 32};
 
 // The CPU's are measured. A GPU's follow from the published rates of the family's part with the
@@ -148,6 +150,7 @@ ct_target ct_target_of(const cleat_context *context) {
             ct_power_of_two_below((int)CT_MIN(CT_MAX(device->info.vector_width, 4), 16));
     target.compute_units = (int)CT_MIN(CT_MAX(device->info.compute_units, 1), 1 << 16);
     target.max_group_size = device->max_group_size;
+    target.sub_groups = device->sub_groups;
     target.local_memory = device->local_memory;
     target.max_buffer_size = context->max_buffer_size;
     target.balance = balances[context->family];

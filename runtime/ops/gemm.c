@@ -100,6 +100,7 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
 static const ct_variant variants[] = {
     CT_VARIANT(matvec),
     CT_VARIANT(dot_tile),
+    CT_VARIANT(sub_group),
     CT_VARIANT(local_tile),
     CT_VARIANT(register_tile),
     CT_VARIANT(clblast),

@@ -10,12 +10,20 @@ static bool contiguous_along_depth(const ct_product *product) {
     return product->weights.depth_stride == 1;
 }
 
+// The name gives the work-items that share a sum, and the columns that they and their group make.
 static void offer(ct_candidates *list, const ct_product *product, ct_tile tile, int vector,
                   int vectors) {
     tile.vector = vector;
     tile.columns = vector * vectors;
     ct_offer(list, &tile, 0, "%s%dx%dv%d", contiguous_along_depth(product) ? "dot" : "",
-             tile.group_rows, tile.columns, vector);
+             tile.group_rows, tile.columns * CT_MAX(tile.group_columns, 1), vector);
+}
+
+// A large GPU may have compute units for several times the family's lanes.
+static bool wants_more_lanes(const ct_target *target, const ct_product *product, int lanes) {
+    double cells = (double)product->batch * product->rows * ct_divide_up(product->columns, 4);
+    return target->family.core.units && product->depth >= 32 * lanes &&
+           4 * cells * lanes <= (double)target->compute_units * target->family.items_to_fill;
 }
 
 void ct_propose_matvec(const ct_schedule *schedule, const ct_problem *problem,
@@ -29,6 +37,9 @@ void ct_propose_matvec(const ct_schedule *schedule, const ct_problem *problem,
         return;
     ct_tile shared = dots ? (ct_tile){.group_rows = family->reduction_lanes, .group_columns = 1}
                           : family->strided_lanes;
+    ct_tile more = {.group_rows = 4 * shared.group_rows, .group_columns = dots ? 1 : 4};
+    if (wants_more_lanes(target, &product, shared.group_rows))
+        offer(list, &product, more, 4, 1);
     if (shared.group_rows > 1 && product.depth >= shared.group_rows * (dots ? 2 : 4))
         offer(list, &product, shared, 4, 1);
     for (int lanes = 8;

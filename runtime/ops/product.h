@@ -66,6 +66,7 @@ CT_DECLARE_VARIANT(winograd);
 CT_DECLARE_VARIANT(matvec);
 CT_DECLARE_VARIANT(first_layer);
 CT_DECLARE_VARIANT(dot_tile);
+CT_DECLARE_VARIANT(sub_group);
 CT_DECLARE_VARIANT(local_tile);
 CT_DECLARE_VARIANT(register_tile);
 CT_DECLARE_VARIANT(clblast);

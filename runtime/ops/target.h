@@ -41,6 +41,7 @@ typedef struct ct_defaults {
     ct_tile strided_lanes; // The work-group for sums across contiguous memory.
     ct_core core;
     const ct_tile *local_tiles, *register_tiles;
+    const ct_tile *sub_group_tiles; // NULL for none.
 } ct_defaults;
 
 // What else takes time, in multiply-adds at the speed of the whole device's tiles.
@@ -60,6 +61,7 @@ typedef struct ct_target {
     int vector; // Floats in the widest vector that pays.
     int compute_units;
     int max_group_size;
+    ct_sub_groups sub_groups;
     uint64_t local_memory;
     uint64_t max_buffer_size;
     uint64_t spare_memory;  // That a plan may spend on larger but faster forms of its weights.
@@ -79,5 +81,6 @@ typedef struct ct_tiles {
 } ct_tiles;
 ct_tiles ct_register_tiles(const ct_target *target);
 ct_tiles ct_local_tiles(const ct_target *target);
+ct_tiles ct_sub_group_tiles(const ct_target *target);
 
 #endif

@@ -77,3 +77,17 @@ ct_tiles ct_local_tiles(const ct_target *target) {
             add_local_tiles(&tiles, shapes[shape][0], shapes[shape][1], groups[i]);
     return tiles;
 }
+
+// A thread has 1024 floats of registers, and its sums take up to half.
+ct_tiles ct_sub_group_tiles(const ct_target *target) {
+    enum { MOST_SUMS = 512 };
+    if (!target->family.sub_group_tiles)
+        return (ct_tiles){.count = 0};
+    ct_tiles tiles = listed(target->family.sub_group_tiles);
+    for (int lanes = 8; lanes <= 16 && target->every_tile; lanes *= 2)
+        for (int rows = lanes / 2; rows * 4 * lanes <= MOST_SUMS; rows *= 2)
+            for (int sub_groups = 1; sub_groups <= 8; sub_groups *= 2)
+                for (int slice = 8; slice <= 16; slice *= 2)
+                    add(&tiles, (ct_tile){CT_TILE(rows, 4, 4, slice, sub_groups, lanes)});
+    return tiles;
+}

@@ -31,6 +31,7 @@ class Device:
             "OPENCL_C_VERSION": "OpenCL C 1.2",
             "EXTENSIONS": self.extensions,
             "HALF_FP_CONFIG": 0b110 if HALF in self.extensions else 0,  # Rounding and infinities.
+            "SUB_GROUP_SIZES_INTEL": [8, 16, 32],
             "MAX_COMPUTE_UNITS": self.compute_units,
             "MAX_WORK_GROUP_SIZE": self.group_size,
             "MAX_WORK_ITEM_SIZES": [self.group_size] * 3,

@@ -22,3 +22,9 @@ size_t sampled_group(void) {
 
 // Nor has it dot products of bytes.
 #define arm_dot_acc(a, b, sum) (as_int((a) * (b)) + (sum))
+
+// Intel's sub-groups. A block read counts as one load by each work-item.
+#define get_sub_group_id() ((uint)get_local_id(0) / GROUP_N)
+#define get_sub_group_local_id() ((uint)get_local_id(0) % GROUP_N)
+#define intel_sub_group_shuffle(value, lane) (value)
+#define intel_sub_group_block_read4(from) (((const global uint4 *)(from))[get_sub_group_local_id()])

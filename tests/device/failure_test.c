@@ -28,6 +28,21 @@ Test(failure, a_variant_that_does_not_build_gives_way_to_the_next) {
     cr_assert_eq(rig_count("references"), 0);
 }
 
+Test(failure, sub_groups_that_do_not_build_give_way_to_the_local_tile) {
+    rig_imitate(JSON([ {"devices" : [ {"CL_DEVICE_EXTENSIONS" : "cl_intel_subgroups"} ]} ]));
+    setenv("FAKECL_BUILD_FAILS", "intel_sub_group_shuffle", 1);
+    workload *work = workload_product();
+    cleat_context *context = rig_context("intel");
+    rig_listen(CLEAT_LOG_WARNING);
+    cleat_plan *plan = workload_plan(work, context);
+    ASSERT_HAS(rig_log(), "sub_group/");
+    ASSERT_HAS(cleat_plan_layer(plan, 0)->variant, "local_tile/");
+    ASSERT_OK(workload_run(work, plan));
+    cr_assert(workload_is_right(work));
+    cleat_plan_destroy(plan);
+    cleat_context_destroy(context);
+}
+
 Test(failure, when_no_variant_builds_the_error_holds_the_log) {
     rig_imitate(NULL);
     setenv("FAKECL_BUILD_FAILS", "*", 1);

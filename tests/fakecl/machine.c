@@ -52,6 +52,7 @@ static const property properties[] = {
     {"CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT", CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, UINT},
     PROPERTY(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, UINT),
     PROPERTY(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, UINT),
+    PROPERTY(CL_DEVICE_SUB_GROUP_SIZES_INTEL, SIZES),
 };
 
 #define CONSTANT(name)                                                                             \

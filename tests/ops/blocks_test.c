@@ -162,3 +162,49 @@ Test(blocks, the_tuners_tiles_are_right) {
         network_destroy(net);
     }
 }
+
+// ---- Intel's sub-groups ----
+
+static void skip_without_sub_groups(void) {
+    cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = "intel"));
+    const char *extensions = cleat_context_device(context)->extensions;
+    bool present = strstr(extensions, "cl_intel_subgroups") != NULL;
+    watched_context_destroy(context);
+    if (!present)
+        cr_skip_test("this device lacks cl_intel_subgroups, which Intel's runtime for CPUs has");
+}
+
+static void pose_as_intel(const char *sizes) {
+    char machine[400];
+    snprintf(machine, sizeof machine,
+             "[{\"devices\": [{\"CL_DEVICE_EXTENSIONS\": \"cl_intel_subgroups %s\", "
+             "\"CL_DEVICE_SUB_GROUP_SIZES_INTEL\": [%s]}]}]",
+             *sizes ? "cl_intel_required_subgroup_size" : "", sizes);
+    unsetenv("CLEAT_DEVICE");
+    rig_imitate(machine);
+}
+
+Test(blocks, sub_groups_split_their_sums) {
+    skip_without_sub_groups();
+    watch_programs_with_clang();
+    check_deep_cases("intel", "sub_group");
+}
+
+// The sweep has only the real device's sizes.
+Test(blocks, sub_groups_of_each_size_come_first_and_are_right) {
+    static const char *const sizes[] = {"", "8, 16, 32", "16, 32"};
+    static const char *const panels[] = {"x32t", "x32t", "x64t"};
+    skip_without_sub_groups();
+    for (int i = 0; i < 2 * CT_COUNT(sizes); i++) {
+        pose_as_intel(sizes[i / 2]);
+        network *net = network_draw("wide", generate_wide, i % 2, (network_options){0});
+        cleat_context *context = network_context_create(net, "intel");
+        cleat_plan *plan = checked_plan_create(net, context);
+        ASSERT_HAS(cleat_plan_layer(plan, 0)->variant, "sub_group/");
+        ASSERT_HAS(cleat_plan_layer(plan, 0)->variant, panels[i / 2]);
+        check_plan(net, context, plan);
+        cleat_plan_destroy(plan);
+        watched_context_destroy(context);
+        network_destroy(net);
+    }
+}

@@ -63,8 +63,12 @@ static void check_new_programs(void) {
             continue; // It is for a device with a later language.
         char path[CT_PATH_SIZE];
         snprintf(path, sizeof path, "%s/kernels/%.*s", CLEAT_SOURCE_DIR, name_length, program);
-        cr_expect(clang_accepts(path, program + name_length + 1),
-                  "clang does not take this as OpenCL C 1.1: %s", program);
+        // Only its full header has Intel's functions, and only when told that the device does.
+        char options[CT_PATH_SIZE / 2];
+        snprintf(options, sizeof options, "%s%s", program + name_length + 1,
+                 strstr(program, "sub_group.cl") ? " -cl-no-stdinc -Dcl_intel_subgroups" : "");
+        cr_expect(clang_accepts(path, options), "clang does not take this as OpenCL C 1.1: %s",
+                  program);
     }
 }
 
