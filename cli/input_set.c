@@ -18,6 +18,14 @@ static tool_status fail_input_count(const cleat_model *model, int given) {
     return TOOL_BAD_INPUT;
 }
 
+void input_set_note_fourth_channel(const cleat_model *model, int index) {
+    const cleat_tensor_desc *input = cleat_model_input(model, index);
+    if (input->shape.dims[input->shape.rank - 1] == 4)
+        tool_note(
+            "input \"%s\" has a fourth channel, which is left 0: to fill it, give a .npy file",
+            input->name);
+}
+
 tool_status input_set_read(const cleat_model *model, const tool_list *paths,
                            const picture_options *pictures, input_set *inputs) {
     if (paths->count != cleat_model_describe(model)->input_count)
@@ -27,6 +35,8 @@ tool_status input_set_read(const cleat_model *model, const tool_list *paths,
     for (int i = 0; i < paths->count; i++) {
         TOOL_TRY(input_read(model, i, paths->items[i], pictures, &inputs->items[i]));
         any_picture |= inputs->items[i].is_picture;
+        if (inputs->items[i].is_picture)
+            input_set_note_fourth_channel(model, i);
     }
     if (!any_picture && (pictures->range.source || pictures->letterbox))
         tool_note("warning: --range and --letterbox are for pictures: an array is taken as it is");
@@ -72,5 +82,5 @@ tool_status input_set_create_graph(const cleat_model *model, const input_set *in
 
 void input_set_free(input_set *inputs) {
     for (int i = 0; i < inputs->count; i++)
-        free(inputs->items[i].array.data);
+        input_free(&inputs->items[i]);
 }

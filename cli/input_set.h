@@ -10,6 +10,9 @@ typedef struct input_set {
     int count;
 } input_set;
 
+// For an input that pictures fill.
+void input_set_note_fourth_channel(const cleat_model *model, int index);
+
 // There must be a path for each of the model's inputs.
 tool_status input_set_read(const cleat_model *model, const tool_list *paths,
                            const picture_options *pictures, input_set *inputs);

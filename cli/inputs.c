@@ -1,7 +1,5 @@
 #include "inputs.h"
 
-#include "resample.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,47 +49,56 @@ static bool takes_picture(const cleat_tensor_desc *input) {
            cleat_shape_elements(shape) > 0;
 }
 
-static tool_status read_picture(file_reader *file, const cleat_tensor_desc *wanted,
-                                const cleat_shape *signature, run_input *input) {
-    if (!takes_picture(wanted))
-        return tool_fail(
-            TOOL_BAD_INPUT,
-            "%s is a picture, but input \"%s\" is %s %s, not numbers in [batch, height, "
-            "width, 1, 3 or 4]: give it a .npy file",
-            file->path, wanted->name, cleat_dtype_name(wanted->dtype),
-            tool_shape_text(&wanted->shape).text);
-    picture image;
-    tool_status status = picture_read(file, &image);
-    if (status == TOOL_OK) {
-        cleat_tensor_desc desc = *wanted;
-        int rank = desc.shape.rank;
-        if (rank == 4)
-            desc.shape.dims[0] = 1;
-        // A side that the model leaves open, and gives no usual size, is the picture's own.
-        int *size = desc.shape.dims + rank - 3;
-        for (int side = 0; side < 2; side++)
-            if (signature->dims[rank - 3 + side] < 0 && size[side] == 1)
-                size[side] = side == 0 ? image.height : image.width;
-        resample_target target = {.height = size[0],
-                                  .width = size[1],
-                                  .channels = size[2],
-                                  .low = input->applied.range.low,
-                                  .high = input->applied.range.high,
-                                  .letterbox = input->applied.letterbox};
-        float *values = tool_allocate((size_t)cleat_shape_elements(&desc.shape), sizeof *values);
-        resample(&image, &target, values);
-        input->array = host_array_create(desc.dtype, &desc.shape);
-        status = tool_check(cleat_array_from_floats(&desc, values, input->array.data));
-        free(values);
-        if (target.channels == 4)
-            tool_note(
-                "input \"%s\" has a fourth channel, which is left 0: to fill it, give a .npy file",
-                wanted->name);
-        input->is_picture = true;
-        input->width = image.width;
-        input->height = image.height;
-    }
-    picture_free(&image);
+tool_status input_check_takes_picture(const cleat_model *model, int index, const char *source) {
+    const cleat_tensor_desc *wanted = cleat_model_input(model, index);
+    if (takes_picture(wanted))
+        return TOOL_OK;
+    return tool_fail(TOOL_BAD_INPUT,
+                     "%s is a picture, but input \"%s\" is %s %s, not numbers in [batch, height, "
+                     "width, 1, 3 or 4]: give it a .npy file",
+                     source, wanted->name, cleat_dtype_name(wanted->dtype),
+                     tool_shape_text(&wanted->shape).text);
+}
+
+resample_target input_fit_picture(const cleat_model *model, int index, int width, int height,
+                                  const picture_options *options, cleat_tensor_desc *tensor) {
+    const cleat_shape *signature = cleat_model_input_signature(model, index);
+    const cleat_input_range *range =
+        options->range.source ? &options->range : cleat_model_input_range(model, index);
+    *tensor = *cleat_model_input(model, index);
+    int rank = tensor->shape.rank;
+    if (rank == 4)
+        tensor->shape.dims[0] = 1;
+    // A side that the model leaves open, and gives no usual size, is the picture's own.
+    int *size = tensor->shape.dims + rank - 3;
+    for (int side = 0; side < 2; side++)
+        if (signature->dims[rank - 3 + side] < 0 && size[side] == 1)
+            size[side] = side == 0 ? height : width;
+    return (resample_target){.height = size[0],
+                             .width = size[1],
+                             .channels = size[2],
+                             .low = range->low,
+                             .high = range->high,
+                             .letterbox = options->letterbox};
+}
+
+static tool_status read_picture(file_reader *file, const cleat_model *model, int index,
+                                run_input *input) {
+    TOOL_TRY(input_check_takes_picture(model, index, file->path));
+    TOOL_TRY(picture_read(file, &input->image));
+    input->is_picture = true;
+    input->width = input->image.width;
+    input->height = input->image.height;
+    cleat_tensor_desc desc;
+    resample_target target =
+        input_fit_picture(model, index, input->width, input->height, &input->applied, &desc);
+    float *values = tool_allocate((size_t)cleat_shape_elements(&desc.shape), sizeof *values);
+    resample(&input->image, &target, values);
+    if (!input->applied.keep)
+        picture_free(&input->image);
+    input->array = host_array_create(desc.dtype, &desc.shape);
+    tool_status status = tool_check(cleat_array_from_floats(&desc, values, input->array.data));
+    free(values);
     return status;
 }
 
@@ -102,7 +109,7 @@ static tool_status read_by_contents(file_reader *file, const cleat_model *model,
     if (npy_recognise(file))
         return read_array(file, wanted, input);
     if (picture_recognise(file))
-        return read_picture(file, wanted, cleat_model_input_signature(model, index), input);
+        return read_picture(file, model, index, input);
     if (file->contents.length == 0)
         return tool_fail(TOOL_BAD_INPUT, "%s is empty: save or copy it again", file->path);
     if (file_starts_with(file, "PK"))
@@ -125,6 +132,11 @@ tool_status input_read(const cleat_model *model, int index, const char *path,
         status = read_by_contents(&file, model, index, input);
     file_close(&file);
     return status;
+}
+
+void input_free(run_input *input) {
+    free(input->array.data);
+    picture_free(&input->image);
 }
 
 void input_report(const run_input *input, int index, cJSON *entry) {

@@ -10,8 +10,7 @@ static tool_status fail_reading(const char *path, const char *reason) {
 tool_status file_open(file_reader *file, const char *path) {
     *file = (file_reader){.path = path};
     if (tool_is_folder(path))
-        return fail_reading(path, "it is a folder, and folders are not supported by this version "
-                                  "of Cleat: name one file");
+        return fail_reading(path, "it is a folder: name one file");
     file->stream = tool_fopen(path, "rb");
     return file->stream ? TOOL_OK : fail_reading(path, strerror(errno));
 }

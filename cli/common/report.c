@@ -9,7 +9,10 @@
 static const char *program_name = "cleat";
 static bool json_wanted;
 static bool json_printed;
+static bool failures_held;
 static char last_failure[1024];
+static int progress_width; // Of the bar that is on the terminal.
+static int progress_tenths = -1;
 
 // Allocates nothing, unlike tool_fail.
 static _Noreturn void end_without_memory(void) {
@@ -71,7 +74,32 @@ bool tool_wants_json(void) {
     return json_wanted;
 }
 
+void tool_hide_progress(void) {
+    if (progress_width > 0)
+        fprintf(stderr, "\r%*s\r", progress_width, "");
+    progress_width = 0;
+}
+
+void tool_show_progress(double share, const char *format, ...) {
+    static const char bar[] = "########################";
+    enum { BAR_WIDTH = sizeof bar - 1 };
+    tool_text line = {0};
+    tool_append(&line, "[%-*.*s] ", BAR_WIDTH, (int)(share * BAR_WIDTH), bar);
+    va_list arguments;
+    va_start(arguments, format);
+    tool_append_list(&line, format, arguments);
+    va_end(arguments);
+    fflush(stdout);
+    if (tool_stderr_is_terminal())
+        progress_width = fprintf(stderr, "\r%-*s", progress_width, line.bytes) - 1;
+    else if ((int)(share * 10) > progress_tenths)
+        fprintf(stderr, "%s\n", line.bytes);
+    progress_tenths = (int)(share * 10);
+    tool_text_free(&line);
+}
+
 static void write_note(const char *message) {
+    tool_hide_progress();
     tool_text line = {0};
     tool_append_clean(&line, message, TOOL_PLAIN_LINES);
     fflush(stdout); // Keeps the order when both streams go to one place.
@@ -95,7 +123,10 @@ static void write_failure(cJSON *results, const char *format, va_list arguments)
     write_note(tool_text_string(&message));
     snprintf(last_failure, sizeof last_failure, "%s", tool_text_string(&message));
     cJSON_AddStringToObject(results, "error", tool_text_string(&message));
-    tool_print_json(results);
+    if (failures_held)
+        cJSON_Delete(results);
+    else
+        tool_print_json(results);
     tool_text_free(&message);
 }
 
@@ -113,6 +144,10 @@ tool_status tool_fail_with(cJSON *results, tool_status status, const char *forma
     write_failure(results, format, arguments);
     va_end(arguments);
     return status;
+}
+
+void tool_hold_failures(bool hold) {
+    failures_held = hold;
 }
 
 const char *tool_last_failure(void) {
@@ -150,17 +185,27 @@ tool_status tool_check(cleat_status status) {
     return tool_fail(tool_status_of(status), "%s", cleat_last_error());
 }
 
+static void write_json(const cJSON *object) {
+    char *printed = cJSON_PrintUnformatted(object);
+    tool_text line = {0};
+    tool_append_clean(&line, printed, TOOL_VALID_UTF8);
+    puts(tool_text_string(&line));
+    tool_text_free(&line);
+    cJSON_free(printed);
+}
+
 void tool_print_json(cJSON *results) {
     if (json_wanted && !json_printed) {
-        char *printed = cJSON_PrintUnformatted(results);
-        tool_text line = {0};
-        tool_append_clean(&line, printed, TOOL_VALID_UTF8);
-        puts(tool_text_string(&line));
+        write_json(results);
         json_printed = true;
-        tool_text_free(&line);
-        cJSON_free(printed);
     }
     cJSON_Delete(results);
+}
+
+bool tool_stream_json(cJSON *line) {
+    write_json(line);
+    cJSON_Delete(line);
+    return fflush(stdout) == 0 && !ferror(stdout);
 }
 
 cJSON *tool_json_append(cJSON *array) {

@@ -36,11 +36,19 @@ bool tool_wants_json(void);
 // Writes a line to stderr.
 void tool_note(const char *format, ...) TOOL_PRINTF(1, 2);
 
+// Shows a bar on stderr that is `share` full, with some words after it. A terminal gets one line
+// that is drawn again, and a log a line for each tenth. A note, or tool_hide_progress, rubs it out.
+void tool_show_progress(double share, const char *format, ...) TOOL_PRINTF(2, 3);
+void tool_hide_progress(void);
+
 // Writes the message to stderr and, with --json, {"error": message} to stdout. Returns `status`.
 tool_status tool_fail(tool_status status, const char *format, ...) TOOL_PRINTF(2, 3);
 // The same for a failure that has results too: "error" joins `results`, which is printed and freed.
 tool_status tool_fail_with(cJSON *results, tool_status status, const char *format, ...)
     TOOL_PRINTF(3, 4);
+// While this is on, failures go to stderr alone, for a caller that goes on and puts them in its own
+// JSON.
+void tool_hold_failures(bool hold);
 // The start of the latest failure's message.
 const char *tool_last_failure(void);
 // Prints `results` alone for TOOL_OK, and else fails with them and `problem`. Frees both.
@@ -53,6 +61,8 @@ tool_status tool_check(cleat_status status);
 // With --json, prints `results` on one line, unless an object has been printed already. Always
 // frees it. Numbers that are not finite become null, and bytes that are not UTF-8 become U+FFFD.
 void tool_print_json(cJSON *results);
+// The same for one of many lines, with or without --json, and flushed. False if it was not written.
+bool tool_stream_json(cJSON *line);
 // Appends an empty object to `array`.
 cJSON *tool_json_append(cJSON *array);
 // Adds `value`, or null for NULL.

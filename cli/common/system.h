@@ -29,5 +29,18 @@ bool tool_mkdir(const char *path);
 bool tool_rename(const char *from, const char *to);
 void tool_remove(const char *path);
 bool tool_is_folder(const char *path);
+// Whether both exist and are one file or folder, by whatever names.
+bool tool_same_file(const char *a, const char *b);
+// Calls `found` with the name of each file in a folder, in no order. Folders, pipes and devices are
+// left out.
+bool tool_list_files(const char *folder, void (*found)(const char *name, void *user), void *user);
+
+// Makes stdin binary, and a write to a closed stdout an error in place of a signal. False if stdin
+// is a terminal.
+bool tool_start_streaming(void);
+// Waits about a millisecond at most, and says whether tool_read_stdin would return at once.
+bool tool_stdin_is_ready(void);
+// Waits for at least one byte, and reads what has arrived. Gives 0 at the end, and -1 on failure.
+long tool_read_stdin(void *bytes, size_t most);
 
 #endif

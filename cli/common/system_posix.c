@@ -1,5 +1,11 @@
 #include "system.h"
 
+#include "text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -41,4 +47,51 @@ bool tool_is_folder(const char *path) {
 
 bool tool_stderr_is_terminal(void) {
     return isatty(STDERR_FILENO);
+}
+
+bool tool_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool tool_list_files(const char *folder, void (*found)(const char *name, void *user), void *user) {
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    const struct dirent *entry = NULL;
+    for (errno = 0; (entry = readdir(listing)) != NULL; errno = 0) {
+        tool_text path = {0};
+        tool_append(&path, "%s/%s", folder, entry->d_name);
+        struct stat status;
+        if (stat(path.bytes, &status) != 0 || S_ISREG(status.st_mode))
+            found(entry->d_name, user);
+        tool_text_free(&path);
+    }
+    int cause = errno;
+    closedir(listing);
+    errno = cause;
+    return cause == 0;
+}
+
+bool tool_start_streaming(void) {
+    signal(SIGPIPE, SIG_IGN);
+    return !isatty(STDIN_FILENO);
+}
+
+static int poll_stdin(int milliseconds) {
+    return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, milliseconds);
+}
+
+bool tool_stdin_is_ready(void) {
+    return poll_stdin(1) > 0;
+}
+
+long tool_read_stdin(void *bytes, size_t most) {
+    for (;;) {
+        ssize_t count = read(STDIN_FILENO, bytes, most);
+        if (count >= 0 || (errno != EINTR && errno != EAGAIN))
+            return (long)count;
+        poll_stdin(-1); // Whoever made the pipe may have left it non-blocking.
+    }
 }

@@ -4,6 +4,8 @@
 
 #include <direct.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <io.h>
 #include <stdlib.h>
 #include <windows.h>
 
@@ -17,6 +19,14 @@ static bool widen(const char *text, wchar_t wide[PATH_SIZE]) {
         return true;
     errno = ENAMETOOLONG;
     return false;
+}
+
+// The result is from tool_allocate.
+static char *narrow(const wchar_t *wide) {
+    int size = WideCharToMultiByte(CP_UTF8, 0, wide, -1, NULL, 0, NULL, NULL);
+    char *text = tool_allocate((size_t)size, 1);
+    WideCharToMultiByte(CP_UTF8, 0, wide, -1, text, size, NULL, NULL);
+    return text;
 }
 
 static UINT earlier_code_page;
@@ -35,11 +45,8 @@ char **tool_use_utf8(char **argv) {
     if (!wide)
         return argv;
     char **arguments = tool_allocate((size_t)count + 1, sizeof *arguments);
-    for (int i = 0; i < count; i++) {
-        int size = WideCharToMultiByte(CP_UTF8, 0, wide[i], -1, NULL, 0, NULL, NULL);
-        arguments[i] = tool_allocate((size_t)size, 1);
-        WideCharToMultiByte(CP_UTF8, 0, wide[i], -1, arguments[i], size, NULL, NULL);
-    }
+    for (int i = 0; i < count; i++)
+        arguments[i] = narrow(wide[i]);
     LocalFree(wide);
     return arguments;
 }
@@ -90,4 +97,71 @@ bool tool_is_folder(const char *path) {
 bool tool_stderr_is_terminal(void) {
     DWORD mode;
     return GetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), &mode);
+}
+
+static bool identify(const char *path, BY_HANDLE_FILE_INFORMATION *identity) {
+    wchar_t wide[PATH_SIZE];
+    if (!widen(path, wide))
+        return false;
+    HANDLE file = CreateFileW(wide, 0, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+                              OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    if (file == INVALID_HANDLE_VALUE)
+        return false;
+    bool known = GetFileInformationByHandle(file, identity);
+    CloseHandle(file);
+    return known;
+}
+
+bool tool_same_file(const char *a, const char *b) {
+    BY_HANDLE_FILE_INFORMATION first, second;
+    return identify(a, &first) && identify(b, &second) &&
+           first.dwVolumeSerialNumber == second.dwVolumeSerialNumber &&
+           first.nFileIndexHigh == second.nFileIndexHigh &&
+           first.nFileIndexLow == second.nFileIndexLow;
+}
+
+bool tool_list_files(const char *folder, void (*found)(const char *name, void *user), void *user) {
+    tool_text pattern = {0};
+    tool_append(&pattern, "%s/*", folder);
+    wchar_t wide[PATH_SIZE];
+    bool widened = widen(pattern.bytes, wide);
+    tool_text_free(&pattern);
+    if (!widened)
+        return false;
+    WIN32_FIND_DATAW entry;
+    HANDLE listing = FindFirstFileW(wide, &entry);
+    if (listing == INVALID_HANDLE_VALUE) {
+        errno = EACCES;
+        return GetLastError() == ERROR_FILE_NOT_FOUND; // The root of an empty drive.
+    }
+    do {
+        char *name = narrow(entry.cFileName);
+        if (!(entry.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY))
+            found(name, user);
+        free(name);
+    } while (FindNextFileW(listing, &entry));
+    bool complete = GetLastError() == ERROR_NO_MORE_FILES;
+    FindClose(listing);
+    errno = EIO;
+    return complete;
+}
+
+bool tool_start_streaming(void) {
+    DWORD mode;
+    _setmode(_fileno(stdin), _O_BINARY);
+    return !GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode);
+}
+
+// Peeking fails on a file and on a closed pipe, and neither makes a read wait.
+bool tool_stdin_is_ready(void) {
+    DWORD arrived = 0;
+    if (!PeekNamedPipe(GetStdHandle(STD_INPUT_HANDLE), NULL, 0, NULL, &arrived, NULL) || arrived)
+        return true;
+    Sleep(1);
+    return false;
+}
+
+long tool_read_stdin(void *bytes, size_t most) {
+    enum { LARGEST_READ = 1 << 24 };
+    return _read(_fileno(stdin), bytes, most < LARGEST_READ ? (unsigned)most : LARGEST_READ);
 }
