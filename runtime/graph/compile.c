@@ -9,12 +9,12 @@ static cleat_status rewrite(cleat_context *context, const ct_target *target, cle
     CT_TRY(ct_drop_unused(graph));
     CT_TRY(ct_fold_constants(context, graph));
     CT_TRY(ct_fuse(graph));
-    CT_TRY(ct_separate_outputs(graph));
     if (target->half_storage)
         CT_TRY(ct_narrow_to_half(graph));
     CT_TRY(ct_fuse_separable(target, graph));
     CT_TRY(ct_fuse_chains(graph));
-    return ct_fuse_lookups(context, graph);
+    CT_TRY(ct_fuse_lookups(context, graph));
+    return ct_separate_outputs(graph);
 }
 
 cleat_status ct_rewrite(cleat_context *context, const cleat_graph *graph, cleat_graph **copy) {
