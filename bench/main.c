@@ -53,6 +53,7 @@ static tool_status parse(int argc, char **argv, request *asked) {
         .options = options,
         .option_count = TOOL_COUNT(options),
         .max_operands = 2,
+        .weights = TOOL_NEEDS_WEIGHTS,
     };
     return tool_parse(&syntax, argc, argv, &asked->arguments);
 }
@@ -105,7 +106,8 @@ static tool_status choose_work(request *asked) {
     if (asked->shape)
         return suite_parse_shape(asked->only, asked->shape, &asked->custom[0]);
     if (asked->model_path)
-        return tool_check(cleat_model_open(&CLEAT_MODEL(.path = asked->model_path), &asked->model));
+        return tool_open_model(asked->model_path, &asked->arguments, TOOL_NEEDS_WEIGHTS,
+                               &asked->model);
     return TOOL_OK;
 }
 

@@ -152,16 +152,14 @@ static tool_status report(const cleat_model *model, const char *path,
 }
 
 tool_status info_command(int argc, char **argv) {
-    static const tool_option options[] = {{.name = "--weights"}};
     static const tool_syntax syntax = {
         .command = "cleat info",
         .usage = "MODEL [options]",
-        .description = "Shows a .tflite model's inputs, outputs and operators, the device memory "
+        .description = "Shows a model's inputs, outputs and operators, the device memory "
                        "it takes, and\nanything it needs that Cleat lacks. It works without a "
                        "device.",
-        .options = options,
-        .option_count = TOOL_COUNT(options),
         .max_operands = 1,
+        .weights = TOOL_TAKES_WEIGHTS,
     };
     tool_arguments arguments;
     TOOL_TRY(tool_parse(&syntax, argc, argv, &arguments));

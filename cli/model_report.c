@@ -5,7 +5,7 @@ tool_status model_open_operand(const tool_syntax *syntax, const tool_arguments *
     if (!arguments->operands.count)
         return tool_fail(TOOL_BAD_INPUT, "no model was given. Usage: %s %s", syntax->command,
                          syntax->usage);
-    return tool_check(cleat_model_open(&CLEAT_MODEL(.path = arguments->operands.items[0]), model));
+    return tool_open_model(arguments->operands.items[0], arguments, syntax->weights, model);
 }
 
 cJSON *model_add_tensor(cJSON *tensors, const cleat_tensor_desc *tensor) {

@@ -165,7 +165,6 @@ tool_status run_command(int argc, char **argv) {
         {"--repeat", "N", "report the median time of N runs that follow the first",
          .count = &request.repeat},
         {"--profile", NULL, "time each layer", .flag = &request.profile},
-        {.name = "--weights"},
         {.name = "--draw"},
         {.name = "--threshold"},
     };
@@ -176,6 +175,7 @@ tool_status run_command(int argc, char **argv) {
         .options = options,
         .option_count = TOOL_COUNT(options),
         .max_operands = 1,
+        .weights = TOOL_NEEDS_WEIGHTS,
     };
     TOOL_TRY(tool_parse(&syntax, argc, argv, &request.common));
     if (request.common.answered)

@@ -148,7 +148,6 @@ tool_status tune_command(int argc, char **argv) {
         {"--seconds", "N", seconds_help, .count = &state.seconds},
         {"--input", "FILE", "tune for the shape of this input, as run would; once for each",
          .list = &state.input_paths},
-        {.name = "--weights"},
     };
     const tool_syntax syntax = {
         .command = "cleat tune",
@@ -159,6 +158,7 @@ tool_status tune_command(int argc, char **argv) {
         .options = options,
         .option_count = TOOL_COUNT(options),
         .max_operands = 1,
+        .weights = TOOL_NEEDS_WEIGHTS,
     };
     tool_arguments arguments;
     TOOL_TRY(tool_parse(&syntax, argc, argv, &arguments));

@@ -1,5 +1,7 @@
 #include "context.h"
 
+#include <string.h>
+
 #include <stdlib.h>
 
 bool tool_device_requested(const char *selector) {
@@ -25,6 +27,18 @@ tool_status tool_open_context(const tool_arguments *arguments, cleat_context **c
     const cleat_device_info *device = cleat_context_device(*context);
     if (device->type == CLEAT_DEVICE_CPU && !tool_device_requested(arguments->device))
         note_cpu_fallback(device);
+    return TOOL_OK;
+}
+
+tool_status tool_open_model(const char *path, const tool_arguments *arguments, tool_weights need,
+                            cleat_model **model) {
+    TOOL_TRY(tool_check(
+        cleat_model_open(&CLEAT_MODEL(.path = path, .weights_path = arguments->weights), model)));
+    const cleat_model_info *info = cleat_model_describe(*model);
+    if (need == TOOL_NEEDS_WEIGHTS && !arguments->weights && info->unsupported_count == 0 &&
+        strcmp(info->format, "darknet") == 0)
+        return tool_fail(TOOL_BAD_INPUT,
+                         "%s is a Darknet cfg: give its weights with --weights FILE", path);
     return TOOL_OK;
 }
 

@@ -1,4 +1,4 @@
-// Opening the device that the command line asks for, and describing it.
+// Opening the device and the model that the command line asks for, and describing the device.
 #ifndef TOOL_CONTEXT_H
 #define TOOL_CONTEXT_H
 
@@ -9,6 +9,9 @@ bool tool_device_requested(const char *selector);
 
 // Opens the selected device. Falling back to a CPU that nobody asked for is noted on stderr.
 tool_status tool_open_context(const tool_arguments *arguments, cleat_context **context);
+
+tool_status tool_open_model(const char *path, const tool_arguments *arguments, tool_weights need,
+                            cleat_model **model);
 
 // "gpu", "cpu" or "other".
 const char *tool_device_type_name(cleat_device_type type);

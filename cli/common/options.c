@@ -218,6 +218,9 @@ tool_status tool_parse(const tool_syntax *syntax, int argc, char **argv,
     parser state = {.syntax = syntax, .next = argv + 1, .end = argv + argc};
     for (int i = 0; i < syntax->option_count; i++)
         state.options[state.option_count++] = syntax->options[i];
+    if (syntax->weights != TOOL_NO_WEIGHTS)
+        state.options[state.option_count++] = (tool_option){
+            "--weights", "FILE", "the weights of a Darknet .cfg", .string = &arguments->weights};
     tool_option *common = state.options + state.option_count;
     memcpy(common, common_options, sizeof common_options);
     state.option_count += COMMON_COUNT;

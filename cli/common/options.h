@@ -24,6 +24,9 @@ typedef struct tool_option {
     tool_list *list; // The option may be repeated.
 } tool_option;
 
+// Whether a command has the option --weights, and whether a Darknet model can do without.
+typedef enum tool_weights { TOOL_NO_WEIGHTS, TOOL_TAKES_WEIGHTS, TOOL_NEEDS_WEIGHTS } tool_weights;
+
 typedef struct tool_syntax {
     const char *command;     // "cleat run"
     const char *usage;       // What follows the command, as "MODEL [options]".
@@ -31,11 +34,13 @@ typedef struct tool_syntax {
     const tool_option *options;
     int option_count;
     int max_operands;
+    tool_weights weights;
 } tool_syntax;
 
 typedef struct tool_arguments {
     tool_list operands;
-    const char *device; // NULL without --device.
+    const char *device;  // NULL without --device.
+    const char *weights; // NULL without --weights.
     cleat_precision precision;
     bool own_kernels_only; // No option sets it: a tool may, for tool_open_context.
     bool answered;         // --help or --version was printed, and nothing is left to do.

@@ -19,11 +19,11 @@ static cleat_status read_open_file(ct_arena *arena, FILE *file, const char *path
     long length = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
     if (length < 0 || fseek(file, 0, SEEK_SET) != 0)
         return cannot("read", path);
-    if ((unsigned long)length > limit)
+    *size = (size_t)length;
+    if (*size > limit)
         return CT_FAIL(CLEAT_ERROR_FILE,
                        "%s has %ld bytes, but a file of this kind has at most %zu", path, length,
                        limit);
-    *size = (size_t)length;
     *data = ct_allocate(arena, *size + 1, 1);
     if (!*data)
         return CT_NO_MEMORY();

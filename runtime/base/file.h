@@ -4,7 +4,8 @@
 
 #include "base/arena.h"
 
-// Reads a file of at most `limit` bytes into the arena, with a zero byte after its end.
+// Reads a file of at most `limit` bytes into the arena, with a zero byte after its end. The size
+// of a longer one is still given.
 cleat_status ct_read_file(ct_arena *arena, const char *path, size_t limit, void **data,
                           size_t *size);
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-static const char picture[] = "it is a picture, not a model: give the .tflite file instead";
+static const char picture[] = "it is a picture, not a model: give the model file instead";
 
 static const struct {
     const char *start;
@@ -15,7 +15,7 @@ static const struct {
     {"\x89PNG", picture},
     {"\xff\xd8\xff", picture},
     {"BM", picture},
-    {"\x93NUMPY", "it is a NumPy array, not a model: give the .tflite file instead"},
+    {"\x93NUMPY", "it is a NumPy array, not a model: give the model file instead"},
     {"version https://git-lfs",
      "it is a Git LFS pointer, not the model itself: fetch that with `git lfs pull`"},
     {"PK\x03\x04", "it is a zip archive: unpack the .tflite file from it, or, if it is a Keras or "
@@ -38,7 +38,7 @@ static bool is_protobuf_model(const uint8_t *bytes, size_t size) {
            (bytes[2] % 8 == 2 || bytes[2] % 8 == 0);
 }
 
-const char *ct_explain_foreign_file(const void *bytes, size_t size) {
+static const char *identify(const void *bytes, size_t size) {
     if (size == 0)
         return "it is empty: download or export the model again";
     for (int i = 0; i < CT_COUNT(signatures); i++) {
@@ -50,7 +50,20 @@ const char *ct_explain_foreign_file(const void *bytes, size_t size) {
         return "it is a web page, not a model: download the raw file that the page links to";
     if (is_protobuf_model(bytes, size))
         return "it looks like an ONNX model or a TensorFlow SavedModel: convert it to .tflite";
+    return NULL;
+}
+
+const char *ct_explain_foreign_file(const void *bytes, size_t size) {
+    const char *known = identify(bytes, size);
+    if (known)
+        return known;
     if (size < 8)
         return "it is truncated, with too few bytes for a header: download or export it again";
-    return "it is not a TFLite model, which has \"TFL3\" at byte 4: give a .tflite file";
+    return "it is not a TFLite model, which has \"TFL3\" at byte 4, nor a Darknet cfg: give a "
+           ".tflite file, or a .cfg and its weights";
+}
+
+const char *ct_explain_foreign_cfg(const void *bytes, size_t size) {
+    const char *known = identify(bytes, size);
+    return known ? known : "give the text file that lists the network's layers";
 }

@@ -6,5 +6,7 @@
 
 // For a file that no reader knows: what it seems to be, and what to do about it.
 const char *ct_explain_foreign_file(const void *bytes, size_t size);
+// The same for one that was meant to be a Darknet cfg.
+const char *ct_explain_foreign_cfg(const void *bytes, size_t size);
 
 #endif

@@ -14,6 +14,8 @@ typedef struct ct_model_contents {
     const cleat_box_head *heads; // One for each output, or NULL.
     ct_tally operators;          // Each operator's name.
     ct_tally unsupported;        // Each occurrence of something that Cleat lacks.
+    uint64_t weights_size;       // The most that a file of weights may have, for a format with one.
+    void *weighted;              // The format's own, for `read_weights`.
     const void *network;         // The format's own, for `build`.
 } ct_model_contents;
 
@@ -27,8 +29,11 @@ typedef struct ct_model_format {
     // Fills an empty graph. It is called only if nothing is unsupported, with `input_shapes` NULL
     // or valid.
     cleat_status (*build)(const void *network, const cleat_shape *input_shapes, cleat_graph *graph);
+    // NULL if the model's file holds its weights. It may change the bytes, which last as long as
+    // the arena. They are NULL if there are too many.
+    cleat_status (*read_weights)(void *weighted, void *bytes, size_t size);
 } ct_model_format;
 
-extern const ct_model_format ct_tflite_format;
+extern const ct_model_format ct_tflite_format, ct_darknet_format;
 
 #endif

@@ -1,8 +1,10 @@
 // The model handle, which is the same for every file format.
 #include "base/descriptor.h"
 #include "base/file.h"
+#include "base/numbers.h"
 #include "base/shape.h"
 #include "base/text.h"
+#include "formats/darknet/cfg.h"
 #include "formats/foreign.h"
 #include "formats/format.h"
 
@@ -10,7 +12,7 @@
 
 #define LARGEST_FILE ((size_t)UINT32_MAX)
 
-static const ct_model_format *const formats[] = {&ct_tflite_format, NULL};
+static const ct_model_format *const formats[] = {&ct_tflite_format, &ct_darknet_format, NULL};
 
 struct cleat_model {
     ct_arena arena;
@@ -51,15 +53,70 @@ static cleat_status summarise(cleat_model *model) {
     return CLEAT_OK;
 }
 
-static cleat_status parse(cleat_model *model, const void *bytes, size_t size) {
-    for (int i = 0; formats[i]; i++) {
-        if (formats[i]->recognises(bytes, size)) {
-            model->format = formats[i];
-            CT_TRY(model->format->read(&model->arena, bytes, size, &model->contents));
-            return summarise(model);
-        }
-    }
-    return CT_FAIL(CLEAT_ERROR_FILE, "%s", ct_explain_foreign_file(bytes, size));
+static bool has_weights(const cleat_model_desc *desc) {
+    return desc->weights_path || desc->weights_data;
+}
+
+static const ct_model_format *format_of(const void *bytes, size_t size) {
+    int index = 0;
+    while (formats[index] && !formats[index]->recognises(bytes, size))
+        index++;
+    return formats[index];
+}
+
+// Copies `data`, or else reads `path`. Beyond `limit`, it gives the size and no bytes.
+static cleat_status fetch_weights(cleat_model *model, const cleat_model_desc *desc, uint64_t limit,
+                                  void **bytes, size_t *size) {
+    *bytes = NULL;
+    *size = desc->weights_data ? desc->weights_size : 0;
+    cleat_status status = CLEAT_OK;
+    if (!desc->weights_data)
+        status = ct_read_file(&model->arena, desc->weights_path,
+                              (size_t)CT_MIN(limit, LARGEST_FILE), bytes, size);
+    else if (*size <= limit &&
+             !(*bytes = ct_duplicate(&model->arena, desc->weights_data, *size, 1)))
+        status = CT_NO_MEMORY();
+    return *size > limit ? CLEAT_OK : status;
+}
+
+static cleat_status refuse_foreign(cleat_model *model, const cleat_model_desc *desc,
+                                   const void *bytes, size_t size) {
+    enum { LARGEST_SWAPPED = 1 << 20 };
+    const char *suffix = strrchr(model->path, '.');
+    if (!has_weights(desc) && !(suffix && ct_equal_ignoring_case(suffix, ".cfg")))
+        return CT_FAIL(CLEAT_ERROR_FILE, "%s", ct_explain_foreign_file(bytes, size));
+    void *other = NULL;
+    size_t other_size = 0;
+    if (has_weights(desc) &&
+        fetch_weights(model, desc, LARGEST_SWAPPED, &other, &other_size) == CLEAT_OK && other &&
+        format_of(other, other_size) == &ct_darknet_format)
+        return CT_FAIL(CLEAT_ERROR_FILE,
+                       "line 1 is not of a Darknet cfg, but the weights file is one: swap the two");
+    return CT_FAIL(CLEAT_ERROR_FILE, "line %d does not open a Darknet cfg, with [net]: %s",
+                   ct_cfg_first_line(bytes, size), ct_explain_foreign_cfg(bytes, size));
+}
+
+static cleat_status parse(cleat_model *model, const cleat_model_desc *desc, const void *bytes,
+                          size_t size) {
+    model->format = format_of(bytes, size);
+    if (!model->format)
+        return refuse_foreign(model, desc, bytes, size);
+    if (has_weights(desc) && !model->format->read_weights)
+        return CT_INVALID("it holds its own weights: leave out the weights file");
+    CT_TRY(model->format->read(&model->arena, bytes, size, &model->contents));
+    return summarise(model);
+}
+
+static cleat_status load_weights(cleat_model *model, const cleat_model_desc *desc) {
+    void *bytes;
+    size_t size;
+    CT_TRY(fetch_weights(model, desc, model->contents.weights_size, &bytes, &size));
+    cleat_status status = model->format->read_weights(model->contents.weighted, bytes, size);
+    if (status == CLEAT_OK)
+        return status;
+    return CT_FAIL(status, "%s: %s",
+                   desc->weights_path ? desc->weights_path : "the weights in memory",
+                   cleat_last_error());
 }
 
 static cleat_status load(cleat_model *model, const cleat_model_desc *desc) {
@@ -72,7 +129,9 @@ static cleat_status load(cleat_model *model, const cleat_model_desc *desc) {
     model->path = ct_format(&model->arena, "%s", desc->path ? desc->path : "the model in memory");
     if (!bytes || !model->path)
         return CT_NO_MEMORY();
-    return blame_model(model, parse(model, bytes, size));
+    CT_TRY(blame_model(model, parse(model, desc, bytes, size)));
+    return has_weights(desc) && model->info.unsupported_count == 0 ? load_weights(model, desc)
+                                                                   : CLEAT_OK;
 }
 
 cleat_status cleat_model_open(const cleat_model_desc *desc, cleat_model **model) {
@@ -83,6 +142,8 @@ cleat_status cleat_model_open(const cleat_model_desc *desc, cleat_model **model)
     CT_TRY(CT_READ_DESCRIPTOR(&source, desc));
     if (!source.data && (!source.path || source.size != 0))
         return CT_INVALID("cleat_model_open: set either `path`, or `data` and `size`");
+    if (!source.weights_data && source.weights_size != 0)
+        return CT_INVALID("cleat_model_open: `weights_size` is set, but `weights_data` is not");
     cleat_model *opened = ct_allocate_owner(sizeof *opened);
     if (!opened)
         return CT_NO_MEMORY();

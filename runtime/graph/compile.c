@@ -5,6 +5,8 @@
 static cleat_status rewrite(cleat_context *context, const ct_target *target, cleat_graph *graph) {
     if (graph->outputs.count == 0)
         return CT_INVALID("the graph has no output: name one with cleat_graph_output");
+    if (context && graph->lacks_weights)
+        return CT_INVALID("the model was opened without its weights: give its .weights file too");
     CT_TRY(ct_give_states_ports(graph));
     CT_TRY(ct_drop_unused(graph));
     CT_TRY(ct_fold_constants(context, graph));

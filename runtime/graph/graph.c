@@ -39,8 +39,10 @@ cleat_status ct_graph_copy(const cleat_graph *graph, cleat_graph **copy) {
                                     sizeof(cleat_value));
         whole = node->inputs != NULL;
     }
-    if (whole)
+    if (whole) {
+        made->lacks_weights = graph->lacks_weights;
         return CLEAT_OK;
+    }
     cleat_graph_destroy(made);
     *copy = NULL;
     return CT_NO_MEMORY();

@@ -42,6 +42,7 @@ struct cleat_graph {
     CT_LIST(ct_node) nodes;
     CT_LIST(ct_port) inputs, outputs;
     CT_LIST(ct_state) states; // Compiling adds an input and an output for each, after the others.
+    bool lacks_weights;       // Its constants have no data, so only its memory can be planned.
 };
 
 // Checks an operator against its inputs and adds it. `desc` is its public descriptor.

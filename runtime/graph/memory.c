@@ -79,11 +79,14 @@ static cleat_status join_stores(cleat_plan *plan, ct_block *const *constants, in
     }
 }
 
+// Some drivers allow a larger buffer than they can find in one piece, and weights need none.
 static cleat_status place_constant(cleat_plan *plan, ct_block *block) {
+    enum { LARGEST_POOL = 256 << 20 };
     for (int pool = 0; pool < plan->pools.count; pool++) {
         const ct_pool *home = &plan->pools.items[pool];
         int64_t offset = ct_round_up(home->bytes, BLOCK_ALIGNMENT);
-        if (home->kind == CT_CONSTANT && !home->store && fits_at(plan, block, offset))
+        if (home->kind == CT_CONSTANT && !home->store && fits_at(plan, block, offset) &&
+            offset + ct_block_bytes(block) <= LARGEST_POOL)
             return settle(plan, block, pool, offset);
     }
     return settle(plan, block, plan->pools.count, 0);

@@ -22,7 +22,7 @@ def test_each_command_has_help_that_the_manual_covers(run, root, command):
     flags = set(re.findall(r"--[a-z]+", text))
     assert "--device" in flags
     assert flags <= set(re.findall(r"--[a-z]+", (root / "docs" / "cli.md").read_text()))
-    assert not re.search("--weights|--draw|--threshold", text)
+    assert not re.search("--draw|--threshold", text)
     assert ask(run, command, "--help")["help"] == text.rstrip()
 
 

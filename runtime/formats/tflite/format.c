@@ -74,4 +74,4 @@ static cleat_status build(const void *network, const cleat_shape *input_shapes,
     return ct_tflite_lower(network, input_shapes, graph);
 }
 
-const ct_model_format ct_tflite_format = {"tflite", recognises, read_file, build};
+const ct_model_format ct_tflite_format = {"tflite", recognises, read_file, build, NULL};
