@@ -8,6 +8,7 @@ from offline.compilers import Compiler, Gcn, Ocloc, Ptxas
 HALF = "cl_khr_fp16"
 INTEL_SUB_GROUPS = "cl_intel_subgroups cl_intel_subgroups_short"
 NEO = f"{HALF} {INTEL_SUB_GROUPS} cl_intel_required_subgroup_size cl_khr_subgroups"
+NVIDIA = "cl_nv_device_attribute_query"
 ARM_DOT = "cl_arm_integer_dot_product_int8 cl_arm_integer_dot_product_accumulate_int8"
 
 
@@ -20,7 +21,7 @@ class Device:
     local_kib: int
     extensions: str
     compilers: tuple[Compiler, ...] = ()
-    capability: tuple[int, ...] = ()
+    capability: tuple[int, int] = (0, 0)
 
     def machine(self) -> str:
         """As FAKECL_MACHINE."""
@@ -38,25 +39,22 @@ class Device:
             "LOCAL_MEM_SIZE": self.local_kib << 10,
             "MAX_CONSTANT_BUFFER_SIZE": 64 << 10,
             "MAX_MEM_ALLOC_SIZE": 256 << 20,
+            "COMPUTE_CAPABILITY_MAJOR_NV": self.capability[0],
+            "COMPUTE_CAPABILITY_MINOR_NV": self.capability[1],
         }
-        properties |= zip(
-            ("COMPUTE_CAPABILITY_MAJOR_NV", "COMPUTE_CAPABILITY_MINOR_NV"),
-            self.capability,
-            strict=False,
-        )
         return json.dumps([{"devices": [{f"CL_DEVICE_{k}": v for k, v in properties.items()}]}])
 
 
-# A family has two rows where its drivers' extensions lead to different kernels.
+# A family has several rows where its devices' extensions or sizes lead to different kernels.
 DEVICES = [
     Device("midgard", "Mali-T860", 4, 256, 32, HALF),
     Device("bifrost", "Mali-G72", 12, 384, 32, HALF),
     Device("bifrost", "Mali-G610", 4, 1024, 32, f"{HALF} {ARM_DOT}"),
     Device("adreno", "Adreno 650", 3, 1024, 32, f"{HALF} cl_qcom_dot_product8"),
-    Device("fermi", "GTX 560M", 4, 1024, 48, "", (Ptxas(63),)),
-    Device(
-        "nvidia", "GTX 1060", 10, 1024, 48, "cl_nv_device_attribute_query", (Ptxas(255),), (6, 1)
-    ),
+    Device("fermi", "GTX 560M", 4, 1024, 48, NVIDIA, (Ptxas(63),), (2, 1)),
+    Device("nvidia", "940M", 3, 1024, 48, NVIDIA, (Ptxas(255),), (5, 0)),
+    Device("nvidia", "GTX 1060", 10, 1024, 48, NVIDIA, (Ptxas(255),), (6, 1)),
+    Device("nvidia", "H100", 132, 1024, 48, NVIDIA, (Ptxas(255),), (9, 0)),
     Device("intel", "Intel Beignet", 20, 512, 64, INTEL_SUB_GROUPS, (Ocloc("bdw"),)),
     Device("intel", "Intel NEO", 24, 256, 64, NEO, (Ocloc("bdw"), Ocloc("tgllp"))),
     Device("amd", "Radeon GCN", 8, 256, 32, HALF, (Gcn(256),)),

@@ -39,6 +39,9 @@ def for_oclgrind(source: str, groups: int, sampled: int) -> str:
     load = "uint4 v = *(const global uint4 *)from; x = v.x, y = v.y, z = v.z, w = v.w;"
     source = re.sub(r'__asm__\("ld.global[^"]*"[^;]*;', load, source)
     settings = f"#define ALL_GROUPS {groups}\n#define SAMPLED_GROUPS {sampled}\n"
+    if "sub_group" in source:
+        required = re.search(r"intel_reqd_sub_group_size\((\d+)\)", source)
+        settings += f"#define SUB_GROUP_LANES {required[1] if required else 8}\n"
     return settings + (HERE / "stand_ins.h").read_text() + source
 
 

@@ -1,6 +1,7 @@
 // Lets Oclgrind count a kernel's loads. These keep every access to memory, but not the results.
-//   ALL_GROUPS      work-groups in the real launch
-//   SAMPLED_GROUPS  work-groups in this one
+//   ALL_GROUPS       work-groups in the real launch
+//   SAMPLED_GROUPS   work-groups in this one
+//   SUB_GROUP_LANES  work-items in a sub-group, if the kernel uses those
 #pragma clang diagnostic ignored "-Weverything"
 
 // Steps of the golden ratio spread a sample evenly, and keep in time with no row or panel.
@@ -24,7 +25,7 @@ size_t sampled_group(void) {
 #define arm_dot_acc(a, b, sum) (as_int((a) * (b)) + (sum))
 
 // Intel's sub-groups. A block read counts as one load by each work-item.
-#define get_sub_group_id() ((uint)get_local_id(0) / GROUP_N)
-#define get_sub_group_local_id() ((uint)get_local_id(0) % GROUP_N)
+#define get_sub_group_id() ((uint)get_local_id(0) / SUB_GROUP_LANES)
+#define get_sub_group_local_id() ((uint)get_local_id(0) % SUB_GROUP_LANES)
 #define intel_sub_group_shuffle(value, lane) (value)
 #define intel_sub_group_block_read4(from) (((const global uint4 *)(from))[get_sub_group_local_id()])
