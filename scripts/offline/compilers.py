@@ -62,7 +62,9 @@ class Ptxas:
     def measure(self, cache: Cache, source: str) -> Usage:
         chip = "-march=sm_61" if "dp4a" in source else "-march=sm_50"
         front = clang_command("nvptx64--nvidiacl.bc", "-target", "nvptx64--nvidiacl", chip)
-        back = ["ptxas", "-v", "-arch=sm_75", f"-maxrregcount={self.limit}", "-o", os.devnull]
+        back = ["ptxas", "-v", "-arch=sm_75", "-o", os.devnull]
+        # ptxas spends what it is offered, so at the hardware's limit it chooses, as in the driver.
+        back += [f"-maxrregcount={self.limit}"] if self.limit < 255 else []
         source = with_native_halves(source)
 
         def assemble() -> str:

@@ -80,6 +80,8 @@ def read_log(log: str) -> dict[str, list[Launch]]:
         elif line.startswith("fakecl: {"):
             entry = json.loads(line.removeprefix("fakecl: "))
             if entry["event"] == "create":
+                for earlier in kernels.values():
+                    earlier.items = 0  # It only worked out a constant, while the plan was made.
                 kernels[entry["kernel"]] = Launch(entry["name"], entry["source"], entry["options"])
                 pending.append(kernels[entry["kernel"]])
                 continue
