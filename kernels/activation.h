@@ -59,16 +59,16 @@ HELPER floatv hard_swish(floatv x, float2 unused) {
     return x * (clamped(x + 3.0f, (float2)(0.0f, 6.0f)) * (1.0f / 6.0f));
 }
 
-// The normal distribution's tail, by Abramowitz and Stegun's 7.1.26, is within 1e-7.
+// The normal distribution's tail, by Abramowitz and Stegun's 26.2.19, is within 2e-7.
 HELPER floatv gelu(floatv x, float2 unused) {
-    floatv distance = SMALLER(magnitude(x), (floatv)(16.0f));
-    floatv t = 1.0f / (1.0f + 0.3275911f * 0.70710678f * distance);
-    floatv series = 0.5f * 1.061405429f;
-    series = series * t - 0.5f * 1.453152027f;
-    series = series * t + 0.5f * 1.421413741f;
-    series = series * t - 0.5f * 0.284496736f;
-    series = series * t + 0.5f * 0.254829592f;
-    floatv tail = series * t * exponential(-0.5f * distance * distance);
+    floatv distance = SMALLER(magnitude(x), (floatv)(12.0f)), square = distance * distance;
+    floatv high = (0.0000380036f + 0.0000488906f * distance) + 0.0000053830f * square;
+    floatv middle = (0.0211410061f + 0.0032776263f * distance) + high * square;
+    floatv power = 1.0f + (0.0498673470f * distance + middle * square);
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        power *= power;
+    floatv tail = distance < 12.0f ? 0.5f / power : (floatv)(0.0f);
     return x * (x < 0.0f ? tail : 1.0f - tail);
 }
 

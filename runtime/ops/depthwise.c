@@ -46,11 +46,12 @@ static void propose_pixels(const ct_schedule *schedule, const ct_problem *proble
                  *width);
 }
 
-// A GPU's compiler loads a whole row of the window before it uses any, in vectors of four, and
-// the weights of the next.
+// A GPU's compiler loads a whole row of the window before it uses any, in vectors of four. An
+// eighth of the registers is left for addresses.
 static bool outgrows_registers(const ct_defaults *family, const ct_window *window, int pixels) {
     int registers = 4 * family->most_sums;
-    return !family->cpu && 4 * (pixels + 2 * window->size[1] + span(window, pixels)) > registers;
+    return !family->cpu &&
+           4 * (pixels + window->size[1] + span(window, pixels)) > registers - registers / 8;
 }
 
 void ct_propose_depthwise(const ct_schedule *schedule, const ct_problem *problem,
