@@ -94,4 +94,19 @@ CLEAT_API void *cleat_tensor_opencl_buffer(const cleat_tensor *tensor);
 CLEAT_API cleat_status cleat_tensor_write(cleat_tensor *tensor, const void *data, size_t bytes);
 CLEAT_API cleat_status cleat_tensor_read(const cleat_tensor *tensor, void *data, size_t bytes);
 
+// The same copies, without waiting for them. Until cleat_tensor_wait returns, `data` belongs to the
+// copy. A tensor has one copy at a time: starting another waits for it, as destroying it does.
+//
+// A write first waits for the runs that were given this tensor, and then goes on while later ones
+// compute: with two tensors in turn, one is filled while the other is in use. A run that is given
+// the tensor waits for the write. Other views of its buffer are for the caller to order.
+CLEAT_API cleat_status cleat_tensor_start_write(cleat_tensor *tensor, const void *data,
+                                                size_t bytes);
+// A read follows all earlier work in the context, and later work does not hold it up.
+CLEAT_API cleat_status cleat_tensor_start_read(cleat_tensor *tensor, void *data, size_t bytes);
+// After a read, it also reports a failed launch or a number out of range in the work before it.
+CLEAT_API cleat_status cleat_tensor_wait(cleat_tensor *tensor);
+// Whether the copy is still under way, so that cleat_tensor_wait would have to wait.
+CLEAT_API bool cleat_tensor_is_busy(const cleat_tensor *tensor);
+
 #endif

@@ -24,8 +24,9 @@ static cleat_status poison(cleat_context *context, cl_mem buffer, size_t bytes) 
     if (!pattern)
         return CT_NO_MEMORY();
     memset(pattern, 0xff, bytes);
-    cleat_status status =
-        ct_buffer_write(context, &(ct_region){buffer, 0, bytes, 1, bytes}, pattern, true);
+    // A blocking write may return before it lands, and so be overtaken by an upload.
+    cleat_status status = ct_queue_wait_after(
+        context, ct_buffer_write(context, &(ct_region){buffer, 0, bytes, 1, bytes}, pattern, true));
     ct_arena_free(&scratch);
     return status;
 }
@@ -91,48 +92,61 @@ void ct_buffer_destroy(cleat_context *context, cl_mem buffer) {
         context->api.ReleaseMemObject(buffer);
 }
 
-static cl_int copy_run(cleat_context *context, cl_mem buffer, size_t offset, size_t bytes,
-                       const char *from, char *to, bool wait) {
-    cl_command_queue queue = context->queue.handle;
-    return to ? context->api.EnqueueReadBuffer(queue, buffer, wait, offset, bytes, to, 0, NULL,
-                                               NULL)
-              : context->api.EnqueueWriteBuffer(queue, buffer, wait, offset, bytes, from, 0, NULL,
-                                                NULL);
+// A copy goes into `to` if there is one, else out of `from`.
+typedef struct copying {
+    cl_command_queue queue;
+    const char *from;
+    char *to;
+    bool wait;
+    cl_event *event; // For its last command, or NULL.
+} copying;
+
+// The rows from `first` on, which must lie next to each other.
+static cl_int copy_rows(const ct_api *api, const ct_region *region, size_t first,
+                        const copying *how) {
+    size_t offset = region->offset + first * region->pitch, skipped = first * region->row_bytes;
+    size_t bytes = (region->rows - first) * region->row_bytes;
+    return how->to ? api->EnqueueReadBuffer(how->queue, region->buffer, how->wait, offset, bytes,
+                                            how->to + skipped, 0, NULL, how->event)
+                   : api->EnqueueWriteBuffer(how->queue, region->buffer, how->wait, offset, bytes,
+                                             how->from + skipped, 0, NULL, how->event);
 }
 
-// Copies into `to` if there is one, else out of `from`.
-static cl_int copy(cleat_context *context, const ct_region *region, const char *from, char *to,
-                   bool wait) {
+static cl_int copy(const ct_api *api, const ct_region *region, const copying *how) {
     size_t row_bytes = region->row_bytes, pitch = region->pitch, last = region->rows - 1;
     if (region->rows == 0 || row_bytes == 0)
         return CL_SUCCESS;
     if (last == 0 || pitch == row_bytes)
-        return copy_run(context, region->buffer, region->offset, region->rows * row_bytes, from, to,
-                        wait);
+        return copy_rows(api, region, 0, how);
     // The last row goes by itself: the buffer may end with it, and some drivers want a whole pitch
     // after each row of a rectangle.
     const size_t origin[3] = {region->offset, 0, 0}, host_origin[3] = {0, 0, 0};
     const size_t extent[3] = {row_bytes, last, 1};
-    cl_command_queue queue = context->queue.handle;
-    cl_int code =
-        to ? context->api.EnqueueReadBufferRect(queue, region->buffer, wait, origin, host_origin,
-                                                extent, pitch, 0, row_bytes, 0, to, 0, NULL, NULL)
-           : context->api.EnqueueWriteBufferRect(queue, region->buffer, wait, origin, host_origin,
-                                                 extent, pitch, 0, row_bytes, 0, from, 0, NULL,
-                                                 NULL);
-    if (code != CL_SUCCESS)
-        return code;
-    return copy_run(context, region->buffer, region->offset + last * pitch, row_bytes,
-                    to ? NULL : from + last * row_bytes, to ? to + last * row_bytes : NULL, wait);
+    cl_int code = how->to ? api->EnqueueReadBufferRect(how->queue, region->buffer, how->wait,
+                                                       origin, host_origin, extent, pitch, 0,
+                                                       row_bytes, 0, how->to, 0, NULL, NULL)
+                          : api->EnqueueWriteBufferRect(how->queue, region->buffer, how->wait,
+                                                        origin, host_origin, extent, pitch, 0,
+                                                        row_bytes, 0, how->from, 0, NULL, NULL);
+    return code == CL_SUCCESS ? copy_rows(api, region, last, how) : code;
 }
 
 cleat_status ct_buffer_write(cleat_context *context, const ct_region *region, const void *data,
                              bool wait) {
-    return ct_check(copy(context, region, data, NULL, wait), "copy data to the device");
+    copying how = {context->queue.handle, .from = data, .wait = wait};
+    return ct_check(copy(&context->api, region, &how), "copy data to the device");
 }
 
-cleat_status ct_buffer_start_read(cleat_context *context, const ct_region *region, void *data) {
-    return ct_check(copy(context, region, NULL, data, false), "copy data from the device");
+cleat_status ct_buffer_start_read(cleat_context *context, const ct_region *region, void *data,
+                                  cl_event *event) {
+    copying how = {context->queue.handle, .to = data, .event = event};
+    return ct_check(copy(&context->api, region, &how), "copy data from the device");
+}
+
+cleat_status ct_buffer_start_upload(cleat_context *context, const ct_region *region,
+                                    const void *data, cl_event *event) {
+    copying how = {context->queue.uploads, .from = data, .event = event};
+    return ct_check(copy(&context->api, region, &how), "copy data to the device");
 }
 
 cleat_status ct_buffer_start_map(cleat_context *context, cl_mem buffer, size_t bytes, bool writing,

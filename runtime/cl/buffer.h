@@ -23,8 +23,13 @@ typedef struct ct_region {
 // Without `wait`, `data` must stay as it is until the context has finished.
 cleat_status ct_buffer_write(cleat_context *context, const ct_region *region, const void *data,
                              bool wait);
-// `data` is complete once the context has finished.
-cleat_status ct_buffer_start_read(cleat_context *context, const ct_region *region, void *data);
+// `data` is complete once the context has finished. `event` may be NULL, and an empty region leaves
+// it alone.
+cleat_status ct_buffer_start_read(cleat_context *context, const ct_region *region, void *data,
+                                  cl_event *event);
+// A write in the queue for uploads, which must exist.
+cleat_status ct_buffer_start_upload(cleat_context *context, const ct_region *region,
+                                    const void *data, cl_event *event);
 
 // The host may use the buffer's first `bytes` once the context has finished, and no kernel may
 // until it is unmapped.

@@ -9,14 +9,6 @@
 
 #include <string.h>
 
-static cleat_status create_queue(cleat_context *context) {
-    // Never a profiling queue: a Mali-T628 can hang on one.
-    cl_int code = CL_SUCCESS;
-    context->queue.handle =
-        context->api.CreateCommandQueue(context->handle, context->device.id, 0, &code);
-    return ct_check(code, "create a command queue");
-}
-
 static cleat_status open_listed_device(cleat_context *context, const cleat_device_list *list,
                                        const char *selector) {
     int index;
@@ -38,7 +30,7 @@ static cleat_status open_listed_device(cleat_context *context, const cleat_devic
                        "cannot open %s: the driver answered %s (%d). Close other programs that "
                        "use it, check its driver, or choose another device",
                        listed->info.name, ct_opencl_error_name(code), (int)code);
-    return create_queue(context);
+    return ct_queue_create(context, &context->queue.handle);
 }
 
 static cleat_status open_own_device(cleat_context *context, const char *selector) {
@@ -102,7 +94,7 @@ static cleat_status borrow_device(cleat_context *context, cleat_context_desc *de
     CT_TRY(ct_check(api->RetainContext(desc->opencl_context), "retain the context"));
     context->handle = desc->opencl_context;
     if (!desc->opencl_queue)
-        return create_queue(context);
+        return ct_queue_create(context, &context->queue.handle);
     CT_TRY(ct_check(api->RetainCommandQueue(desc->opencl_queue), "retain the queue"));
     context->queue.handle = desc->opencl_queue;
     return CLEAT_OK;

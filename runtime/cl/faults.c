@@ -42,10 +42,14 @@ void ct_expect_faults(cleat_context *context, bool possible) {
     context->faults.found = NULL;
 }
 
-cleat_status ct_start_reading_faults(cleat_context *context) {
+static cleat_status start_reading(cleat_context *context, int32_t *words) {
     ct_region region = region_of(&context->faults);
-    return context->faults.possible ? ct_buffer_start_read(context, &region, context->faults.words)
+    return context->faults.possible ? ct_buffer_start_read(context, &region, words, NULL)
                                     : CLEAT_OK;
+}
+
+cleat_status ct_start_reading_faults(cleat_context *context) {
+    return start_reading(context, context->faults.words);
 }
 
 cleat_status ct_report_faults(cleat_context *context) {
@@ -58,4 +62,20 @@ cleat_status ct_report_faults(cleat_context *context) {
     }
     faults->possible = false;
     return faults->found ? CT_FAIL(CLEAT_ERROR_RANGE, "%s", faults->found) : CLEAT_OK;
+}
+
+cleat_status ct_start_copying_faults(cleat_context *context, int32_t words[CT_FAULT_COUNT]) {
+    for (int kind = 0; kind < CT_FAULT_COUNT; kind++)
+        words[kind] = context->faults.found == messages[kind];
+    return start_reading(context, words);
+}
+
+cleat_status ct_report_copied_faults(cleat_context *context, const int32_t words[CT_FAULT_COUNT]) {
+    for (int kind = 0; kind < CT_FAULT_COUNT; kind++) {
+        if (words[kind]) {
+            CT_TRY(cleat_context_finish(context)); // It clears the device's words for later runs.
+            return CT_FAIL(CLEAT_ERROR_RANGE, "%s", messages[kind]);
+        }
+    }
+    return CLEAT_OK;
 }

@@ -31,4 +31,8 @@ void ct_expect_faults(cleat_context *context, bool possible);
 cleat_status ct_start_reading_faults(cleat_context *context);
 cleat_status ct_report_faults(cleat_context *context);
 
+// The same round a wait for a part of the work, with a copy of the words.
+cleat_status ct_start_copying_faults(cleat_context *context, int32_t words[CT_FAULT_COUNT]);
+cleat_status ct_report_copied_faults(cleat_context *context, const int32_t words[CT_FAULT_COUNT]);
+
 #endif

@@ -5,6 +5,26 @@
 // Some launch in every stretch of this many is watched, so that the depth can be bounded.
 enum { WATCH_INTERVAL = 64 };
 
+cleat_status ct_queue_create(cleat_context *context, cl_command_queue *queue) {
+    // Never a profiling queue: a Mali-T628 can hang on one.
+    cl_int code = CL_SUCCESS;
+    *queue = context->api.CreateCommandQueue(context->handle, context->device.id, 0, &code);
+    return ct_check(code, "create a command queue");
+}
+
+cl_int ct_event_state(const cleat_context *context, cl_event event) {
+    cl_int state = CL_COMPLETE;
+    context->api.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return state;
+}
+
+cl_int ct_event_retire(cleat_context *context, cl_event event) {
+    cl_int code = context->api.WaitForEvents(1, &event);
+    cl_int state = ct_event_state(context, event);
+    context->api.ReleaseEvent(event);
+    return state < 0 ? state : code;
+}
+
 // Waits for the oldest watched launch, and returns its error if it had one.
 static cl_int retire_oldest(cleat_context *context) {
     ct_queue *queue = &context->queue;
@@ -12,12 +32,28 @@ static cl_int retire_oldest(cleat_context *context) {
     queue->oldest = (queue->oldest + 1) % CT_QUEUE_DEPTH;
     queue->watched_count--;
 
-    cl_int code = context->api.WaitForEvents(1, &event);
-    cl_int state = CL_COMPLETE;
-    context->api.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    context->api.ReleaseEvent(event);
-    queue->has_failed |= state < 0 || code != CL_SUCCESS;
-    return state < 0 ? state : code;
+    cl_int code = ct_event_retire(context, event);
+    queue->has_failed |= code != CL_SUCCESS;
+    return code;
+}
+
+cleat_status ct_queue_await(cleat_context *context, uint64_t launch_count) {
+    const ct_queue *queue = &context->queue;
+    while (queue->watched_count > 0 && queue->watched[queue->oldest].number < launch_count)
+        CT_TRY(ct_check(retire_oldest(context), "finish an earlier kernel"));
+    return CLEAT_OK;
+}
+
+cleat_status ct_queue_prepare_upload(cleat_context *context, uint64_t launch_count) {
+    if (!context->queue.uploads)
+        CT_TRY(ct_queue_create(context, &context->queue.uploads));
+    CT_TRY(ct_check(context->api.Flush(context->queue.handle), "send work to the device"));
+    return ct_queue_await(context, launch_count);
+}
+
+cleat_status ct_queue_finish_uploads(cleat_context *context) {
+    cl_command_queue uploads = context->queue.uploads;
+    return uploads ? ct_check(context->api.Finish(uploads), "copy data to the device") : CLEAT_OK;
 }
 
 static cl_int drain(cleat_context *context) {
@@ -65,7 +101,9 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
 
 cleat_status cleat_context_finish(cleat_context *context) {
     CT_REQUIRE(context);
-    cleat_status status = ct_start_reading_faults(context);
+    cleat_status status = ct_queue_finish_uploads(context);
+    if (status == CLEAT_OK)
+        status = ct_start_reading_faults(context);
     cl_int code = drain(context);
     CT_TRY(status);
     CT_TRY(ct_check(code, "finish the work on the device"));
@@ -73,6 +111,8 @@ cleat_status cleat_context_finish(cleat_context *context) {
 }
 
 void ct_queue_release(cleat_context *context) {
+    if (context->queue.uploads)
+        context->api.ReleaseCommandQueue(context->queue.uploads);
     if (context->queue.handle) {
         drain(context);
         context->api.ReleaseCommandQueue(context->queue.handle);

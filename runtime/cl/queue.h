@@ -10,6 +10,7 @@ enum { CT_QUEUE_DEPTH = 256 };
 
 typedef struct ct_queue {
     cl_command_queue handle;
+    cl_command_queue uploads; // See transfer.h. It is made when first needed.
     uint64_t launch_count;
     // A ring of the launches whose events are kept, to wait for and to check.
     struct {
@@ -29,8 +30,22 @@ typedef struct ct_launch {
     const ct_blas_call *call; // What CLBlast launches in place of the kernel, or NULL.
 } ct_launch;
 
+// Makes an in-order queue on the context's device.
+cleat_status ct_queue_create(cleat_context *context, cl_command_queue *queue);
+
 // With `watch`, a failure that shows only in the launch's event is reported too.
 cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bool watch);
+
+// CL_COMPLETE, an earlier state above it, or an error below.
+cl_int ct_event_state(const cleat_context *context, cl_event event);
+// Waits for an event, releases it, and returns its error if it had one.
+cl_int ct_event_retire(cleat_context *context, cl_event event);
+
+// Waits for the watched ones among the queue's first `launch_count` launches.
+cleat_status ct_queue_await(cleat_context *context, uint64_t launch_count);
+// The same, after it has set the later ones going and made the queue for uploads.
+cleat_status ct_queue_prepare_upload(cleat_context *context, uint64_t launch_count);
+cleat_status ct_queue_finish_uploads(cleat_context *context);
 
 // Waits for all work even if enqueuing it ended in the failure `status`, so that no copy still uses
 // the caller's memory. Returns the first failure.
@@ -38,7 +53,7 @@ cleat_status ct_queue_finish_after(cleat_context *context, cleat_status status);
 // The same, but it leaves faults for the calls that read results.
 cleat_status ct_queue_wait_after(cleat_context *context, cleat_status status);
 
-// Waits for all work and drops the queue.
+// Waits for all work and drops the queues.
 void ct_queue_release(cleat_context *context);
 
 #endif

@@ -97,6 +97,7 @@ cleat_status cleat_tensor_wrap(cleat_context *context, const cleat_tensor_desc *
 void cleat_tensor_destroy(cleat_tensor *tensor) {
     if (!tensor)
         return;
+    ct_transfer_end(tensor);
     ct_tensor_unmap(tensor);
     ct_buffer_destroy(tensor->context, tensor->buffer);
     cleat_context_destroy(tensor->context);
@@ -111,7 +112,7 @@ void *cleat_tensor_opencl_buffer(const cleat_tensor *tensor) {
     return tensor ? tensor->buffer : NULL;
 }
 
-static cleat_status check_host_array(const cleat_tensor *tensor, const void *data, size_t bytes) {
+cleat_status ct_check_host_array(const cleat_tensor *tensor, const void *data, size_t bytes) {
     const cleat_tensor_desc *desc = &tensor->desc;
     if (bytes != ct_dense_bytes(desc))
         ct_set_error("the host array has %zu bytes, but %s %s takes %llu", bytes,
@@ -127,7 +128,8 @@ static cleat_status check_host_array(const cleat_tensor *tensor, const void *dat
 
 cleat_status cleat_tensor_write(cleat_tensor *tensor, const void *data, size_t bytes) {
     CT_REQUIRE(tensor);
-    CT_TRY(check_host_array(tensor, data, bytes));
+    CT_TRY(ct_check_host_array(tensor, data, bytes));
+    CT_TRY(ct_await_upload(tensor));
     ct_region region = ct_tensor_region(tensor);
     return ct_queue_wait_after(tensor->context,
                                ct_buffer_write(tensor->context, &region, data, false));
@@ -135,8 +137,9 @@ cleat_status cleat_tensor_write(cleat_tensor *tensor, const void *data, size_t b
 
 cleat_status cleat_tensor_read(const cleat_tensor *tensor, void *data, size_t bytes) {
     CT_REQUIRE(tensor);
-    CT_TRY(check_host_array(tensor, data, bytes));
+    CT_TRY(ct_check_host_array(tensor, data, bytes));
+    CT_TRY(ct_queue_finish_uploads(tensor->context));
     ct_region region = ct_tensor_region(tensor);
     return ct_queue_finish_after(tensor->context,
-                                 ct_buffer_start_read(tensor->context, &region, data));
+                                 ct_buffer_start_read(tensor->context, &region, data, NULL));
 }

@@ -3,6 +3,7 @@
 #define CT_CL_TENSOR_H
 
 #include "cl/buffer.h"
+#include "cl/transfer.h"
 
 #include <cleat/tensor.h>
 
@@ -14,7 +15,9 @@ struct cleat_tensor {
     bool read_only;  // To kernels.
     uint64_t serial; // From 1. Unlike an address, it is never used again in the context.
     bool mappable;
-    void *mapped; // Its buffer's address on the host, while it has one.
+    void *mapped;        // Its buffer's address on the host, while it has one.
+    uint64_t used_until; // The queue's launch count after the latest run that was given it.
+    ct_transfer transfer;
 };
 
 // A tensor that only stands between host arrays and a plan. It is mappable if that saves a copy.
@@ -26,5 +29,6 @@ cleat_status ct_tensor_start_map(cleat_tensor *tensor, bool writing);
 cl_int ct_tensor_unmap(cleat_tensor *tensor);
 
 ct_region ct_tensor_region(const cleat_tensor *tensor);
+cleat_status ct_check_host_array(const cleat_tensor *tensor, const void *data, size_t bytes);
 
 #endif

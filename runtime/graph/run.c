@@ -37,7 +37,7 @@ typedef struct run_tensors {
     cleat_tensor *const *inputs, *const *outputs;
 } run_tensors;
 
-static const cleat_tensor *tensor_at(const cleat_plan *plan, const run_tensors *tensors, int port) {
+static cleat_tensor *tensor_at(const cleat_plan *plan, const run_tensors *tensors, int port) {
     int state = port - plan->port_count;
     if (state >= 0)
         return state < plan->state_count ? plan->states[state].current
@@ -96,6 +96,12 @@ cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
                             cleat_tensor *const *outputs) {
     CT_REQUIRE(plan);
     CT_TRY(bind_ports(plan, inputs, outputs));
+    run_tensors tensors = {inputs, outputs};
+    for (int port = 0; port < plan->port_count; port++) {
+        cleat_tensor *tensor = tensor_at(plan, &tensors, port);
+        CT_TRY(ct_await_upload(tensor));
+        tensor->used_until = plan->context->queue.launch_count + (uint64_t)plan->launches.count;
+    }
     ct_expect_faults(plan->context, plan->may_fault);
     // A launch that cannot work fails the first time, so later runs watch only their last.
     for (int i = 0; i < plan->launches.count; i++)

@@ -47,7 +47,7 @@ static cleat_status start_download(cleat_tensor *tensor, void *array) {
     if (tensor->mappable)
         return ct_tensor_start_map(tensor, false);
     ct_region region = ct_tensor_region(tensor);
-    return ct_buffer_start_read(tensor->context, &region, array);
+    return ct_buffer_start_read(tensor->context, &region, array, NULL);
 }
 
 static cleat_status enqueue(cleat_plan *plan, const void *const *inputs, void *const *outputs) {
