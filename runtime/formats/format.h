@@ -6,6 +6,14 @@
 
 #include <cleat/model.h>
 
+enum { CT_SELECTED_BOXES, CT_SELECTED_CLASSES, CT_SELECTED_SCORES, CT_SELECTED_COUNT };
+
+// The outputs of a model that selects its own boxes.
+typedef struct ct_box_selection {
+    int class_count; // 0 for any other model.
+    int outputs[CT_SELECTED_COUNT];
+} ct_box_selection;
+
 typedef struct ct_model_contents {
     int input_count, output_count;
     cleat_tensor_desc *inputs, *outputs;
@@ -17,7 +25,10 @@ typedef struct ct_model_contents {
     uint64_t weights_size;       // The most that a file of weights may have, for a format with one.
     void *weighted;              // The format's own, for `read_weights`.
     const void *network;         // The format's own, for `build`.
+    ct_box_selection selection;
 } ct_model_contents;
+
+const ct_model_contents *ct_contents_of(const cleat_model *model);
 
 // Messages leave out the file's path, which model.c puts in front.
 typedef struct ct_model_format {

@@ -164,6 +164,10 @@ const cleat_model_info *cleat_model_describe(const cleat_model *model) {
     return model ? &model->info : NULL;
 }
 
+const ct_model_contents *ct_contents_of(const cleat_model *model) {
+    return &model->contents;
+}
+
 static bool within(int index, int count) {
     return index >= 0 && index < count;
 }

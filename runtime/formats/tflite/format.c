@@ -4,6 +4,7 @@
 #include "formats/flatbuffer.h"
 #include "formats/tflite/input_range.h"
 #include "formats/tflite/lowering.h"
+#include "formats/tflite/selection.h"
 
 static bool recognises(const void *bytes, size_t size) {
     return ct_fb_has_identifier(bytes, size, "TFL3");
@@ -54,6 +55,7 @@ static cleat_status read_contents(ct_arena *arena, const void *bytes, size_t siz
         !contents->input_ranges)
         return CT_NO_MEMORY();
     ct_tflite_input_ranges(file, contents->input_ranges);
+    contents->selection = ct_tflite_find_selection(network);
     for (int i = 0; i < network->operator_count; i++)
         CT_TRY(ct_tally_add(arena, &contents->operators, network->operators[i].name));
     if (!host_is_little_endian())
