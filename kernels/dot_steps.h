@@ -142,17 +142,4 @@ HELPER void add_run(tile sums, const product *p, const row_pointers a, right_poi
         sums[i / TILE_M][i % TILE_M] -= (int)p->weights_mapping.y * row_totals[i % TILE_M];
 }
 
-#if REQUANTISE
-#define store_sums store_integer_results
-#else
-HELPER void store_sums(const epilogue *e, int4 sums[TILE_M], int row, int rows, int column,
-                       int columns) {
-    float4 reals[TILE_M];
-#pragma unroll
-    for (int i = 0; i < TILE_M; i++)
-        reals[i] = convert_float4(sums[i]);
-    store_results(e, reals, row, rows, column, columns);
-}
-#endif
-
 #endif

@@ -127,6 +127,4 @@ HELPER right_pointer start_tile(tile sums, const product *p, right_pointer weigh
     return weights + (panel * p->depth * PANEL_WIDTH + place * TILE_N);
 }
 
-#define store_sums store_results
-
 #endif

@@ -5,7 +5,7 @@
 // cover one panel for one block of rows, y is the panel, and z the block and the batch. So a
 // work-group on a GPU, or a thread on a CPU, reuses a panel while its block of rows is in cache.
 //   TILE_M, TILE_VECTORS, PANEL_ITEMS
-//   DOT         how the device multiplies four pairs of bytes, if it is to: see dot_steps.h
+//   DOT         defined for exact sums of 8-bit factors, as dot_steps.h says
 //   CLEAR_PATH  1 to give tiles that touch no padding a path of their own
 #define EPILOGUE_ROWS TILE_M
 #include "grid.h"
@@ -16,11 +16,28 @@
 
 typedef left_pointer row_pointers[TILE_M];
 
-// Each gives the type `tile`, and start_tile, add_run and store_sums.
-#ifdef DOT
-#include "dot_steps.h"
-#else
+// Each gives the type `tile`, start_tile and add_run.
+#if !defined(DOT)
 #include "float_steps.h"
+#elif CPU
+#include "pair_steps.h"
+#else
+#include "dot_steps.h"
+#endif
+
+#if !defined(DOT)
+#define store_sums store_results
+#elif REQUANTISE
+#define store_sums store_integer_results
+#else
+HELPER void store_sums(const epilogue *e, intv sums[TILE_M], int row, int rows, int column,
+                       int columns) {
+    floatv reals[TILE_M];
+#pragma unroll
+    for (int i = 0; i < TILE_M; i++)
+        reals[i] = CONVERT(float, sums[i]);
+    store_results(e, reals, row, rows, column, columns);
+}
 #endif
 
 #if WINDOWED

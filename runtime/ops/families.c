@@ -2,6 +2,8 @@
 #include "base/numbers.h"
 #include "ops/target.h"
 
+#include <string.h>
+
 #define TILE(...)                                                                                  \
     { CT_TILE(__VA_ARGS__) }
 #define LOCAL(rows, columns, slice, group_rows, group_columns, copies)                             \
@@ -135,6 +137,13 @@ static const ct_balance balances[CT_FAMILY_COUNT] = {
     [CT_INTEL] = {30, 30, 1 << 17, 32},  [CT_AMD] = {40, 40, 1 << 19, 32},
 };
 
+// The instruction is x86's, and only PoCL lets a kernel name it.
+static ct_byte_dot pair_dot(const ct_device *device, int vector) {
+    const char *version = device->info.version;
+    return (ct_byte_dot){"pairs",
+                         vector >= 8 && strstr(version, "PoCL") && strstr(version, "x86_64"), ""};
+}
+
 ct_target ct_target_of(const cleat_context *context) {
     ct_target target = {.context = context,
                         .family = families[context ? context->family : CT_GENERIC],
@@ -163,7 +172,7 @@ ct_target ct_target_of(const cleat_context *context) {
     if (!context->max_launch_work && target.family.launch_work_log2)
         target.max_launch_work =
             (double)target.compute_units * (1 << target.family.launch_work_log2);
-    target.byte_dot = device->byte_dot;
+    target.byte_dot = target.family.cpu ? pair_dot(device, target.vector) : device->byte_dot;
     target.half_storage = context->precision == CLEAT_PRECISION_F16;
     target.half_math = target.half_storage && device->has_half_math;
     return target;

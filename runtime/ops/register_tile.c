@@ -23,7 +23,7 @@ double ct_register_tile_cost(const ct_target *target, const ct_product *product,
     double step = sums + tile->rows + vectors;
     if (target->family.cpu) {
         // Loads issue beside multiply-adds, and sums that outgrow the registers go through memory.
-        int registers = target->vector == 16 ? 32 : 16;
+        int registers = ct_cpu_registers(target->vector);
         step = fmax(sums, tile->rows + vectors) + 0.25 * (tile->rows + vectors);
         if (sums + vectors + 1 > registers)
             step *= 3;

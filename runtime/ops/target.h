@@ -79,6 +79,10 @@ typedef struct ct_tiles {
     ct_tile items[192];
     int count;
 } ct_tiles;
+// A CPU's registers of that many floats.
+static inline int ct_cpu_registers(int vector) {
+    return vector == 16 ? 32 : 16;
+}
 ct_tiles ct_register_tiles(const ct_target *target);
 ct_tiles ct_local_tiles(const ct_target *target);
 ct_tiles ct_sub_group_tiles(const ct_target *target);

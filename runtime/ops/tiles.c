@@ -19,7 +19,7 @@ static ct_tiles listed(const ct_tile *list) {
 
 // A CPU's tile fills at least half its registers, beside a row of weights and one left factor.
 static void add_cpu_tiles(const ct_target *target, ct_tiles *tiles) {
-    int registers = target->vector == 16 ? 32 : 16;
+    int registers = ct_cpu_registers(target->vector);
     for (int vectors = 1; vectors <= 4; vectors++) {
         for (int rows = 2; rows <= 12; rows += rows < 8 ? 1 : 2) {
             if (2 * rows * vectors < registers || (rows + 1) * vectors + 1 > registers)

@@ -11,6 +11,7 @@ RIG_SUITE(byte_dot);
 #define ARM CLAIMING("cl_arm_integer_dot_product_int8")
 #define ARM_ACCUMULATE CLAIMING("cl_arm_integer_dot_product_accumulate_int8")
 #define KHRONOS CLAIMING("cl_khr_integer_dot_product\", \"CL_DEVICE_VERSION\": \"OpenCL 3.0")
+#define A_CPU NULL // The real device, in the cpu family.
 
 typedef struct dot_case {
     const char *machine, *candidate;
@@ -20,12 +21,14 @@ typedef struct dot_case {
 
 // Each instruction meets both signs of weights, and each tile a convolution.
 static const dot_case cases[] = {
-    {ARM_ACCUMULATE, "dot_tile/4x4", QI8, CHANNELS_I8, QI8, 3, 1, 32, 20},
-    {ARM_ACCUMULATE, "dot_tile/8x8", QU8, QU8, QU8, 3, 2, 20, 37},
-    {ARM, "dot_tile/2x4", QU8, QI8, QU8, 1, 1, 24, 19},
-    {ARM, "dot_tile/4x4", QI8, QU8, F32, 0, 3, 48, 18},
-    {KHRONOS, "dot_tile/4x8", QI8, CHANNELS_I8, QI8, 2, 1, 12, 8},
-    {KHRONOS, "dot_tile/2x4", QU8, QU8, QU8, 0, 1, 8, 5},
+    {ARM_ACCUMULATE, "dot_tile/4x4v4", QI8, CHANNELS_I8, QI8, 3, 1, 32, 20},
+    {ARM_ACCUMULATE, "dot_tile/8x8v4", QU8, QU8, QU8, 3, 2, 20, 37},
+    {ARM, "dot_tile/2x4v4", QU8, QI8, QU8, 1, 1, 24, 19},
+    {ARM, "dot_tile/4x4v4", QI8, QU8, F32, 0, 3, 48, 18},
+    {KHRONOS, "dot_tile/4x8v4", QI8, CHANNELS_I8, QI8, 2, 1, 12, 8},
+    {KHRONOS, "dot_tile/2x4v4", QU8, QU8, QU8, 0, 1, 8, 5},
+    {A_CPU, "dot_tile/6x16v8", QI8, CHANNELS_I8, QI8, 3, 2, 24, 19},
+    {A_CPU, "dot_tile/8x16v16", QU8, QU8, F32, 0, 2, 264, 21},
 };
 
 static void generate_product(network *net, int index) {
@@ -75,7 +78,7 @@ Test(byte_dot, results_equal_those_of_float_sums_bit_for_bit) {
         rig_imitate(cases[i].machine);
         network *net = draw_case(i);
         const network_value *output = net->outputs.items;
-        cleat_context *context = network_context_create(net, "bifrost");
+        cleat_context *context = network_context_create(net, cases[i].machine ? "bifrost" : "cpu");
         const void *by_dots = run_as(net, context, cases[i].candidate, cases[i].candidate);
         const void *by_floats = run_as(net, context, "generic", "generic");
         size_t size = (size_t)output->expected.count * cleat_dtype_size(output->desc.dtype);
@@ -133,5 +136,5 @@ Test(byte_dot, a_compiler_that_rejects_the_instruction_leaves_the_float_tiles) {
 
 Test(byte_dot, the_first_pascal_has_none) {
     setenv("FAKECL_BUILD_FAILS", "-DDOT=", 1);
-    expect_fallback(NVIDIA(0), "dot_tile/4x4", false);
+    expect_fallback(NVIDIA(0), "dot_tile/4x4v4", false);
 }
