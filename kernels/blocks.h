@@ -79,7 +79,7 @@ typedef FETCHED_VECTOR(weights) held_weights;
 // of.
 #if ALIGNED
 #define PIECE 4
-#define RUN SLICE
+#define RUN (SLICE < 32 ? SLICE : 32)
 typedef held_input piece;
 typedef factorv ready_piece;
 #define HOLD_PIECE(from) HOLD(input, from)

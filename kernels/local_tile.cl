@@ -5,7 +5,8 @@
 // slice of the depth is multiplied, the next is on its way into registers.
 //   TILE_M, TILE_N    outputs of a work-item, multiples of 4
 //   GROUP_M, GROUP_N  work-items along the rows and the columns, powers of two from 4
-//   SLICE             steps of the depth staged at once: 4, 8, 16 or 32
+//   GROUP_K           layers of those work-items, which each multiply a share of every slice
+//   SLICE             steps of the depth staged at once: a power of two, from 4 for each layer
 //   BUFFERS           2 stages a slice beside the one in use, which saves one of its two barriers
 //
 // No access has a conflict among 32 banks of a float each, if BLOCK_M is a multiple of 32:
@@ -17,7 +18,8 @@
 //   of 32 / ROW_PIECES adjacent rows, and each piece lies that many banks on from the last.
 #define BLOCK_M (GROUP_M * TILE_M)
 #define BLOCK_N (GROUP_N * TILE_N)
-#define TEAM (GROUP_M * GROUP_N)
+#define LAYER (GROUP_M * GROUP_N)
+#define TEAM (LAYER * GROUP_K)
 #define TEAM_ROWS BLOCK_M
 #include "blocks.h"
 
@@ -28,8 +30,12 @@
 #define RIGHT_VECTORS (SLICE * BLOCK_N / 4)
 #define BUFFER_VECTORS (LEFT_VECTORS + RIGHT_LOADS * TEAM)
 #define RIGHT_LOADS ((RIGHT_VECTORS + TEAM - 1) / TEAM)
+#define SHARE (SLICE / GROUP_K)
 #define STRIP_N (GROUP_N < 8 ? GROUP_N : 8)
 #define TILE_VECTORS (TILE_M * TILE_N / 4)
+// In float vectors, as the layers' sums take the buffers' place at the end.
+#define SPACE                                                                                      \
+    LARGER(BUFFERS *BUFFER_VECTORS * sizeof(factor) / sizeof(float), (TEAM - LAYER) * TILE_VECTORS)
 
 typedef struct reader {
     cursor left;
@@ -86,7 +92,7 @@ HELPER void multiply(floatv sums[TILE_VECTORS], const local factorv *left,
     floatv *part = sums;
 #endif
 #pragma unroll
-    for (int k = 0; k < SLICE; k++) {
+    for (int k = 0; k < SHARE; k++) {
 #pragma unroll
         for (int n = 0; n < TILE_VECTORS / 4; n++) {
             factorv a = left[LEFT_STEP(k) + n % (TILE_M / 4) * GROUP_M];
@@ -110,6 +116,8 @@ HELPER void multiply(floatv sums[TILE_VECTORS], const local factorv *left,
 // moves the multiplications past any branch that follows them, so the only branches come first.
 HELPER void add_slices(floatv sums[TILE_VECTORS], reader *from, const product *p,
                        local factorv *buffers, uint item, uint2 place) {
+    uint first = item / LAYER * SHARE;
+    place += (uint2)(LEFT_VECTORS + first * (BLOCK_N / 4), LEFT_STEP(first));
     staging next;
     uint turns = from->slices;
     aim_at_slice(&from->next, &from->left, p);
@@ -123,7 +131,7 @@ HELPER void add_slices(floatv sums[TILE_VECTORS], reader *from, const product *p
     do {
         aim_at_slice(&from->next, &from->left, p);
         const local factorv *staged = buffers + turns-- % BUFFERS * BUFFER_VECTORS;
-        multiply(sums, staged + place.y, staged + LEFT_VECTORS + place.x);
+        multiply(sums, staged + place.y, staged + place.x);
 #if BUFFERS == 1
         barrier(CLK_LOCAL_MEM_FENCE);
 #endif
@@ -133,12 +141,29 @@ HELPER void add_slices(floatv sums[TILE_VECTORS], reader *from, const product *p
     } while (turns > 0);
 }
 
+// Gives the first layer the sums of all, added in order.
+HELPER void join_layers(floatv sums[TILE_VECTORS], local floatv *space, uint item) {
+#if GROUP_K > 1
+    if (item >= LAYER) {
+#pragma unroll
+        for (int i = 0; i < TILE_VECTORS; i++)
+            space[i * (TEAM - LAYER) + item - LAYER] = sums[i];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item < LAYER) {
+#pragma unroll
+        for (int n = 0; n < TILE_VECTORS * (GROUP_K - 1); n++)
+            sums[n / (GROUP_K - 1)] += space[n * LAYER + item];
+    }
+#endif
+}
+
 kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void local_tile_kernel(BLOCK_PARAMETERS) {
-    local factorv buffers[BUFFERS * BUFFER_VECTORS];
+    local floatv space[SPACE];
     DECLARE_PRODUCT(p);
     DECLARE_BLOCK(b, TEAM);
     uint item = (uint)get_local_id(0) % TEAM;
-    uint2 place = (uint2)(item / (GROUP_M * STRIP_N) * STRIP_N + item / 2 % STRIP_N,
+    uint2 place = (uint2)(item % LAYER / (GROUP_M * STRIP_N) * STRIP_N + item / 2 % STRIP_N,
                           item / (2 * STRIP_N) * 2 % GROUP_M + item % 2);
     reader from;
     START_CURSOR(from.left, &p, &b, b.first_row, item);
@@ -149,7 +174,10 @@ kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void local_tile_kernel(
 #pragma unroll
     for (int i = 0; i < TILE_VECTORS; i++)
         sums[i] = 0.0f;
-    add_slices(sums, &from, &p, buffers, item, place);
+    add_slices(sums, &from, &p, (local factorv *)space, item, place);
+    join_layers(sums, space, item);
+    if (item >= LAYER)
+        return;
     check_sums(sums, TILE_VECTORS, faults);
 
     DECLARE_EPILOGUE(e);

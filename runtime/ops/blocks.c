@@ -40,16 +40,16 @@ static double partial_floats(const ct_product *product, int splits) {
 // take to issue it, but not less than a lone one would, nor than its loads take to arrive. So a
 // small layer does better with small tiles and split sums, in spite of their extra loads.
 static double estimate(const ct_target *target, const ct_product *product, const ct_tile *tile,
-                       double step_cost) {
+                       ct_slice_cost cost) {
     enum { STORE = 8, PARTS_AT_ONCE = 4 };
     const ct_core *core = &target->family.core;
     double cores = fmax((double)target->compute_units / core->units, 1);
     double groups = ceil((double)count_blocks(product, tile) * tile->splits / cores);
-    double items = groups * ct_block_items(tile) / core->units, slice = step_cost * tile->depth;
-    double least = fmax(slice * target->family.items_to_fill / 2, core->latency);
-    double time =
-        ct_divide_up(count_slices(product, tile), tile->splits) * hypot(slice * items, least) +
-        items * STORE * tile->rows * tile->columns + 2.0 * core->latency;
+    double items = groups * ct_block_items(tile) / core->units;
+    double busy = items * (cost.instructions + cost.memory);
+    double least = fmax(cost.instructions * target->family.items_to_fill / 2, core->latency);
+    double time = ct_divide_up(count_slices(product, tile), tile->splits) * hypot(busy, least) +
+                  items * STORE * tile->rows * tile->columns + 2.0 * core->latency;
     if (tile->splits == 1)
         return time;
     double traffic = 2 * partial_floats(product, tile->splits) * target->balance.scratch_float;
@@ -60,38 +60,40 @@ static double estimate(const ct_target *target, const ct_product *product, const
 }
 
 static void offer(ct_candidates *list, const ct_target *target, const ct_product *product,
-                  const ct_tile *tile, double step_cost) {
+                  const ct_tile *tile, ct_slice_cost cost) {
     char name[CT_VARIANT_NAME_SIZE] = "";
     ct_append(name, sizeof name, "%dx%dt%dx%dk%d", ct_block_rows(tile), ct_block_columns(tile),
               tile->rows, tile->columns, tile->depth);
     if (tile->buffers)
         ct_append(name, sizeof name, "b%d", tile->buffers);
+    if (tile->layers > 1)
+        ct_append(name, sizeof name, "d%d", tile->layers);
     if (tile->splits > 1)
         ct_append(name, sizeof name, "s%d", tile->splits);
-    ct_offer_tile(list, target, product, tile, estimate(target, product, tile, step_cost), name);
+    ct_offer_tile(list, target, product, tile, estimate(target, product, tile, cost), name);
 }
 
 // The best count if it beats the whole sums of `tile`, and for the tuner all that come near the
 // best.
 static void offer_splits(ct_candidates *list, const ct_target *target, const ct_product *product,
-                         const ct_tile *tile, double step_cost) {
+                         const ct_tile *tile, ct_slice_cost cost) {
     double most_floats = fmin((double)target->max_buffer_size / sizeof(float), CT_MAX_ELEMENTS);
     ct_tile tiles[CT_COUNT(split_counts)];
-    double costs[CT_COUNT(split_counts)], least = estimate(target, product, tile, step_cost);
+    double costs[CT_COUNT(split_counts)], least = estimate(target, product, tile, cost);
     for (int i = 0; i < CT_COUNT(split_counts); i++) {
         tiles[i] = *tile;
         tiles[i].splits = even_splits(count_slices(product, tile), split_counts[i]);
         bool fits = tiles[i].splits > 1 && partial_floats(product, tiles[i].splits) <= most_floats;
-        costs[i] = fits ? estimate(target, product, &tiles[i], step_cost) : INFINITY;
+        costs[i] = fits ? estimate(target, product, &tiles[i], cost) : INFINITY;
         least = fmin(least, costs[i]);
     }
     for (int i = 0; i < CT_COUNT(split_counts); i++)
         if (costs[i] <= least * (target->every_tile ? 1.3 : 1))
-            offer(list, target, product, &tiles[i], step_cost);
+            offer(list, target, product, &tiles[i], cost);
 }
 
 void ct_offer_blocks(ct_candidates *list, const ct_target *target, const ct_product *product,
-                     const ct_tile *tile, double step_cost) {
+                     const ct_tile *tile, ct_slice_cost cost) {
     // The kernels read the start of the input in place of padding.
     if (ct_elements(&product->input.shape) == 0 || ct_block_items(tile) > target->max_group_size ||
         !ct_left_rows_possible(target, product) ||
@@ -102,8 +104,8 @@ void ct_offer_blocks(ct_candidates *list, const ct_target *target, const ct_prod
         return;
     ct_tile whole = *tile;
     whole.splits = 1;
-    offer(list, target, product, &whole, step_cost);
-    offer_splits(list, target, product, &whole, step_cost);
+    offer(list, target, product, &whole, cost);
+    offer_splits(list, target, product, &whole, cost);
 }
 
 // ---- Emitting ----
@@ -149,8 +151,8 @@ ct_step *ct_emit_blocks(ct_schedule *schedule, const ct_source *source, const ct
     step->group_size = ct_block_items(tile);
     step->fixed_group = true;
     step->item_count = count_blocks(product, tile) * splits * step->group_size;
-    step->work = (double)step->item_count * tile->rows * tile->columns *
-                 ((double)product->depth / splits + 8);
+    step->work = (double)count_blocks(product, tile) * ct_block_rows(tile) *
+                 ct_block_columns(tile) * (product->depth + 8.0 * splits);
     if (splits > 1)
         ct_emit_finishing(schedule, product, &partials, splits);
     return schedule->status == CLEAT_OK ? &schedule->steps.items[index] : &schedule->spare_step;

@@ -14,13 +14,19 @@ static inline int ct_block_columns(const ct_tile *tile) {
 }
 
 static inline int ct_block_items(const ct_tile *tile) {
-    return tile->group_rows * tile->group_columns;
+    return tile->group_rows * tile->group_columns * (tile->layers ? tile->layers : 1);
 }
 
+// What a work-item spends on one slice, in multiply-adds.
+typedef struct ct_slice_cost {
+    double instructions;
+    double memory; // Its share of the compute unit's bandwidth.
+} ct_slice_cost;
+
 // Offers the tile if it fits the device, and again with its sums split if that is estimated to
-// be faster. `step_cost` is what a work-item spends on one step of the depth, in multiply-adds.
+// be faster.
 void ct_offer_blocks(ct_candidates *list, const ct_target *target, const ct_product *product,
-                     const ct_tile *tile, double step_cost);
+                     const ct_tile *tile, ct_slice_cost cost);
 
 // Adds the step for a kernel that takes BLOCK_PARAMETERS, and then the one that finishes split
 // sums. The left matrix must be contiguous along the depth. `whole` is as for ct_pass_epilogue. The

@@ -40,11 +40,20 @@ static const ct_tile scalar_tiles[] = {TILE(4, 4, 4, 4, 16, 4), TILE(2, 4, 4, 4,
 // work-groups, and ends with one for few columns. Tiles with one buffer stage so much
 // for each work-item that a second would cut the work-groups that a compute unit holds.
 
+// On a large GPU this shortens a small layer's sums, without the launch that splitting them costs.
+#define LAYERED                                                                                    \
+    { CT_TILE(4, 4, 4, 64, 8, 8), .buffers = 1, .layers = 4 }
+
 // NVIDIA from compute capability 6. ptxas gives 64 sums some 140 registers, so a compute unit would
 // hold one work-group of 256, and stand idle at each barrier. It holds two or three of these.
 static const ct_tile pascal_local_tiles[] = {
-    LOCAL(16, 8, 8, 8, 16, 2), LOCAL(8, 8, 8, 16, 8, 2), LOCAL(4, 4, 16, 16, 16, 2),
-    LOCAL(4, 4, 16, 8, 8, 1),  LOCAL(4, 4, 8, 32, 4, 1), {0},
+    LOCAL(16, 8, 8, 8, 16, 2),
+    LOCAL(8, 8, 8, 16, 8, 2),
+    LOCAL(8, 4, 16, 8, 16, 2),
+    LAYERED,
+    LOCAL(4, 4, 16, 8, 8, 1),
+    LOCAL(4, 4, 8, 32, 4, 1),
+    {0},
 };
 
 // Compute capability 5, and NVIDIA drivers that give none. Change these, and Fermi's, only for
@@ -78,8 +87,13 @@ static const ct_tile intel_sub_group_tiles[] = {
 
 // GCN runs two waves at once up to 128 registers, which 64 sums just allow.
 static const ct_tile amd_local_tiles[] = {
-    LOCAL(8, 8, 8, 16, 16, 2), LOCAL(8, 8, 8, 16, 8, 2), LOCAL(4, 4, 16, 16, 16, 2),
-    LOCAL(4, 4, 16, 8, 8, 1),  LOCAL(4, 4, 8, 32, 4, 1), {0},
+    LOCAL(8, 8, 8, 16, 16, 2),
+    LOCAL(8, 8, 8, 16, 8, 2),
+    LOCAL(4, 4, 16, 16, 16, 2),
+    LAYERED,
+    LOCAL(4, 4, 16, 8, 8, 1),
+    LOCAL(4, 4, 8, 32, 4, 1),
+    {0},
 };
 
 static const ct_tile no_tiles[] = {{0}};
@@ -126,7 +140,7 @@ static const ct_defaults families[CT_FAMILY_COUNT] = {
 
 // What the nvidia family becomes on later cards. Results from them belong here.
 static const ct_defaults pascal = DESKTOP(pascal_local_tiles, 384, 30, 64, .core = {1, 500 * 128});
-static const ct_balance pascal_balance = {35, 25, 1 << 19, 32};
+static const ct_balance pascal_balance = {35, 25, 3 << 18, 32};
 
 // The CPU's are measured. A GPU's follow from the published rates of the family's part with the
 // least bandwidth for its arithmetic, such as a 940M with DDR3.

@@ -4,31 +4,39 @@
 #include "ops/blocks.h"
 
 // No less than the kernel declares. Each block has room for a vector from every work-item, and the
-// left one is skewed.
+// left one is skewed. The layers' sums take their place at the end.
 static uint64_t local_bytes(const ct_tile *tile) {
     int least = 4 * ct_block_items(tile);
     int floats = CT_MAX(tile->depth * ct_block_rows(tile), least) + 8 * tile->depth +
                  CT_MAX(tile->depth * ct_block_columns(tile), least);
-    return (uint64_t)tile->buffers * (uint64_t)floats * sizeof(float);
+    int sums = (tile->layers - 1) * ct_block_rows(tile) * ct_block_columns(tile);
+    return (uint64_t)CT_MAX(tile->buffers * floats, sums) * sizeof(float);
 }
 
-static double step_cost(const ct_tile *tile) {
-    enum { LOCAL_LOAD = 1, GLOBAL_LOAD = 12, BARRIER = 24 }; // The loads are of one float.
-    double staged = (double)(ct_block_rows(tile) + ct_block_columns(tile)) / ct_block_items(tile);
-    return tile->rows * tile->columns + LOCAL_LOAD * (tile->rows + tile->columns) +
-           GLOBAL_LOAD * staged + (double)BARRIER * (3 - tile->buffers) / tile->depth;
+static ct_slice_cost slice_cost(const ct_tile *tile) {
+    enum { BARRIER = 24, FLOAT_STAGED = 3, FLOAT_READ = 9 };
+    double staged =
+        (double)tile->depth * (ct_block_rows(tile) + ct_block_columns(tile)) / ct_block_items(tile);
+    int steps = tile->depth / tile->layers;
+    return (ct_slice_cost){steps * (tile->rows * tile->columns + tile->rows + tile->columns) +
+                               FLOAT_STAGED * staged + BARRIER * (3 - tile->buffers),
+                           FLOAT_READ * staged};
 }
 
 void ct_propose_local_tile(const ct_schedule *schedule, const ct_problem *problem,
                            ct_candidates *list) {
-    const ct_target *target = &schedule->target;
+    enum { MOST_HALF_STEPS = 16 }; // A longer run of halves would round too much.
+    ct_target target = schedule->target;
     ct_product product = ct_product_of(problem);
-    ct_tiles tiles = ct_local_tiles(target);
+    ct_tiles tiles = ct_local_tiles(&target);
     for (ct_tile *tile = tiles.items; tile < tiles.items + tiles.count; tile++) {
-        if (local_bytes(tile) > target->local_memory)
+        tile->layers = CT_MAX(tile->layers, 1);
+        target.half_math =
+            schedule->target.half_math && tile->depth <= MOST_HALF_STEPS * tile->layers;
+        if (local_bytes(tile) > target.local_memory)
             tile->buffers = 1;
-        if (local_bytes(tile) <= target->local_memory)
-            ct_offer_blocks(list, target, &product, tile, step_cost(tile));
+        if (local_bytes(tile) <= target.local_memory)
+            ct_offer_blocks(list, &target, &product, tile, slice_cost(tile));
     }
 }
 
@@ -36,5 +44,6 @@ void ct_emit_local_tile(ct_schedule *schedule, const ct_problem *problem, const 
     ct_product product = ct_prepare_product(schedule, problem, 4);
     ct_make_left_rows(schedule, &product, 4);
     ct_step *step = ct_emit_blocks(schedule, &ct_local_tile_source, &product, tile, true);
+    ct_define(step, "GROUP_K", tile->layers);
     ct_define(step, "BUFFERS", tile->buffers);
 }

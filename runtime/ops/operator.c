@@ -74,6 +74,7 @@ double ct_tile_distance(const ct_tile *a, const ct_tile *b) {
     distance += doublings_between(a->group_columns, b->group_columns);
     distance += doublings_between(a->half_math, b->half_math);
     distance += doublings_between(a->buffers, b->buffers);
+    distance += doublings_between(a->layers, b->layers);
     distance += doublings_between(a->splits, b->splits);
     return distance;
 }

@@ -25,11 +25,10 @@ static bool spills(const ct_target *target, const ct_product *product, const ct_
     return tile->rows * tile->columns > 32 && product->window && !reads_blocks(target, product);
 }
 
-static double step_cost(const ct_tile *tile) {
-    enum { GLOBAL_LOAD = 3, TURN = 32 }; // The load is of one float.
-    return tile->rows * tile->columns +
-           GLOBAL_LOAD * ((double)tile->rows / tile->group_columns + tile->columns) +
-           (double)TURN / tile->depth;
+static ct_slice_cost slice_cost(const ct_tile *tile) {
+    enum { TURN = 32, FLOAT_READ = 3 };
+    double floats = tile->depth * ((double)tile->rows / tile->group_columns + tile->columns);
+    return (ct_slice_cost){tile->depth * tile->rows * tile->columns + TURN, FLOAT_READ * floats};
 }
 
 void ct_propose_sub_group(const ct_schedule *schedule, const ct_problem *problem,
@@ -43,7 +42,7 @@ void ct_propose_sub_group(const ct_schedule *schedule, const ct_problem *problem
     ct_tiles tiles = ct_sub_group_tiles(&target);
     for (ct_tile *tile = tiles.items; tile < tiles.items + tiles.count; tile++)
         if (fit_to_device(&target, tile) && (target.every_tile || !spills(&target, &product, tile)))
-            ct_offer_blocks(list, &target, &product, tile, step_cost(tile));
+            ct_offer_blocks(list, &target, &product, tile, slice_cost(tile));
 }
 
 void ct_emit_sub_group(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {

@@ -13,6 +13,7 @@ typedef struct ct_tile {
     int group_columns; // Work-items along the columns.
     bool half_math;    // It multiplies halves as halves.
     int buffers;       // Copies of what is staged in local memory.
+    int layers;        // Work-items of one group that share each sum of a block.
     int splits;        // Work-groups that share each sum.
 } ct_tile;
 
@@ -76,7 +77,7 @@ typedef struct ct_target {
 ct_target ct_target_of(const cleat_context *context);
 
 typedef struct ct_tiles {
-    ct_tile items[192];
+    ct_tile items[256];
     int count;
 } ct_tiles;
 // A CPU's registers of that many floats.

@@ -51,16 +51,17 @@ ct_tiles ct_register_tiles(const ct_target *target) {
     return tiles;
 }
 
-// A work-item stages at most 16 floats of each operand. The longest slice is for the smallest tile,
-// which serves the layers that wait on latency.
+// A work-item stages at most 16 floats of each operand, and only small tiles have layers.
 static void add_local_tiles(ct_tiles *tiles, int rows, int columns, const int group[2]) {
-    enum { MOST_STAGED = 16 };
-    for (int slice = 8; slice <= (rows * columns == 16 ? 32 : 16); slice *= 2) {
-        if (slice * rows > MOST_STAGED * group[1] || slice * columns > MOST_STAGED * group[0])
+    enum { MOST_STAGED = 16, MOST_ITEMS = 256 };
+    int most_layers = rows * columns <= 32 ? MOST_ITEMS / (group[0] * group[1]) : 1;
+    for (int steps = 8; steps <= 16; steps *= 2) {
+        if (steps * rows > MOST_STAGED * group[1] || steps * columns > MOST_STAGED * group[0])
             return;
-        for (int buffers = 1; buffers <= 2; buffers++)
-            add(tiles, (ct_tile){CT_TILE(rows, columns, 4, slice, group[0], group[1]),
-                                 .buffers = buffers});
+        for (int layers = 1; layers <= most_layers; layers *= 2)
+            for (int buffers = 1; buffers <= 2; buffers++)
+                add(tiles, (ct_tile){CT_TILE(rows, columns, 4, steps * layers, group[0], group[1]),
+                                     .buffers = buffers, .layers = layers});
     }
 }
 

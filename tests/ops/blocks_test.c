@@ -151,11 +151,12 @@ Test(blocks, sums_are_split_only_where_the_device_would_idle) {
     cr_expect_eq(chosen_splits(132, 49, 256, 32), 1, "a short sum is not worth a second launch");
 }
 
-Test(blocks, the_tuners_tiles_are_right) {
-    static const char *const names[] = {"local_tile/16x64t4x4k16b2", "local_tile/32x64t4x4k32b1"};
+Test(small, the_tuners_tiles_are_right) {
+    static const char *const names[] = {"local_tile/16x64t4x4k16b2", "local_tile/32x32t4x4k64b1d4",
+                                        "local_tile/64x32t8x4k16b1d2"};
     compile_programs_once();
     for (int i = 0; i < CT_COUNT(names); i++) {
-        network *net = network_draw("wide", generate_wide, i, (network_options){0});
+        network *net = network_draw("deep", generate_deep, 1 - i % 2, (network_options){0});
         cleat_context *context = network_context_create(net, "nvidia");
         check_candidate(net, context, names[i]);
         watched_context_destroy(context);
