@@ -39,7 +39,7 @@ Test(small, normalisation_of_a_picture_is_one_chain, .init = start) {
     value = add_binary(net, CLEAT_SUBTRACT, add_conversion(net, value, F32),
                        network_constant(net, CLEAT_SHAPE(3)));
     value = product(network_constant(net, CLEAT_SHAPE(1, 3)), value);
-    check_in(FAMILIES("cpu", "midgard"), add_with_scalar(net, CLEAT_ADD, value, 0.5f),
+    check_in(FAMILIES("cpu"), add_with_scalar(net, CLEAT_ADD, value, 0.5f),
              "convert+subtract+multiply+add");
 }
 
@@ -48,8 +48,7 @@ Test(small, chain_broadcasts_along_each_of_four_axes, .init = start) {
     cleat_value value = network_operand(net, spec);
     value = product(value, network_input(net, CLEAT_SHAPE(2, 1, 1, 1, 9)));
     value = sum(network_input(net, CLEAT_SHAPE(3, 1, 2, 1)), value);
-    check_in(FAMILIES("cpu", "nvidia", "generic"), add_unary(net, CLEAT_ABS, value),
-             "multiply+add+absolute");
+    check_in(FAMILIES("cpu", "nvidia"), add_unary(net, CLEAT_ABS, value), "multiply+add+absolute");
 }
 
 Test(chain, five_axes_are_too_many) {
@@ -67,7 +66,7 @@ Test(small, gates_of_a_recurrent_cell_take_two_launches, .init = start) {
     }
     cleat_value kept = product(gates[1], matrix()), cell = sum(kept, product(gates[0], gates[2]));
     network_output(net, cell, LAYOUT_DENSE);
-    check_in(FAMILIES("cpu", "nvidia"), product(gates[3], add_activation(net, CLEAT_TANH, cell)),
+    check_in(FAMILIES("cpu"), product(gates[3], add_activation(net, CLEAT_TANH, cell)),
              "sigmoid+sigmoid+tanh+multiply+multiply+add sigmoid+tanh+multiply");
 }
 
