@@ -35,7 +35,7 @@
 #define TILE_VECTORS (TILE_M * TILE_N / 4)
 // In float vectors, as the layers' sums take the buffers' place at the end.
 #define SPACE                                                                                      \
-    LARGER(BUFFERS *BUFFER_VECTORS * sizeof(factor) / sizeof(float), (TEAM - LAYER) * TILE_VECTORS)
+    LARGER(sizeof(factor) * BUFFERS * BUFFER_VECTORS / sizeof(float), (TEAM - LAYER) * TILE_VECTORS)
 
 typedef struct reader {
     cursor left;

@@ -22,7 +22,7 @@ HELPER floatv add_products(const product *p, left_pointer a, right_pointer b, in
     int whole = p->depth / VEC * VEC;
 #if !CPU
     // Unrolled, its loads would not fit Fermi's registers.
-#pragma unroll 1
+#pragma nounroll
 #endif
     for (int k = lane_index() * VEC; k < whole; k += LANES * VEC) {
         floatv left = LOAD_VECTOR(input, a + k);
@@ -34,6 +34,7 @@ HELPER floatv add_products(const product *p, left_pointer a, right_pointer b, in
 #pragma unroll
     for (int j = 0; j < VEC; j++)
         totals[j] = combine_vector(sums[j], SUM);
+#pragma nounroll
     for (int k = whole + lane_index(); k < p->depth; k += LANES)
 #pragma unroll
         for (int j = 0; j < VEC; j++)

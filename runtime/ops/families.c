@@ -37,7 +37,7 @@ static const ct_tile midgard_tiles[] = {
 static const ct_tile scalar_tiles[] = {TILE(4, 4, 4, 4, 16, 4), TILE(2, 4, 4, 4, 16, 4), {0}};
 
 // Each list of local tiles goes from the largest down to those that give a small layer enough
-// work-groups, and ends with one for few columns. Tiles with one buffer stage so much
+// work-groups, and may end with one for few columns. Tiles with one buffer stage so much
 // for each work-item that a second would cut the work-groups that a compute unit holds.
 
 // On a large GPU this shortens a small layer's sums, without the launch that splitting them costs.
@@ -64,11 +64,10 @@ static const ct_tile maxwell_local_tiles[] = {
 };
 
 // A Fermi thread has 63 registers. Held to that, ptxas spills 32 sums inside the main loop, and
-// spills tiles in which a work-item stages more than 4 floats of the left block.
+// spills tiles in which a work-item stages more of the left block than these do.
 static const ct_tile fermi_local_tiles[] = {
     LOCAL(4, 4, 16, 16, 16, 2),
     LOCAL(4, 4, 8, 8, 8, 2),
-    LOCAL(4, 4, 4, 32, 4, 1),
     {0},
 };
 
@@ -77,7 +76,7 @@ static const ct_tile intel_local_tiles[] = {
     LOCAL(8, 4, 8, 16, 16, 2),
     LOCAL(4, 4, 16, 16, 16, 2),
     LOCAL(4, 4, 8, 8, 8, 2),
-    LOCAL(4, 4, 4, 32, 4, 1),
+    LOCAL(4, 4, 8, 32, 4, 1),
     {0},
 };
 

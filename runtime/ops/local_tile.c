@@ -23,6 +23,12 @@ static ct_slice_cost slice_cost(const ct_tile *tile) {
                            FLOAT_READ * staged};
 }
 
+// 128 sums leave NVIDIA no registers for decoding.
+static bool spills(const ct_product *product, const ct_tile *tile) {
+    return tile->rows * tile->columns > 64 &&
+           (ct_is_quantised(product->input.type) || ct_is_quantised(product->weights.view.type));
+}
+
 void ct_propose_local_tile(const ct_schedule *schedule, const ct_problem *problem,
                            ct_candidates *list) {
     enum { MOST_HALF_STEPS = 16 }; // A longer run of halves would round too much.
@@ -35,7 +41,8 @@ void ct_propose_local_tile(const ct_schedule *schedule, const ct_problem *proble
             schedule->target.half_math && tile->depth <= MOST_HALF_STEPS * tile->layers;
         if (local_bytes(tile) > target.local_memory)
             tile->buffers = 1;
-        if (local_bytes(tile) <= target.local_memory)
+        if (local_bytes(tile) <= target.local_memory &&
+            (target.every_tile || !spills(&product, tile)))
             ct_offer_blocks(list, &target, &product, tile, slice_cost(tile));
     }
 }

@@ -20,9 +20,10 @@ static bool reads_blocks(const ct_target *target, const ct_product *product) {
     return target->sub_groups.sizes && product->weights.view.type.dtype == CLEAT_FLOAT32;
 }
 
-// Other loads take more registers, and beside a window's those do not fit with 64 sums.
+// Other loads take more registers, and with 64 sums leave none for a window or for decoding bytes.
 static bool spills(const ct_target *target, const ct_product *product, const ct_tile *tile) {
-    return tile->rows * tile->columns > 32 && product->window && !reads_blocks(target, product);
+    return tile->rows * tile->columns > 32 && !reads_blocks(target, product) &&
+           (product->window || ct_is_quantised(product->weights.view.type));
 }
 
 static ct_slice_cost slice_cost(const ct_tile *tile) {
