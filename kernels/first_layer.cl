@@ -94,7 +94,8 @@ kernel void first_layer_kernel(GRID_PARAMETERS, FLAT_SOURCE(input), FLAT_SOURCE(
         pixel at;
         find_line(&at, &w, line);
         FOR_CELLS (place, y) {
-            at.x = place * TILE_W;
+            // The last tile steps back to end with the line, which leaves fewer places to check.
+            at.x = max(min(place * TILE_W, w.output_width - TILE_W), 0);
             int left = at.x * STRIDE_X - w.pad_left;
             FOR_CELLS (cell, x) {
                 uint column = cell * TILE_N;

@@ -93,7 +93,7 @@ void ct_propose_first_layer(const ct_schedule *schedule, const ct_problem *probl
 static void define_clear_places(ct_step *step, const ct_product *product, const ct_tile *tile) {
     const ct_window *window = product->window;
     int places = (int)span(window, tile->rows), before = window->pad_before[1];
-    int last = (output_width(product) - 1) / tile->rows * tile->rows * window->stride[1] - before;
+    int last = CT_MAX(output_width(product) - tile->rows, 0) * window->stride[1] - before;
     int end = product->input.shape.dims[CT_WIDTH] - last;
     ct_define(step, "CLEAR_START", CT_MIN(before, places));
     ct_define(step, "CLEAR_END", CT_MIN(CT_MAX(end, 0), places));

@@ -21,17 +21,29 @@ def env(build_dir):
     return fake_driver(build_dir, [{"devices": [EMBEDDED]}], CLEAT_FAMILY="adreno")
 
 
-def test_quantised_kernels_fit_256_bytes_of_arguments(run, model, env, tmp_path):
+@pytest.mark.parametrize(
+    ("channels", "extensions", "variant"),
+    [
+        (4, "", "first_layer"),
+        (8, "", "register_tile"),
+        (8, "cl_arm_integer_dot_product_int8", "dot_tile"),
+    ],
+)
+def test_quantised_kernels_fit_256_bytes_of_arguments(
+    run, model, build_dir, tmp_path, channels, extensions, variant
+):
+    device = EMBEDDED | {"CL_DEVICE_EXTENSIONS": extensions}
+    env = fake_driver(build_dir, [{"devices": [device]}], CLEAT_FAMILY="adreno")
     bytes_in = quantised(np.int8, 0.05, 3)
-    x = model.integers((1, 6, 6, 4), bytes_in)
+    x = model.integers((1, 6, 6, channels), bytes_in)
     model.emit("PAD", [x, model.ints([[0, 0], [1, 2], [2, 1], [0, 0]])], gives=bytes_in)
     scales = np.linspace(0.001, 0.002, 8)
-    weights = model.integer_weights((8, 3, 3, 4), quantised(np.int8, scales), low=-127)
+    weights = model.integer_weights((8, 3, 3, channels), quantised(np.int8, scales), low=-127)
     bias = model.integer_weights(8, quantised(np.int32, 0.05 * scales), low=-500, high=500)
     model.conv([x, weights, bias], gives=quantised(np.int8, 0.05, -5))
     model.infer_shapes()
     result = cleat_run(run, tmp_path, model.serialise(), model.arrays, "--profile", env=env)
-    assert json.loads(result.stdout)["layers"][-1]["variant"].startswith("register_tile")
+    assert json.loads(result.stdout)["layers"][-1]["variant"].startswith(variant)
     for index, expected in enumerate(litert_outputs(model.serialise(), model.arrays)):
         assert np.ptp(expected.astype(int)) > 50
         np.testing.assert_allclose(np.load(tmp_path / f"outputs/{index}.npy"), expected, atol=1)
