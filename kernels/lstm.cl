@@ -2,7 +2,9 @@
 // Each member of the batch has `lanes` work-items, which take vectors of its cells in turn. A step
 // has up to four phases, each of which may read all that the one before wrote. So either a member's
 // work-items are one work-group, and run many steps, or a launch ends wherever they must meet.
-//   MEETING  1 if a member's work-items are a work-group of more than one
+//   NORMALISES  1 if the layer may be NORMALISED, which takes many registers
+//   TIGHT       1 where a work-item has no more than 64 registers
+//   MEETING     1 if a member's work-items are a work-group of more than one
 #include "lstm_settings.h"
 #include "tensor.h"
 #if EXACT
@@ -18,7 +20,7 @@
 #define REVEAL 8
 #define PROJECT 16
 #define COUPLED 32
-#define NORMALISED 64
+#define NORMALISED (NORMALISES ? 64 : 0)
 #define PROJECTED 128
 
 // The kinds of vector, each of which has one for each gate.
@@ -75,6 +77,9 @@ HELPER void multiply(const layer *l) {
     row_grid grid = find_grid(l->settings, l->old_output, l->depth, l->settings->output_zero);
     FOR_OWN(cell, l->cells) {
         numberv input = 0, forget = 0, news = 0, output = 0;
+#if TIGHT
+#pragma unroll 1
+#endif
         for (int k = 0; k < l->depth; k++) {
             const global ELEMENT(recurrent) *row = l->recurrent + (k * l->recurrent_stride + cell);
             numberv before = operand(l->old_output[k], grid);
@@ -83,6 +88,7 @@ HELPER void multiply(const layer *l) {
             news += before * TAKE(recurrent, row + 2 * l->cells);
             output += before * TAKE(recurrent, row + 3 * l->cells);
         }
+#pragma unroll 1
         for (int gate = 0; gate < GATES; gate++) {
             sum_gate(l, off_grid(input, grid), gate, cell);
             input = forget, forget = news, news = output;
@@ -107,6 +113,7 @@ HELPER numberv gate_input(const layer *l, row_moments moments, int gate, int cel
 
 HELPER void update(const layer *l) {
     row_moments moments[OUTPUT_GATE];
+#pragma unroll
     for (int gate = 0; gate < OUTPUT_GATE; gate++)
         moments[gate] = moments_of(l, gate);
     FOR_OWN(cell, l->cells) {
@@ -139,6 +146,9 @@ HELPER void project(const layer *l) {
     row_grid grid = find_grid(l->settings, l->hidden, l->cells, l->settings->hidden_zero);
     FOR_OWN(column, l->outputs) {
         numberv sum = 0;
+#if TIGHT
+#pragma unroll 1
+#endif
         for (int k = 0; k < l->cells; k++)
             sum += operand(l->hidden[k], grid) *
                    TAKE(projection, l->projection + (k * l->projection_stride + column));
@@ -157,6 +167,9 @@ HELPER void start(const layer *l, const global ELEMENT(output) * output,
     NOTE(TAKE(memory, memory + cell), l->old_memory + cell);
 }
 
+// As DATA, but computed anew in each phase.
+#define PLACE(name) (name##_buffer + (name##_offset + nought))
+
 // `sizes` holds the batch, the cells, the outputs and the recurrent matrix's depth, then the rows
 // of the sequence from one member to the next and from one step to the next, and all its rows.
 // `task` holds the first step and the end, the bits above, and the lanes.
@@ -166,31 +179,33 @@ kernel void lstm_kernel(SOURCE(products), SOURCE(output), SOURCE(memory), SOURCE
     int member = (int)get_global_id(0) / task.w, lane = (int)get_global_id(0) - member * task.w;
     if (!MEETING && member >= sizes.s0)
         return;
-    layer l;
-    l.settings = (const global lstm_settings *)DATA(settings);
-    l.cells = sizes.s1, l.outputs = sizes.s2, l.depth = sizes.s3;
-    l.lane = lane, l.lanes = task.w, l.bits = task.z;
-    l.recurrent = DATA(recurrent), l.recurrent_stride = STRIDE(recurrent);
-    l.projection = DATA(projection), l.projection_stride = STRIDE(projection);
-    l.vectors = DATA(vectors) + member * STRIDE(vectors), l.offsets = DATA(offsets);
-    l.activation = activation;
-    l.last_memory = DATA(result) + (sizes.s6 * l.outputs + member * l.cells);
-    l.gates = DATA(work) + member * STRIDE(work);
-    l.hidden = l.gates + (GATES + 1) * l.cells;
-    global number *states = l.hidden + l.cells; // Two, which steps write in turn.
 
     // PoCL's compiler aborts if each phase has a barrier of its own.
     int phase = START, time = task.x;
     do {
+        // A 0 that compilers cannot see. They would hold every phase's addresses in registers.
+        int nought = TIGHT ? (time + phase) >> 30 : 0;
+        layer l;
+        l.settings = (const global lstm_settings *)PLACE(settings);
+        l.cells = sizes.s1 + nought, l.outputs = sizes.s2 + nought, l.depth = sizes.s3;
+        l.lane = lane, l.lanes = task.w, l.bits = task.z;
+        l.recurrent = PLACE(recurrent), l.recurrent_stride = STRIDE(recurrent);
+        l.projection = PLACE(projection), l.projection_stride = STRIDE(projection);
+        l.vectors = PLACE(vectors) + member * STRIDE(vectors), l.offsets = PLACE(offsets);
+        l.activation = activation;
+        l.last_memory = PLACE(result) + (sizes.s6 * l.outputs + member * l.cells);
+        l.gates = PLACE(work) + member * STRIDE(work);
+        l.hidden = l.gates + (GATES + 1) * l.cells;
+        global number *states = l.hidden + l.cells; // Two, which steps write in turn.
         int row = member * sizes.s4 + time * sizes.s5;
-        l.products = DATA(products) + row * STRIDE(products);
-        l.result = DATA(result) + row * l.outputs;
+        l.products = PLACE(products) + row * STRIDE(products);
+        l.result = PLACE(result) + row * l.outputs;
         l.old_memory = states + (time & 1) * (l.cells + l.outputs);
         l.memory = states + (~time & 1) * (l.cells + l.outputs);
         l.old_output = l.old_memory + l.cells, l.output = l.memory + l.cells;
         if (l.bits & phase & START)
-            start(&l, DATA(output) + member * STRIDE(output),
-                  DATA(memory) + member * STRIDE(memory));
+            start(&l, PLACE(output) + member * STRIDE(output),
+                  PLACE(memory) + member * STRIDE(memory));
         else if (l.bits & phase & MULTIPLY)
             multiply(&l);
         else if (l.bits & phase & UPDATE)

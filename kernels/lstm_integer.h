@@ -42,6 +42,9 @@ typedef int4 row_moments;
 HELPER row_moments find_moments(const global int *row, int count, int variance_floor) {
     int sum = 0;
     uint low = 0, high = 0;
+#if TIGHT
+#pragma unroll 1
+#endif
     for (int i = 0; i < count; i++) {
         uint square = row[i] * row[i];
         sum += row[i];
