@@ -21,14 +21,14 @@ typedef struct dot_case {
 
 // Each instruction meets both signs of weights, and each tile a convolution.
 static const dot_case cases[] = {
+    {A_CPU, "dot_tile/6x16v8", QI8, CHANNELS_I8, QI8, 3, 2, 24, 19},
+    {A_CPU, "dot_tile/8x16v16", QU8, QU8, F32, 0, 2, 264, 21},
     {ARM_ACCUMULATE, "dot_tile/4x4v4", QI8, CHANNELS_I8, QI8, 3, 1, 32, 20},
     {ARM_ACCUMULATE, "dot_tile/8x8v4", QU8, QU8, QU8, 3, 2, 20, 37},
     {ARM, "dot_tile/2x4v4", QU8, QI8, QU8, 1, 1, 24, 19},
     {ARM, "dot_tile/4x4v4", QI8, QU8, F32, 0, 3, 48, 18},
     {KHRONOS, "dot_tile/4x8v4", QI8, CHANNELS_I8, QI8, 2, 1, 12, 8},
     {KHRONOS, "dot_tile/2x4v4", QU8, QU8, QU8, 0, 1, 8, 5},
-    {A_CPU, "dot_tile/6x16v8", QI8, CHANNELS_I8, QI8, 3, 2, 24, 19},
-    {A_CPU, "dot_tile/8x16v16", QU8, QU8, F32, 0, 2, 264, 21},
 };
 
 static void generate_product(network *net, int index) {
@@ -47,8 +47,10 @@ static void generate_product(network *net, int index) {
                          OPERANDS(image));
     cleat_value filter = case_weights(net, CLEAT_SHAPE(filters, side, side, c->channels),
                                       side * side * c->channels, 0, OPERAND_CONSTANT);
+    // Only a constant bias leads to the integer epilogue.
+    operand_spec bias = {CLEAT_SHAPE(filters), OPERAND_CONSTANT, .role = ROLE_BIAS};
     case_end(net, &conv2d_operator, &CLEAT_CONV2D(.padding = CLEAT_PAD_SAME, .groups = c->groups),
-             OPERANDS(image, filter, case_bias(net, filters)));
+             OPERANDS(image, filter, network_operand(net, bias)));
 }
 
 static network *draw_case(int index) {
