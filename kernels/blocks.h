@@ -19,21 +19,28 @@
 
 typedef struct block {
     int batch, first_row, panel, first_slice, slices;
+    int part; // Counts the splits through the whole batch.
+    // Set by DECLARE_RESULTS.
     bool split;
-    global float *partials; // This split's own matrix.
+    global float *partials;
     int partials_stride;
 } block;
 
 // Without the local id, a compiler can see that the whole work-group has the same block.
 #define DECLARE_BLOCK(name, group_size)                                                            \
     block name;                                                                                    \
-    find_block(&name, (get_global_id(0) - get_local_id(0)) / (group_size), product_sizes.x,        \
-               blocks, splits, DATA(partials), STRIDE(partials))
+    find_block(&name, (get_global_id(0) - get_local_id(0)) / (group_size), blocks, splits)
+
+// This comes after the sums, so that it takes none of their registers.
+#define DECLARE_RESULTS(name, b)                                                                   \
+    DECLARE_EPILOGUE(name);                                                                        \
+    b.split = splits > 1;                                                                          \
+    b.partials = DATA(partials) + b.part * product_sizes.x * STRIDE(partials);                     \
+    b.partials_stride = STRIDE(partials)
 
 // Neighbouring work-groups take two blocks of rows from each panel in turn, so that those that run
 // together find both operands in the cache, even on a device that holds only a few.
-HELPER void find_block(block *b, uint group, int rows, int4 blocks, int splits,
-                       global float *partials, int stride) {
+HELPER void find_block(block *b, uint group, int4 blocks, int splits) {
     uint count = blocks.x * blocks.y, part = group / count, index = group - part * count;
     uint band = index / (2 * blocks.x), rest = index - band * (2 * blocks.x);
     uint paired = 2 * band + 1 < (uint)blocks.y;
@@ -42,9 +49,7 @@ HELPER void find_block(block *b, uint group, int rows, int4 blocks, int splits,
     b->batch = part / splits;
     b->first_slice = (part - b->batch * splits) * blocks.w;
     b->slices = min(blocks.w, blocks.z - b->first_slice);
-    b->split = splits > 1;
-    b->partials = partials + part * rows * stride;
-    b->partials_stride = stride;
+    b->part = part;
 }
 
 HELPER int first_weight(const block *b, const product *p, int4 blocks) {

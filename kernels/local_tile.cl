@@ -180,7 +180,7 @@ kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void local_tile_kernel(
         return;
     check_sums(sums, TILE_VECTORS, faults);
 
-    DECLARE_EPILOGUE(e);
+    DECLARE_RESULTS(e, b);
 #pragma unroll
     for (int n = 0; n < TILE_VECTORS / 4; n++) {
         int row = b.first_row + (place.y + n % (TILE_M / 4) * GROUP_M) * 4;

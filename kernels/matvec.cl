@@ -8,12 +8,23 @@
 #include "product.h"
 
 #if DOTS
+// A GPU has arithmetic to spare here, but Fermi has no registers for vectors of sums.
+#if CPU
+typedef floatv running_sum;
+#define FOLD(products) (products)
+#define TOTAL(sum) combine_vector(sum, SUM)
+#else
+typedef float running_sum;
+#define FOLD(products) combine_vector(products, SUM)
+#define TOTAL(sum) (sum)
+#endif
+
 // One dot product for each lane of the result. Columns past the end repeat the last.
 HELPER floatv add_products(const product *p, left_pointer a, right_pointer b, int stride,
                            int column) {
     USE_FACTORS(p);
     right_pointer columns[VEC];
-    floatv sums[VEC];
+    running_sum sums[VEC];
 #pragma unroll
     for (int j = 0; j < VEC; j++) {
         columns[j] = b + min(column + j, p->columns - 1) * stride;
@@ -28,12 +39,12 @@ HELPER floatv add_products(const product *p, left_pointer a, right_pointer b, in
         floatv left = LOAD_VECTOR(input, a + k);
 #pragma unroll
         for (int j = 0; j < VEC; j++)
-            sums[j] += left * LOAD_VECTOR(weights, columns[j] + k);
+            sums[j] += FOLD(left * LOAD_VECTOR(weights, columns[j] + k));
     }
     float totals[VEC];
 #pragma unroll
     for (int j = 0; j < VEC; j++)
-        totals[j] = combine_vector(sums[j], SUM);
+        totals[j] = TOTAL(sums[j]);
 #pragma nounroll
     for (int k = whole + lane_index(); k < p->depth; k += LANES)
 #pragma unroll

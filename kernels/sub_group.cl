@@ -97,7 +97,7 @@ sub_group_kernel(BLOCK_PARAMETERS) {
     for (int slice = 0; slice < b.slices; slice++, weights += SLICE * BLOCK_N)
         add_slice(sums, &at, &p, weights, lane);
 
-    DECLARE_EPILOGUE(e);
+    DECLARE_RESULTS(e, b);
 #pragma unroll
     for (int i = 0; i < TILE_M; i += EPILOGUE_ROWS)
         store_rows(sums + i, &p, &e, &b, first_row + i, lane);
