@@ -92,10 +92,16 @@ typedef factorv ready_piece;
 #else
 #define PIECE 1
 #define RUN (SLICE < 8 || 2 * TEAM_ROWS > TEAM ? 4 : 8)
-typedef FETCHED(input) piece;
 typedef factor ready_piece;
+#if BY_TYPE(IS_HALF_, input) && !HALF_MATH
+typedef ushort piece;
+#define HOLD_PIECE(from) (*(from))
+#define USE_PIECE(held) USE(input, (ushort4)(held)).x
+#else
+typedef FETCHED(input) piece;
 #define HOLD_PIECE FETCH(one, input)
 #define USE_PIECE(held) READY_ONE(input, held)
+#endif
 #endif
 #define ROW_PIECES (RUN / PIECE)
 // A work-item fetches the same steps of LEFT_LOADS rows, which lie PASS_ROWS apart.

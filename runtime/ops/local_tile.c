@@ -50,7 +50,11 @@ void ct_propose_local_tile(const ct_schedule *schedule, const ct_problem *proble
 void ct_emit_local_tile(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
     ct_product product = ct_prepare_product(schedule, problem, 4);
     ct_make_left_rows(schedule, &product, 4);
-    ct_step *step = ct_emit_blocks(schedule, &ct_local_tile_source, &product, tile, true);
+    // Scalar loads take registers for their addresses, so an unaligned input has short slices.
+    ct_tile fitted = *tile;
+    if (!ct_left_is_aligned(&product))
+        fitted.depth = CT_MIN(tile->depth, 8 * tile->layers);
+    ct_step *step = ct_emit_blocks(schedule, &ct_local_tile_source, &product, &fitted, true);
     ct_define(step, "GROUP_K", tile->layers);
     ct_define(step, "BUFFERS", tile->buffers);
 }
