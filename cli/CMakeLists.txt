@@ -8,7 +8,12 @@ add_executable(
   info.c
   run.c
   tune.c
+  canvas.c
+  destination.c
+  draw.c
   exif.c
+  font.c
+  frame_plan.c
   input_set.c
   inputs.c
   jpeg.c
@@ -16,11 +21,20 @@ add_executable(
   model_report.c
   npy.c
   outputs.c
+  paths.c
   picture.c
+  picture_list.c
   profile.c
   resample.c
+  results.c
+  run_files.c
+  run_folder.c
+  run_frames.c
+  segments.c
   self_test.c
+  session.c
   stb_image.c
+  stb_image_write.c
   text_file.c)
 target_include_directories(cleat_cli SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(cleat_cli PRIVATE cleat_tool_common)

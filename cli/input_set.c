@@ -80,6 +80,13 @@ tool_status input_set_create_graph(const cleat_model *model, const input_set *in
     return status;
 }
 
+bool input_set_fits(const input_set *inputs, const cleat_plan *plan) {
+    for (int i = 0; i < inputs->count; i++)
+        if (!same_shape(&inputs->items[i].array.shape, &cleat_plan_input(plan, i)->shape))
+            return false;
+    return true;
+}
+
 void input_set_free(input_set *inputs) {
     for (int i = 0; i < inputs->count; i++)
         input_free(&inputs->items[i]);

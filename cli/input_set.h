@@ -19,6 +19,7 @@ tool_status input_set_read(const cleat_model *model, const tool_list *paths,
 // An empty set gives the model's own shapes.
 tool_status input_set_create_graph(const cleat_model *model, const input_set *inputs,
                                    cleat_graph **graph);
+bool input_set_fits(const input_set *inputs, const cleat_plan *plan);
 void input_set_free(input_set *inputs);
 
 #endif

@@ -60,19 +60,29 @@ tool_status input_check_takes_picture(const cleat_model *model, int index, const
                      tool_shape_text(&wanted->shape).text);
 }
 
+// A side that the model leaves open, and gives no usual size, is the picture's own.
+static bool side_is_free(const cleat_model *model, int index, int side) {
+    const cleat_shape *shape = &cleat_model_input(model, index)->shape;
+    int axis = shape->rank - 3 + side;
+    return shape->rank >= 3 && cleat_model_input_signature(model, index)->dims[axis] < 0 &&
+           shape->dims[axis] == 1;
+}
+
+bool input_is_sized_by_picture(const cleat_model *model, int index) {
+    return side_is_free(model, index, 0) || side_is_free(model, index, 1);
+}
+
 resample_target input_fit_picture(const cleat_model *model, int index, int width, int height,
                                   const picture_options *options, cleat_tensor_desc *tensor) {
-    const cleat_shape *signature = cleat_model_input_signature(model, index);
     const cleat_input_range *range =
         options->range.source ? &options->range : cleat_model_input_range(model, index);
     *tensor = *cleat_model_input(model, index);
     int rank = tensor->shape.rank;
     if (rank == 4)
         tensor->shape.dims[0] = 1;
-    // A side that the model leaves open, and gives no usual size, is the picture's own.
     int *size = tensor->shape.dims + rank - 3;
     for (int side = 0; side < 2; side++)
-        if (signature->dims[rank - 3 + side] < 0 && size[side] == 1)
+        if (side_is_free(model, index, side))
             size[side] = side == 0 ? height : width;
     return (resample_target){.height = size[0],
                              .width = size[1],

@@ -25,6 +25,8 @@ tool_status input_parse_range(const char *text, cleat_input_range *range);
 
 // Fails unless a picture can fill that input. `source` names the picture.
 tool_status input_check_takes_picture(const cleat_model *model, int index, const char *source);
+// Whether the input has a height or width that a picture would set.
+bool input_is_sized_by_picture(const cleat_model *model, int index);
 // What a picture of that size becomes for such an input: its tensor, and how it is resampled.
 resample_target input_fit_picture(const cleat_model *model, int index, int width, int height,
                                   const picture_options *options, cleat_tensor_desc *tensor);

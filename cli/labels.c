@@ -67,7 +67,7 @@ void labels_free(label_list *labels) {
     *labels = (label_list){0};
 }
 
-static bool is_background(const char *name) {
+bool labels_is_background(const char *name) {
     static const char *const spellings[] = {"background",   "Background", "__background__",
                                             "_background_", "dummy",      "???"};
     for (int i = 0; i < TOOL_COUNT(spellings); i++)
@@ -98,7 +98,7 @@ void labels_match(label_list *labels, int class_count) {
         return;
     const char *warning = "";
     const char *outcome = NULL;
-    bool has_background = is_background(labels->names[0]);
+    bool has_background = labels_is_background(labels->names[0]);
     if (has_background && labels->count == class_count + 1) {
         labels->first_class = -1;
         outcome = "the first label, for the background, is left out";

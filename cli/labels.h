@@ -19,6 +19,9 @@ void labels_free(label_list *labels);
 // Lines the labels up with the classes, and says so on stderr when their numbers differ.
 void labels_match(label_list *labels, int class_count);
 
+// Whether it is one of the usual names for the class of everything else.
+bool labels_is_background(const char *name);
+
 // NULL for a class that has none.
 const char *labels_name(const label_list *labels, int class_index);
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHANNELS = 3, MAX_MEGAPIXELS = 128, MAX_FILE_SIZE = 1 << 30 };
+enum { CHANNELS = 3, MAX_FILE_SIZE = 1 << 30 };
 
 typedef struct picture_format {
     const char *name;
@@ -100,10 +100,10 @@ tool_status picture_read(file_reader *file, picture *image) {
     if (!stbi_info_from_memory(bytes, size, &width, &height, &stored_channels))
         return fail_decoding(file, "its header is damaged or of a rare kind");
     // A BMP file that starts with the top row has a negative height.
-    if (llabs((long long)width * height) > MAX_MEGAPIXELS * 1000000LL)
+    if (llabs((long long)width * height) > PICTURE_MAX_MEGAPIXELS * 1000000LL)
         return tool_fail(TOOL_BAD_INPUT,
                          "%s is %d x %lld pixels, and the limit is %d megapixels: scale it down",
-                         file->path, width, llabs(height), MAX_MEGAPIXELS);
+                         file->path, width, llabs(height), PICTURE_MAX_MEGAPIXELS);
 
     feed source = {.next = file->contents.bytes, .left = file->contents.length};
     image->sixteen_bit = stbi_is_16_bit_from_memory(bytes, size);

@@ -4,6 +4,8 @@
 
 #include "common/files.h"
 
+enum { PICTURE_MAX_MEGAPIXELS = 128 };
+
 // An RGB picture, seen the right way up however it is stored.
 typedef struct picture {
     int width, height;

@@ -11,6 +11,12 @@ typedef struct resample_target {
     bool letterbox;  // Keep the proportions, centred on mid-grey, rather than stretch.
 } resample_target;
 
+// The shares of red, green and blue in brightness, by ITU-R BT.601.
+extern const float resample_luma[3];
+
+// The part of the target that a picture of that size covers.
+cleat_area resample_area(const resample_target *target, int width, int height);
+
 // Interpolates bilinearly between pixel centres, and fills `values` [height, width, channels].
 void resample(const picture *image, const resample_target *target, float *values);
 

@@ -59,11 +59,17 @@ void tool_start(const char *program, int *argc, char ***argv) {
     cleat_set_log(CLEAT_LOG_WARNING, note_library_message, NULL);
 }
 
-int tool_finish(tool_status status) {
+// A failure is reported once.
+static bool flush_stdout(void) {
     if (fflush(stdout) == 0 && !ferror(stdout))
-        return (int)status;
+        return true;
     tool_note("cannot write the results to standard output: %s", strerror(errno));
-    return (int)(status == TOOL_OK ? TOOL_FAILED : status);
+    clearerr(stdout);
+    return false;
+}
+
+int tool_finish(tool_status status) {
+    return (int)(flush_stdout() || status != TOOL_OK ? status : TOOL_FAILED);
 }
 
 const char *tool_program(void) {
@@ -205,7 +211,7 @@ void tool_print_json(cJSON *results) {
 bool tool_stream_json(cJSON *line) {
     write_json(line);
     cJSON_Delete(line);
-    return fflush(stdout) == 0 && !ferror(stdout);
+    return flush_stdout();
 }
 
 cJSON *tool_json_append(cJSON *array) {
@@ -218,8 +224,12 @@ void tool_json_add_string(cJSON *object, const char *key, const char *value) {
     cJSON_AddItemToObject(object, key, value ? cJSON_CreateString(value) : cJSON_CreateNull());
 }
 
-void tool_json_add_rounded(cJSON *object, const char *key, double value, int digits) {
+double tool_round(double value, int digits) {
     char rounded[40];
     snprintf(rounded, sizeof rounded, "%.*g", digits, value);
-    cJSON_AddNumberToObject(object, key, strtod(rounded, NULL));
+    return strtod(rounded, NULL);
+}
+
+void tool_json_add_rounded(cJSON *object, const char *key, double value, int digits) {
+    cJSON_AddNumberToObject(object, key, tool_round(value, digits));
 }

@@ -61,13 +61,14 @@ tool_status tool_check(cleat_status status);
 // With --json, prints `results` on one line, unless an object has been printed already. Always
 // frees it. Numbers that are not finite become null, and bytes that are not UTF-8 become U+FFFD.
 void tool_print_json(cJSON *results);
-// The same for one of many lines, with or without --json, and flushed. False if it was not written.
+// The same for one of many lines, with or without --json, and flushed. A failure gets a note.
 bool tool_stream_json(cJSON *line);
 // Appends an empty object to `array`.
 cJSON *tool_json_append(cJSON *array);
 // Adds `value`, or null for NULL.
 void tool_json_add_string(cJSON *object, const char *key, const char *value);
-// Adds `value` rounded to `digits` significant digits.
+// `digits` counts significant ones.
+double tool_round(double value, int digits);
 void tool_json_add_rounded(cJSON *object, const char *key, double value, int digits);
 
 // As calloc and realloc, but running out of memory ends the program with TOOL_FAILED. cJSON
