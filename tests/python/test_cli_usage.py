@@ -22,7 +22,6 @@ def test_each_command_has_help_that_the_manual_covers(run, root, command):
     flags = set(re.findall(r"--[a-z]+", text))
     assert "--device" in flags
     assert flags <= set(re.findall(r"--[a-z]+", (root / "docs" / "cli.md").read_text()))
-    assert not re.search("--draw|--threshold", text)
     assert ask(run, command, "--help")["help"] == text.rstrip()
 
 
@@ -55,6 +54,14 @@ def test_the_version_is_the_headers(run, root):
         ([*RUN, "--precision", "f64"], "not 'f64'"),
         *[([*RUN, "--repeat", n], f"not '{n}'") for n in ["0", "-1", "2.5", "x", "9" * 20]],
         *[([*RUN, "--range", r], f"not '{r}'") for r in ["1", "0,", "1,1", "0,nan", "0,1,2"]],
+        *[([*RUN, "--threshold", p], f"not '{p}'") for p in ["25", "-0.1", "nan", "0,5"]],
+        *[([*RUN, "--frame", f], f"not '{f}'") for f in ["640", "0x4", "4x-4", "4x4x3", "x"]],
+        ([*RUN, "--frame", f"{'9' * 30}x{'9' * 30}"], "megapixels"),
+        ([*RUN, "--frame", "4x4"], "both --input - and --frame"),
+        (["run", MODEL, "--input", "-"], "both --input - and --frame"),
+        (["run", MODEL, "--input", "-", "--frame", "4x4", "--repeat", "2"], "once each"),
+        (["run", MODEL, "--input", PICTURE.parent, "--profile"], "one picture"),
+        ([*RUN, "--input", PICTURE.parent], "the only --input"),
     ],
 )
 def test_bad_usage_exits_2_with_the_cause(run, arguments, expected):
@@ -62,20 +69,6 @@ def test_bad_usage_exits_2_with_the_cause(run, arguments, expected):
     assert plain.stdout == ""
     assert expected in plain.stderr
     assert expected in refusal(run, *arguments)
-
-
-@pytest.mark.parametrize(
-    ("arguments", "status"),
-    [
-        (["info", MODEL, "--weights", "w"], 2),
-        ([*RUN, "--weights", "w"], 2),
-        ([*RUN, "--draw", "out.png"], 2),
-        ([*RUN, "--threshold=0.5"], 2),
-        (["run", MODEL, "--input", PICTURE.parent], 2),
-    ],
-)
-def test_missing_features_are_refused_not_ignored(run, arguments, status):
-    assert "not supported by this version" in refusal(run, *arguments, status=status)
 
 
 def test_flags_may_come_anywhere_and_join_their_values(run):
