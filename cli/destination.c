@@ -12,6 +12,7 @@ static tool_status prepare_folder(const char *option, const char *folder) {
                      strerror(errno));
 }
 
+// This follows prepare_folder, since "new/../cat.png" leads nowhere until "new" is made.
 static tool_status spare_input(const char *drawing, const char *input) {
     if (!drawing || !input || !tool_same_file(drawing, input))
         return TOOL_OK;
@@ -23,16 +24,16 @@ static tool_status prepare_drawing(const run_request *request) {
     if (!*name || tool_is_folder(path))
         return tool_fail(TOOL_BAD_INPUT,
                          "for one picture --draw takes a file, as in out.png; not '%s'", path);
-    for (int i = 0; i < request->input_paths.count; i++)
-        TOOL_TRY(spare_input(path, request->input_paths.items[i]));
-    TOOL_TRY(spare_input(path, request->common.operands.items[0]));
-    TOOL_TRY(spare_input(path, request->common.weights));
-    TOOL_TRY(spare_input(path, request->labels_path));
     tool_text parent = {0};
     tool_append_bytes(&parent, path, (size_t)(name - path));
     tool_status status = prepare_folder("--draw", parent.length ? parent.bytes : ".");
     tool_text_free(&parent);
-    return status;
+    TOOL_TRY(status);
+    for (int i = 0; i < request->input_paths.count; i++)
+        TOOL_TRY(spare_input(path, request->input_paths.items[i]));
+    TOOL_TRY(spare_input(path, request->common.operands.items[0]));
+    TOOL_TRY(spare_input(path, request->common.weights));
+    return spare_input(path, request->labels_path);
 }
 
 tool_status destination_of_one(const run_request *request, destination *place) {
@@ -57,7 +58,6 @@ tool_status destination_prepare_many(const run_request *request, const char *inp
     tool_text folder = {0};
     if (request->drawing_path)
         find_drawing_folder(request->drawing_path, &folder);
-    // Only once it is made does a path such as "new/../pictures" lead anywhere.
     tool_status status = prepare_folder("--draw", folder.bytes);
     if (status == TOOL_OK)
         status = spare_input(folder.bytes, input_folder);

@@ -70,15 +70,6 @@ tool_status tool_fail_unknown(const char *command, const char *kind, const char 
     return tool_fail(TOOL_BAD_INPUT, "unknown %s '%s': see '%s --help'", kind, word, command);
 }
 
-static tool_status fail_later_feature(const char *name) {
-    return tool_fail(TOOL_BAD_INPUT, "'%s' is not supported by this version of Cleat (%s)", name,
-                     cleat_version());
-}
-
-static bool is_supported(const tool_option *option) {
-    return option->flag || option->string || option->count || option->list;
-}
-
 static bool is_flag(const char *argument) {
     return argument[0] == '-' && argument[1] != '\0';
 }
@@ -86,8 +77,7 @@ static bool is_flag(const char *argument) {
 static tool_status fail_unknown_option(const parser *state, const char *argument) {
     tool_list names = {0};
     for (int i = 0; i < state->option_count; i++)
-        if (is_supported(&state->options[i]))
-            names.items[names.count++] = state->options[i].name;
+        names.items[names.count++] = state->options[i].name;
     char word[2 * MAX_WORD];
     snprintf(word, sizeof word, "%.*s", (int)strcspn(argument, "="), argument);
     return tool_fail_unknown(state->syntax->command, "option", word, &names);
@@ -123,8 +113,6 @@ static tool_status read_option(parser *state, const char *argument) {
     if (index == state->option_count)
         return fail_unknown_option(state, argument);
     const tool_option *option = &state->options[index];
-    if (!is_supported(option))
-        return fail_later_feature(option->name);
     const char *value = argument[length] ? argument + length + 1 : NULL;
     if (option->flag) {
         *option->flag = true;
@@ -176,8 +164,7 @@ static void print_help(const parser *state) {
         char form[2 * MAX_WORD];
         snprintf(form, sizeof form, "%s %s", option->name,
                  option->value_name ? option->value_name : "");
-        if (is_supported(option))
-            tool_append(&help, "\n  %-18s %s", form, option->help);
+        tool_append(&help, "\n  %-18s %s", form, option->help);
     }
     print_answer("help", "", tool_text_string(&help));
     tool_text_free(&help);

@@ -12,8 +12,7 @@ typedef struct tool_list {
     int count;
 } tool_list;
 
-// One of the four pointers says what the option takes and where that goes. An option with none is
-// refused as not supported by this version, and is left out of the help.
+// One of the four pointers says what the option takes and where that goes.
 typedef struct tool_option {
     const char *name;       // "--input"
     const char *value_name; // "FILE", or NULL with `flag`.

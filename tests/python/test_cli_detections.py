@@ -182,7 +182,8 @@ def test_yolo_fastest_finds_what_opencv_does(run, shared, tmp_path, letterbox):
     for result in ask(run, "run", tmp_path / "net.cfg", *rest, *flags)["results"]:
         pixels = np.asarray(Image.open(result["file"]).convert("RGB"))
         expected = opencv_detections(shared, pixels, letterbox)
-        assert_detections(result["detections"], expected, pixels=0.05, score=1e-4)
+        # OpenCV's batch norm adds 1e-6 to a variance, where Darknet's adds 1e-5.
+        assert_detections(result["detections"], expected, pixels=0.1, score=1e-3)
 
 
 @pytest.mark.parametrize("name", ["yolo-fastest", "ssd"])
