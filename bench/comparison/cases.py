@@ -36,6 +36,7 @@ class Case:
     expected: Arrays
     tolerance: float = MODEL_TOLERANCE  # Of each output's largest magnitude.
     model: Path | None = None  # None for a matrix product.
+    weights: Path | None = None  # Of a Darknet model.
     layers: list[Layer] | None = None  # Of a generated network.
     mean_bounds: list[float] | None = None  # For a quantised model, on each output's mean error.
     may_have_state: bool = False  # Then only the first run has a known answer.

@@ -51,11 +51,17 @@ class Cleat:
         return report | {"process_ms": process_ms}
 
     def run(
-        self, model: Path | None, inputs: Arrays, repeat: int, environment: Environment = None
+        self,
+        model: Path | None,
+        inputs: Arrays,
+        repeat: int,
+        environment: Environment = None,
+        weights: Path | None = None,
     ) -> tuple[Json, Arrays]:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             arguments = ["run", model, "--repeat", repeat, "--output", folder]
+            arguments += ["--weights", weights] if weights else []
             for index, array in enumerate(inputs):
                 np.save(folder / f"input{index}.npy", array)
                 arguments += ["--input", folder / f"input{index}.npy"]
@@ -63,7 +69,7 @@ class Cleat:
             return report, [np.load(folder / f"{i}.npy") for i in range(len(report["outputs"]))]
 
     def model_turn(self, case: Case, repeat: int) -> Turn:
-        report, outputs = self.run(case.model, case.inputs, repeat)
+        report, outputs = self.run(case.model, case.inputs, repeat, weights=case.weights)
         return Turn(report["median_ms"], repeat, *case.judge(outputs))
 
     def runs_in(self, seconds: float, case: Case) -> int:

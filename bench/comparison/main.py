@@ -17,7 +17,7 @@ from .cleat import Cleat, Json
 from .errors import ComparisonError
 from .markdown import document
 from .networks import NETWORKS
-from .sections import models, operators, scaling, startup
+from .sections import darknet, models, operators, scaling, startup
 from .session import Session, caches_in, core_count, progress
 from .tables import Table
 
@@ -27,6 +27,7 @@ SECTIONS: dict[str, Callable[[Session], Iterator[Table]]] = {
     "openblas": operators.openblas,
     "cublas": operators.cublas,
     "xnnpack": models.xnnpack,
+    "darknet": darknet.darknet,
     "cudnn": models.cudnn,
     "opencv": models.opencv,
     "tinygrad": models.tinygrad,
@@ -42,7 +43,7 @@ TELLING_PREFIXES = ("CLEAT_", "POCL_", "OPENBLAS_", "OMP_", "BEAM", "NVIDIA_TF32
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/compare", description=__doc__)
     add = parser.add_argument
-    add("models", nargs="*", type=existing_path, metavar="MODEL", help=".tflite files or folders")
+    add("models", nargs="*", type=existing_path, metavar="MODEL", help=".tflite, .cfg, or a folder")
     sections = ", ".join(SECTIONS)
     add("--only", nargs="+", choices=SECTIONS, metavar="SECTION", help=f"of: {sections}")
     add("--skip", nargs="+", choices=SECTIONS, default=[], metavar="SECTION")
@@ -59,7 +60,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def default_sections(device: Json) -> list[str]:
     """Native peers are comparable only on the hardware that Cleat is using."""
-    unsuited = set() if device["type"] == "cpu" else {"openblas", "xnnpack"}
+    unsuited = set() if device["type"] == "cpu" else {"openblas", "xnnpack", "darknet"}
     if "NVIDIA" not in (device["vendor"] or ""):
         unsuited |= {"cublas", "cudnn"}
     return [name for name in SECTIONS if name not in unsuited]
@@ -80,7 +81,8 @@ def open_session(options: argparse.Namespace) -> Session:
     return Session(
         cleat=cleat,
         work=work,
-        models=files,
+        models=[file for file in files if file.suffix != ".cfg"],
+        cfgs=[file for file in files if file.suffix == ".cfg"],
         networks=options.networks,
         batches=options.batches,
         clblast_tuning=options.clblast_tuning,

@@ -51,6 +51,7 @@ class Session:
     cleat: Cleat
     work: Path
     models: list[Path]
+    cfgs: list[Path]
     networks: list[str]
     batches: list[int]
     clblast_tuning: list[Path]

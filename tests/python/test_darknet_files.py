@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 from cli_support import MODEL, ask, parse, refusal
-from darknet_reference import Network
+from comparison.darknet_reference import Network
 
 CFG = """[net]
 height=4

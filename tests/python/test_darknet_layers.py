@@ -3,11 +3,12 @@
 import re
 import shutil
 
-import cv2
 import numpy as np
 import pytest
 from cli_support import ask, refusal
-from darknet_reference import ACTIVATIONS, Network
+from comparison.cases import Case
+from comparison.darknet_reference import ACTIVATIONS, Network
+from comparison.peers import opencv_darknet
 
 
 def cfg(*sections, size=(10, 12, 3)):
@@ -160,13 +161,9 @@ def test_a_connected_layer_refuses_another_size(run, tmp_path):
     assert re.search(r"layer 0, \[connected\] on line \d+.* 120 .* 64 ", message)
 
 
-def opencv_outputs(folder, image):
-    network = cv2.dnn.readNetFromDarknet(str(folder / "net.cfg"), str(folder / "net.weights"))
-    network.setInput(np.ascontiguousarray(image.transpose(0, 3, 1, 2)))
-    names = network.getLayerNames()
-    # The layer before each head has its channels last.
-    raw = [names[i - 1] for i, name in enumerate(names) if network.getLayer(name).type == "Region"]
-    return network.forward(raw) if raw else [network.forward().reshape(1, 1, 1, -1)]
+def opencv_outputs(folder, network):
+    files = {"model": folder / "net.cfg", "weights": folder / "net.weights"}
+    return opencv_darknet.load(Case("", [network.image], network.outputs, **files), 1).run()
 
 
 @pytest.mark.parametrize("name", ["darknet", "tiny", "yolov3-tiny", "yolov4-tiny"])
@@ -177,4 +174,4 @@ def test_real_networks_match_opencv(run, shared, tmp_path, name):
     network = Network(text)
     outputs = run_network(run, tmp_path, text, network)
     assert_close(outputs, network.outputs, 1e-4)
-    assert_close(outputs, opencv_outputs(tmp_path, network.image), 1e-3)
+    assert_close(outputs, opencv_outputs(tmp_path, network), 1e-3)

@@ -14,7 +14,7 @@ SHORTEST_COUNTED_MS = 1  # Below it, a model measures the cost of launches.
 LONGEST_RUN_MS = 5000  # A batch that would take a peer longer is left out.
 
 
-def race_model(session: Session, case: Case, peer: Peer) -> Row:
+def race_model(session: Session, case: Case, peer: Peer, peers_case: Case | None = None) -> Row:
     @functools.cache
     def repeat() -> int:
         return session.cleat.runs_in(session.turn_seconds, case)
@@ -22,7 +22,7 @@ def race_model(session: Session, case: Case, peer: Peer) -> Row:
     def cleat_turn() -> Turn:
         return session.cleat.model_turn(case, repeat())
 
-    return session.race(case, cleat_turn, peer)
+    return session.race(peers_case or case, cleat_turn, peer)
 
 
 def all_cases(session: Session) -> Iterator[Case]:
