@@ -102,10 +102,12 @@ static long calls_in_later_run(cleat_context *context, const char *function) {
     ASSERT_OK(cleat_graph_create(&graph));
     ASSERT_OK(cleat_graph_input(graph, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(1)), &value));
     for (int i = 0; i < CHAIN_LENGTH; i++)
-        ASSERT_OK(cleat_graph_activation(graph, NULL, value, &value));
+        ASSERT_OK(cleat_graph_softmax(graph, NULL, value, &value));
     ASSERT_OK(cleat_graph_output(graph, value, NULL));
     cleat_plan *plan;
     ASSERT_OK(cleat_graph_compile(context, graph, &plan));
+    cr_assert_eq(cleat_plan_layer_count(plan), CHAIN_LENGTH, "the chain was fused into %d layers",
+                 cleat_plan_layer_count(plan));
     float number = 1;
     long before = 0;
     for (int run = 0; run < 2; run++) {
