@@ -17,7 +17,8 @@ static bool is_picture(const char *path) {
     if (!stream)
         return false;
     char start[MAGIC_SIZE + 1] = "";
-    file_reader file = {.path = path, .contents = {start, fread(start, 1, MAGIC_SIZE, stream)}};
+    file_reader file = {
+        .path = path, .contents = {.bytes = start, .length = fread(start, 1, MAGIC_SIZE, stream)}};
     fclose(stream);
     return picture_recognise(&file);
 }

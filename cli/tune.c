@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { BAR_WIDTH = 24, ROUNDS = 15, TIME_DIGITS = 5 };
+enum { ROUNDS = 15, TIME_DIGITS = 5 };
 
 static volatile sig_atomic_t interrupted;
 
@@ -24,21 +24,13 @@ typedef struct tune_state {
     cleat_context *context;
     cleat_plan *plans[2]; // Before and after.
     int seconds;
-    int shown_tenths;
 } tune_state;
 
-// A terminal gets one line that is drawn again, and a log a line for each tenth of the time.
 static bool show_progress(const cleat_tune_progress *progress, void *user) {
-    tune_state *state = user;
+    const tune_state *state = user;
     double share = progress->seconds < state->seconds ? progress->seconds / state->seconds : 1;
-    int filled = (int)(share * BAR_WIDTH), tenths = (int)(share * 10);
-    bool redraws = tool_stderr_is_terminal();
-    if (redraws || tenths > state->shown_tenths)
-        fprintf(stderr, "%s[%-*.*s] %3.0f s, %d trials, %d of %d layers faster%s",
-                redraws ? "\r" : "", BAR_WIDTH, filled, "########################",
-                progress->seconds, progress->trial_count, progress->improved_count,
-                progress->layer_count, redraws ? " " : "\n");
-    state->shown_tenths = tenths;
+    tool_show_progress(share, "%3.0f s, %d trials, %d of %d layers faster", progress->seconds,
+                       progress->trial_count, progress->improved_count, progress->layer_count);
     return !interrupted;
 }
 
@@ -131,8 +123,7 @@ static tool_status tune(const tool_syntax *syntax, const tool_arguments *argumen
     cleat_tune_desc desc =
         CLEAT_TUNE(.seconds = state->seconds, .callback = show_progress, .user = state);
     cleat_status status = cleat_graph_tune(state->context, state->graph, &desc, &found);
-    if (tool_stderr_is_terminal())
-        fputc('\n', stderr);
+    tool_hide_progress();
     TOOL_TRY(tool_check(status));
     if (found.improved_count && !interrupted)
         TOOL_TRY(tool_check(cleat_graph_compile(state->context, state->graph, &state->plans[1])));
@@ -141,7 +132,7 @@ static tool_status tune(const tool_syntax *syntax, const tool_arguments *argumen
 }
 
 tool_status tune_command(int argc, char **argv) {
-    tune_state state = {.seconds = CLEAT_TUNE_DEFAULT_SECONDS, .shown_tenths = -1};
+    tune_state state = {.seconds = CLEAT_TUNE_DEFAULT_SECONDS};
     char seconds_help[64];
     snprintf(seconds_help, sizeof seconds_help, "how long to search (default: %d)", state.seconds);
     const tool_option options[] = {
