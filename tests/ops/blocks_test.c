@@ -59,20 +59,18 @@ static void generate_deep(network *net, int index) {
              OPERANDS(sums, other));
 }
 
-// Checks the first candidate of `variant` with split sums, and returns their count.
-static int check_split(const network *net, cleat_context *context, const char *variant) {
+// Checks the candidate of `variant` that splits its sums the most.
+static void check_split(const network *net, cleat_context *context, const char *variant) {
     cleat_plan *plan = checked_plan_create(net, context);
     const cleat_layer_info *layer = cleat_plan_layer(plan, 0);
-    int found = 0;
-    while (found < layer->candidate_count &&
-           (strncmp(layer->candidates[found], variant, strlen(variant)) != 0 ||
-            splits_of(layer->candidates[found]) == 1))
-        found++;
-    cr_assert_lt(found, layer->candidate_count, "no %s splits its sums\n%s", variant, net->story);
-    check_candidate(net, context, layer->candidates[found]);
-    int splits = splits_of(layer->candidates[found]);
+    const char *found = "";
+    for (int i = 0; i < layer->candidate_count; i++)
+        if (strncmp(layer->candidates[i], variant, strlen(variant)) == 0 &&
+            splits_of(layer->candidates[i]) > splits_of(found))
+            found = layer->candidates[i];
+    cr_assert_gt(splits_of(found), 2, "no %s has three splits\n%s", variant, net->story);
+    check_candidate(net, context, found);
     cleat_plan_destroy(plan);
-    return splits;
 }
 
 static void check_deep_cases(const char *family, const char *variant) {
@@ -83,7 +81,7 @@ static void check_deep_cases(const char *family, const char *variant) {
             CLEAT_CONTEXT(.family = family, .precision = options.typing.precision));
         options.half_products = multiplies_in_half(context);
         network *net = network_draw("deep", generate_deep, i, options);
-        cr_expect_gt(check_split(net, context, variant), 2, "%s", net->story);
+        check_split(net, context, variant);
         watched_context_destroy(context);
         network_destroy(net);
     }
