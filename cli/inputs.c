@@ -23,6 +23,11 @@ tool_status input_parse_range(const char *text, cleat_input_range *range) {
                      text);
 }
 
+const cleat_input_range *input_range(const cleat_model *model, int index,
+                                     const picture_options *options) {
+    return options->range.source ? &options->range : cleat_model_input_range(model, index);
+}
+
 static tool_status read_array(file_reader *file, const cleat_tensor_desc *wanted,
                               run_input *input) {
     TOOL_TRY(npy_read(file, wanted->dtype, &input->array));
@@ -74,8 +79,7 @@ bool input_is_sized_by_picture(const cleat_model *model, int index) {
 
 resample_target input_fit_picture(const cleat_model *model, int index, int width, int height,
                                   const picture_options *options, cleat_tensor_desc *tensor) {
-    const cleat_input_range *range =
-        options->range.source ? &options->range : cleat_model_input_range(model, index);
+    const cleat_input_range *range = input_range(model, index, options);
     *tensor = *cleat_model_input(model, index);
     int rank = tensor->shape.rank;
     if (rank == 4)
@@ -134,8 +138,7 @@ static tool_status read_by_contents(file_reader *file, const cleat_model *model,
 tool_status input_read(const cleat_model *model, int index, const char *path,
                        const picture_options *options, run_input *input) {
     *input = (run_input){.path = path, .applied = *options};
-    if (!options->range.source)
-        input->applied.range = *cleat_model_input_range(model, index);
+    input->applied.range = *input_range(model, index, options);
     file_reader file;
     tool_status status = file_open(&file, path);
     if (status == TOOL_OK)

@@ -22,6 +22,9 @@ typedef struct run_input {
 
 // Reads --range's value.
 tool_status input_parse_range(const char *text, cleat_input_range *range);
+// That range, or else the input's own.
+const cleat_input_range *input_range(const cleat_model *model, int index,
+                                     const picture_options *options);
 
 // Fails unless a picture can fill that input. `source` names the picture.
 tool_status input_check_takes_picture(const cleat_model *model, int index, const char *source);

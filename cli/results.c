@@ -56,13 +56,17 @@ static int count_classes(const cleat_plan *plan) {
     return length > 1 && length == cleat_shape_elements(&output->shape) ? length : 0;
 }
 
+static bool is_batch(const cleat_tensor_desc *tensor) {
+    return tensor->shape.rank == 4 && tensor->shape.dims[0] != 1;
+}
+
 // A map could as well be depth or another picture, so it takes --draw or --labels to make it one of
 // classes.
 static result_kind find_kind(const result_reader *reader, const cleat_plan *plan,
                              int *label_count) {
     const cleat_tensor_desc *input = cleat_plan_input(plan, 0),
                             *output = cleat_plan_output(plan, 0);
-    if (!output || (output->shape.rank == 4 && output->shape.dims[0] != 1))
+    if (!output || is_batch(output))
         return RESULT_NONE;
     *label_count = cleat_model_detection_classes(reader->model);
     if (*label_count)
@@ -70,8 +74,9 @@ static result_kind find_kind(const result_reader *reader, const cleat_plan *plan
     *label_count = count_classes(plan);
     if (*label_count)
         return RESULT_TOP;
-    if (!(reader->request->drawing_path || reader->labels.count) || !input ||
-        cleat_plan_output_count(plan) != 1 || !segments_recognise(input, output))
+    bool wanted = reader->request->drawing_path || reader->labels.count;
+    if (!wanted || !input || is_batch(input) || cleat_plan_output_count(plan) != 1 ||
+        !segments_recognise(input, output))
         return RESULT_NONE;
     *label_count = segments_label_count(input, output, &reader->labels);
     return RESULT_SEGMENTS;

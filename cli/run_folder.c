@@ -69,9 +69,7 @@ static void add_result(run_session *session, folder_run *run, const listed_pictu
 
 static void report(const run_session *session, folder_run *run, cJSON *results) {
     const run_request *request = session->request;
-    const cleat_input_range *range = request->pictures.range.source
-                                         ? &request->pictures.range
-                                         : cleat_model_input_range(session->model, 0);
+    const cleat_input_range *range = input_range(session->model, 0, &request->pictures);
     session_report(session, results);
     cJSON_AddItemToObject(results, "range",
                           cJSON_CreateFloatArray((const float[]){range->low, range->high}, 2));

@@ -76,9 +76,10 @@ static tool_status prepare(stream *frames) {
     frames->output_count = cleat_plan_output_count(session->plan);
     for (int i = 0; i < SLOT_COUNT; i++)
         TOOL_TRY(create_slot(frames, &frames->slots[i]));
-    tool_note("frames of %d x %d are %s to %s, range %g,%g, on %s", width, height,
+    tool_note("frames of %d x %d are %s to %s, range %g,%g (%s), on %s", width, height,
               target.letterbox ? "letterboxed" : "stretched", tool_shape_text(&input->shape).text,
-              target.low, target.high, cleat_context_device(session->context)->name);
+              target.low, target.high, input_range(session->model, 0, &request->pictures)->source,
+              cleat_context_device(session->context)->name);
     return TOOL_OK;
 }
 
