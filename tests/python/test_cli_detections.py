@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from cli_support import ask, parse, save_array, save_model
-from darknet_reference import logistic
+from comparison.darknet_reference import logistic
 from flatbuffers import flexbuffers
 from PIL import Image
 from results_support import assert_detections, darknet_model, yolo_fastest
