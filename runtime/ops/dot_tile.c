@@ -95,12 +95,11 @@ static bool is_usual(const ct_schedule *schedule, const ct_product *product, con
              items >= (double)target->compute_units * target->family.items_to_fill));
 }
 
-// The float tiles that leave a register for a product, as well as one for a left factor.
+// The family's float tiles that leave a register for a product, as well as one for a left factor.
 static ct_tiles cpu_tiles(const ct_target *target) {
-    ct_tiles tiles = {.count = 0}, floats = ct_register_tiles(target);
-    for (ct_tile *tile = floats.items; tile < floats.items + floats.count; tile++) {
+    ct_tiles tiles = {.count = 0};
+    for (const ct_tile *tile = target->family.register_tiles; tile->rows; tile++) {
         int registers = (tile->rows + 1) * tile->columns / tile->vector + 2;
-        tile->depth = PAIR;
         if (tile->vector >= 8 && registers <= ct_cpu_registers(tile->vector))
             tiles.items[tiles.count++] = *tile;
     }
