@@ -56,7 +56,7 @@ tool_status report_file_write(const char *path, const bench_settings *settings,
     cJSON *report = create_report(settings, results);
     char *printed = cJSON_Print(report);
     tool_text text = {0};
-    tool_append_clean(&text, printed, TOOL_VALID_UTF8);
+    tool_append_clean(&text, printed, TOOL_JSON);
     tool_status status = TOOL_OK;
     if (file_write(path, &text, "\n", 1))
         tool_note("wrote %s: attach it to an issue in Cleat's tracker", path);

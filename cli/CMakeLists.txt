@@ -17,6 +17,7 @@ add_executable(
   input_set.c
   inputs.c
   jpeg.c
+  label_sets.c
   labels.c
   model_report.c
   npy.c

@@ -2,24 +2,33 @@
 
 #include "common/files.h"
 
+#include <string.h>
+
 enum {
     FIRST_MARKER = 0xC0,
     HUFFMAN_TABLES = 0xC4,
     FIRST_RESTART = 0xD0,
     START_OF_IMAGE = 0xD8,
     END_OF_IMAGE = 0xD9,
+    START_OF_SCAN = 0xDA,
     FILL = 0xFF,
 };
 
 // A segment is 0xFF, a marker, a length that counts itself, and the contents. The coded pixels
 // between segments hold no such marker.
 bool jpeg_next_segment(const unsigned char *file, size_t size, size_t *at, jpeg_segment *segment) {
-    for (; *at + 4 <= size; ++*at) {
-        int marker = file[*at + 1];
+    for (; *at + 2 <= size; ++*at) {
+        const unsigned char *fill = memchr(file + *at, FILL, size - *at - 1);
+        if (!fill)
+            break;
+        *at = (size_t)(fill - file);
+        int marker = fill[1];
         bool bare = marker >= FIRST_RESTART && marker <= START_OF_IMAGE;
-        if (file[*at] != FILL || marker < FIRST_MARKER || marker == FILL || bare)
+        if (marker < FIRST_MARKER || marker == FILL || bare)
             continue;
         if (marker == END_OF_IMAGE)
+            return false;
+        if (*at + 4 > size)
             break;
         size_t length = file_number(file + *at + 2, 2, true);
         size_t claimed = length > 2 ? length - 2 : 0;
@@ -28,6 +37,7 @@ bool jpeg_next_segment(const unsigned char *file, size_t size, size_t *at, jpeg_
         *at += segment->size;
         return true;
     }
+    *at = size;
     return false;
 }
 
@@ -46,10 +56,16 @@ static bool holds_sound_tables(const jpeg_segment *segment) {
     return at == segment->size;
 }
 
-bool jpeg_tables_are_sound(const unsigned char *file, size_t size) {
+const char *jpeg_fault(const unsigned char *file, size_t size) {
+    enum { MAX_SCANS = 100 }; // Encoders write about ten.
     jpeg_segment segment;
-    for (size_t at = 0; jpeg_next_segment(file, size, &at, &segment);)
+    size_t at = 0, scans = 0;
+    while (jpeg_next_segment(file, size, &at, &segment)) {
         if (segment.marker == HUFFMAN_TABLES && !holds_sound_tables(&segment))
-            return false;
-    return true;
+            return "its tables are damaged or cut short";
+        scans += segment.marker == START_OF_SCAN;
+    }
+    if (at == size)
+        return "it is cut short";
+    return scans == 0 ? "it has no pixels" : scans > MAX_SCANS ? "it has too many scans" : NULL;
 }

@@ -8,19 +8,16 @@
 typedef struct label_list {
     const char *path;
     tool_text text;
-    const char **names; // They point into `text`.
+    const char **names; // They point into `text`. A class without a name has "".
     int count;
-    int first_class; // The class of names[0].
 } label_list;
 
 tool_status labels_read(const char *path, label_list *labels);
 void labels_free(label_list *labels);
 
-// Lines the labels up with the classes, and says so on stderr when their numbers differ.
+// Lines the labels up with the classes, and says so on stderr when their numbers differ. Call it
+// once, before labels_name. A `class_count` of 0 is unknown.
 void labels_match(label_list *labels, int class_count);
-
-// Whether it is one of the usual names for the class of everything else.
-bool labels_is_background(const char *name);
 
 // NULL for a class that has none.
 const char *labels_name(const label_list *labels, int class_index);

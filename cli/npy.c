@@ -82,12 +82,16 @@ static bool parse_shape(const char *value, cleat_shape *shape) {
 }
 
 static tool_status read_exactly(file_reader *file, uint64_t size) {
-    TOOL_TRY(file_read_to(file, size > SIZE_MAX ? SIZE_MAX : (size_t)size));
+    bool too_short = file->size >= 0 && (uint64_t)file->size < size;
+    if (!too_short)
+        TOOL_TRY(file_read_to(file, size > SIZE_MAX ? SIZE_MAX : (size_t)size));
     if (file->contents.length < size)
         return tool_fail(TOOL_BAD_INPUT,
-                         "%s is cut short: it has %zu bytes and needs at least %llu. Save or copy "
+                         "%s is cut short: it has %llu bytes and needs at least %llu. Save or copy "
                          "it again",
-                         file->path, file->contents.length, (unsigned long long)size);
+                         file->path,
+                         too_short ? (unsigned long long)file->size : file->contents.length,
+                         (unsigned long long)size);
     return TOOL_OK;
 }
 
@@ -173,11 +177,11 @@ tool_status npy_read(file_reader *file, cleat_dtype dtype, host_array *array) {
                          "expects, and save array.astype('%s')",
                          file->path, type_name(header.type), wanted, wanted);
     int64_t count = header.shape.rank > CLEAT_MAX_RANK ? -1 : cleat_shape_elements(&header.shape);
-    if (count < 0)
+    if (count < 0 || (uint64_t)count * cleat_dtype_size(dtype) > CLEAT_MAX_TENSOR_BYTES)
         return tool_fail(TOOL_BAD_INPUT,
-                         "%s holds too large an array: a tensor has at most %d axes and fewer "
-                         "than 2^31 elements",
-                         file->path, CLEAT_MAX_RANK);
+                         "%s holds too large an array: a tensor has at most %d axes and %s, and "
+                         "fewer than 2^31 elements",
+                         file->path, CLEAT_MAX_RANK, tool_bytes_text(CLEAT_MAX_TENSOR_BYTES).text);
 
     size_t stored_size = narrowed ? sizeof(double) : cleat_dtype_size(dtype);
     uint64_t end = header.data_start + (uint64_t)count * stored_size;

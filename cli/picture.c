@@ -2,24 +2,45 @@
 
 #include "exif.h"
 #include "jpeg.h"
+#include "stb_limit.h"
 
+#include <limits.h>
 #include <stb_image.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHANNELS = 3, MAX_FILE_SIZE = 1 << 30 };
+enum { CHANNELS = 3, MAX_FILE_SIZE = 256 << 20 };
 
 typedef struct picture_format {
     const char *name;
     const char *magic;
     int (*orientation)(const unsigned char *file, size_t size);
-    bool (*safe_to_decode)(const unsigned char *file, size_t size);
+    const char *(*fault)(const unsigned char *file, size_t size);
+    double (*least_bits)(const unsigned char *file); // For each pixel, given a sound header.
 } picture_format;
 
+// One bit, which deflate can shrink 1032 times.
+static double png_least_bits(const unsigned char *file) {
+    (void)file;
+    return 1.0 / 1032;
+}
+
+// One bit for a block of 8 x 8.
+static double jpeg_least_bits(const unsigned char *file) {
+    (void)file;
+    return 1.0 / 64;
+}
+
+static double bmp_least_bits(const unsigned char *file) {
+    enum { HEADER_SIZE_AT = 14, OLDEST_HEADER_SIZE = 12 };
+    bool oldest = file_number(file + HEADER_SIZE_AT, 4, false) == OLDEST_HEADER_SIZE;
+    return file_number(file + (oldest ? 24 : 28), 2, false);
+}
+
 static const picture_format formats[] = {
-    {"PNG", "\x89PNG", exif_png_orientation, NULL},
-    {"JPEG", "\xFF\xD8\xFF", exif_jpeg_orientation, jpeg_tables_are_sound},
-    {"BMP", "BM", NULL, NULL},
+    {"PNG", "\x89PNG", exif_png_orientation, NULL, png_least_bits},
+    {"JPEG", "\xFF\xD8\xFF", exif_jpeg_orientation, jpeg_fault, jpeg_least_bits},
+    {"BMP", "BM", NULL, NULL, bmp_least_bits},
 };
 
 static const picture_format *find_format(const file_reader *file) {
@@ -87,24 +108,42 @@ static tool_status fail_decoding(const file_reader *file, const char *reason) {
                      file->path, find_format(file)->name, reason && *reason ? reason : "damaged");
 }
 
+// Refuses what the decoder would spend much time or memory on, only to fail.
+static tool_status check_header(const file_reader *file, const picture_format *format) {
+    enum { SHORTEST_FILE = 30, LARGEST_PIXEL = 8, PADDING = 8 };
+    const unsigned char *bytes = (const unsigned char *)file->contents.bytes;
+    size_t size = file->contents.length;
+    const char *fault = format->fault ? format->fault(bytes, size) : NULL;
+    if (fault || size < SHORTEST_FILE)
+        return fail_decoding(file, fault ? fault : "it is cut short");
+    int width = 0, height = 0, stored_channels = 0;
+    if (!stbi_info_from_memory(bytes, (int)size, &width, &height, &stored_channels))
+        return fail_decoding(file, "its header is damaged or of a rare kind");
+    // A BMP file that starts with the top row has a negative height.
+    long long rows = llabs(height), pixels = rows * width;
+    if (pixels < 1)
+        return fail_decoding(file, "it has no pixels");
+    if (pixels > PICTURE_MAX_MEGAPIXELS * 1000000LL)
+        return tool_fail(TOOL_BAD_INPUT,
+                         "%s is %d x %lld pixels, and the limit is %d megapixels: scale it down",
+                         file->path, width, rows, PICTURE_MAX_MEGAPIXELS);
+    if ((double)pixels * format->least_bits(bytes) > (double)size * CHAR_BIT)
+        return fail_decoding(file, "it is cut short");
+    uint64_t raw_size = (uint64_t)(pixels * LARGEST_PIXEL + rows * PADDING);
+    stb_buffers =
+        (stb_growth){.limit = 2 * (size + raw_size) + (1 << 20)}; // They grow by doubling.
+    return TOOL_OK;
+}
+
 tool_status picture_read(file_reader *file, picture *image) {
     static const stbi_io_callbacks callbacks = {feed_read, feed_skip, feed_ended};
     *image = (picture){0};
     TOOL_TRY(file_read_all(file, MAX_FILE_SIZE, "a picture"));
-    const unsigned char *bytes = (const unsigned char *)file->contents.bytes;
-    int size = (int)file->contents.length;
     const picture_format *format = find_format(file);
-    if (format->safe_to_decode && !format->safe_to_decode(bytes, (size_t)size))
-        return fail_decoding(file, "its tables are damaged or cut short");
-    int width = 0, height = 0, stored_channels = 0;
-    if (!stbi_info_from_memory(bytes, size, &width, &height, &stored_channels))
-        return fail_decoding(file, "its header is damaged or of a rare kind");
-    // A BMP file that starts with the top row has a negative height.
-    if (llabs((long long)width * height) > PICTURE_MAX_MEGAPIXELS * 1000000LL)
-        return tool_fail(TOOL_BAD_INPUT,
-                         "%s is %d x %lld pixels, and the limit is %d megapixels: scale it down",
-                         file->path, width, llabs(height), PICTURE_MAX_MEGAPIXELS);
+    TOOL_TRY(check_header(file, format));
 
+    const unsigned char *bytes = (const unsigned char *)file->contents.bytes;
+    int size = (int)file->contents.length, stored_channels = 0;
     feed source = {.next = file->contents.bytes, .left = file->contents.length};
     image->sixteen_bit = stbi_is_16_bit_from_memory(bytes, size);
     if (image->sixteen_bit)
@@ -115,10 +154,10 @@ tool_status picture_read(file_reader *file, picture *image) {
                                                   &image->height, &stored_channels, CHANNELS);
     if (source.starved)
         return fail_decoding(file, "it is cut short");
+    if (stb_buffers.refused)
+        return fail_decoding(file, "it holds far more data than its pixels take");
     if (!image->samples)
         return fail_decoding(file, stbi_failure_reason());
-    if (image->width < 1 || image->height < 1)
-        return fail_decoding(file, "it has no pixels");
     turn_upright(image, format->orientation ? format->orientation(bytes, (size_t)size) : 1);
     return TOOL_OK;
 }

@@ -1,5 +1,7 @@
 #include "segments.h"
 
+#include "label_sets.h"
+
 #include <math.h>
 #include <stdlib.h>
 

@@ -8,7 +8,7 @@ static tool_status fail_reading(const char *path, const char *reason) {
 }
 
 tool_status file_open(file_reader *file, const char *path) {
-    *file = (file_reader){.path = path};
+    *file = (file_reader){.path = path, .size = tool_file_size(path)};
     if (tool_is_folder(path))
         return fail_reading(path, "it is a folder: name one file");
     file->stream = tool_fopen(path, "rb");
@@ -36,8 +36,9 @@ tool_status file_read_to(file_reader *file, size_t size) {
 }
 
 tool_status file_read_all(file_reader *file, size_t limit, const char *kind) {
-    TOOL_TRY(file_read_to(file, limit + 1));
-    if (file->contents.length > limit)
+    if (file->size <= (int64_t)limit)
+        TOOL_TRY(file_read_to(file, limit + 1));
+    if (file->size > (int64_t)limit || file->contents.length > limit)
         return tool_fail(TOOL_BAD_INPUT, "%s is too large for %s: the limit is %s", file->path,
                          kind, tool_bytes_text(limit).text);
     return TOOL_OK;
@@ -82,15 +83,23 @@ bool file_prepare_folder(const char *path) {
     return writable;
 }
 
-bool file_write(const char *path, const tool_text *header, const void *data, size_t size) {
-    tool_text temporary = {0};
-    tool_append(&temporary, "%s.%lu.tmp", path, tool_process_id());
-    FILE *stream = tool_fopen(temporary.bytes, "wb");
-    bool written = stream && fwrite(header->bytes, 1, header->length, stream) == header->length &&
+static bool write_parts(const char *path, const tool_text *header, const void *data, size_t size) {
+    FILE *stream = tool_fopen(path, "wb");
+    if (!stream)
+        return false;
+    bool written = fwrite(tool_text_string(header), 1, header->length, stream) == header->length &&
                    fwrite(data, 1, size, stream) == size;
-    if (stream && fclose(stream) != 0)
-        written = false;
-    written = written && tool_rename(temporary.bytes, path);
+    return fclose(stream) == 0 && written;
+}
+
+bool file_write(const char *path, const tool_text *header, const void *data, size_t size) {
+    tool_text target = {0}, temporary = {0};
+    if (!tool_resolve_file(path, &target))
+        return write_parts(path, header, data, size);
+    tool_append(&temporary, "%s.%lu.tmp", tool_text_string(&target), tool_process_id());
+    bool written = write_parts(temporary.bytes, header, data, size) &&
+                   tool_rename(temporary.bytes, tool_text_string(&target));
+    tool_text_free(&target);
     discard(&temporary);
     return written;
 }

@@ -10,6 +10,7 @@ typedef struct file_reader {
     const char *path;
     FILE *stream;
     tool_text contents;
+    int64_t size; // Of the whole file, or -1 for a pipe.
 } file_reader;
 
 // Close the reader even if this fails.
@@ -29,7 +30,7 @@ uint32_t file_number(const void *bytes, int count, bool big_endian);
 // Creates the folder and its parents, and tries writing in it. On failure errno says why.
 bool file_prepare_folder(const char *path);
 // Writes `header` and then `size` bytes of `data`. On failure errno says why, and a file that was
-// at `path` is still there.
+// at `path` is as it was.
 bool file_write(const char *path, const tool_text *header, const void *data, size_t size);
 
 #endif

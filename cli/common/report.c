@@ -194,7 +194,7 @@ tool_status tool_check(cleat_status status) {
 static void write_json(const cJSON *object) {
     char *printed = cJSON_PrintUnformatted(object);
     tool_text line = {0};
-    tool_append_clean(&line, printed, TOOL_VALID_UTF8);
+    tool_append_clean(&line, printed, TOOL_JSON);
     puts(tool_text_string(&line));
     tool_text_free(&line);
     cJSON_free(printed);

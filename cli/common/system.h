@@ -2,7 +2,10 @@
 #ifndef TOOL_SYSTEM_H
 #define TOOL_SYSTEM_H
 
+#include "text.h"
+
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 // The characters that separate the parts of a path.
@@ -29,6 +32,11 @@ bool tool_mkdir(const char *path);
 bool tool_rename(const char *from, const char *to);
 void tool_remove(const char *path);
 bool tool_is_folder(const char *path);
+// -1 for anything but an ordinary file.
+int64_t tool_file_size(const char *path);
+// Appends the path of the file that `path` leads to, through any links. False for a pipe or a
+// device, which must be written to and not replaced.
+bool tool_resolve_file(const char *path, tool_text *resolved);
 // Whether both exist and are one file or folder, by whatever names.
 bool tool_same_file(const char *a, const char *b);
 // Calls `found` with the name of each file in a folder, in no order. Folders, pipes and devices are

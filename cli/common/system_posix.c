@@ -1,11 +1,10 @@
 #include "system.h"
 
-#include "text.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -43,6 +42,21 @@ void tool_remove(const char *path) {
 bool tool_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+int64_t tool_file_size(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
+bool tool_resolve_file(const char *path, tool_text *resolved) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return false;
+    char *real = realpath(path, NULL);
+    tool_append(resolved, "%s", real ? real : path);
+    free(real);
+    return true;
 }
 
 bool tool_stderr_is_terminal(void) {

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <io.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <windows.h>
 
 // It needs windows.h first.
@@ -92,6 +93,19 @@ bool tool_is_folder(const char *path) {
     wchar_t wide[PATH_SIZE];
     DWORD attributes = widen(path, wide) ? GetFileAttributesW(wide) : INVALID_FILE_ATTRIBUTES;
     return attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY);
+}
+
+int64_t tool_file_size(const char *path) {
+    wchar_t wide[PATH_SIZE];
+    struct _stat64 status;
+    bool found = widen(path, wide) && _wstat64(wide, &status) == 0;
+    return found && (status.st_mode & _S_IFMT) == _S_IFREG ? status.st_size : -1;
+}
+
+// Renaming cannot replace a device here.
+bool tool_resolve_file(const char *path, tool_text *resolved) {
+    tool_append(resolved, "%s", path);
+    return true;
 }
 
 bool tool_stderr_is_terminal(void) {

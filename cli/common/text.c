@@ -46,36 +46,44 @@ void tool_append(tool_text *text, const char *format, ...) {
     va_end(arguments);
 }
 
-int tool_utf8_length(const char *string) {
+static int decode_utf8(const char *string, uint32_t *code) {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)string;
+    *code = bytes[0];
     if (bytes[0] < 0x80)
         return 1;
     if (bytes[0] < 0xC0 || bytes[0] >= 0xF8)
         return 0;
     int length = 2 + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
-    uint32_t code = bytes[0] & (0x7FU >> length);
+    *code &= 0x7FU >> length;
     for (int i = 1; i < length; i++) {
         if ((bytes[i] & 0xC0) != 0x80)
             return 0;
-        code = code << 6 | (bytes[i] & 0x3FU);
+        *code = *code << 6 | (bytes[i] & 0x3FU);
     }
-    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code < smallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
+    bool surrogate = *code >= 0xD800 && *code <= 0xDFFF;
+    return *code < smallest[length] || *code > 0x10FFFF || surrogate ? 0 : length;
 }
 
-static bool is_control(const char *character) {
-    const unsigned char *bytes = (const unsigned char *)character;
-    return bytes[0] < 0x20 || bytes[0] == 0x7F || (bytes[0] == 0xC2 && bytes[1] < 0xA0);
+int tool_utf8_length(const char *string) {
+    uint32_t code;
+    return decode_utf8(string, &code);
+}
+
+static bool is_control(uint32_t code) {
+    bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders;
 }
 
 void tool_append_clean(tool_text *text, const char *string, tool_cleaning cleaning) {
     while (*string) {
-        int length = tool_utf8_length(string);
+        uint32_t code;
+        int length = decode_utf8(string, &code);
         bool layout = *string == '\n' || *string == '\t';
-        bool allowed = cleaning == TOOL_VALID_UTF8 || (cleaning == TOOL_PLAIN_LINES && layout);
-        if (length && (allowed || !is_control(string)))
+        if (length && (!is_control(code) || (layout && cleaning != TOOL_PLAIN)))
             tool_append_bytes(text, string, (size_t)length);
+        else if (length && cleaning == TOOL_JSON)
+            tool_append(text, "\\u%04x", (unsigned)code);
         else
             tool_append(text, "%s", layout || *string == '\r' ? " " : "\xEF\xBF\xBD");
         string += length ? length : 1;

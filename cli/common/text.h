@@ -30,9 +30,10 @@ void tool_append(tool_text *text, const char *format, ...) TOOL_PRINTF(2, 3);
 void tool_append_list(tool_text *text, const char *format, va_list arguments);
 void tool_append_bytes(tool_text *text, const void *bytes, size_t count);
 
-// What tool_append_clean lets through. The rest becomes U+FFFD.
+// What tool_append_clean lets through. The rest becomes U+FFFD. Characters that reorder or break
+// a line count as control characters.
 typedef enum tool_cleaning {
-    TOOL_VALID_UTF8,
+    TOOL_JSON,        // For printed JSON: the control characters in its strings are escaped.
     TOOL_PLAIN_LINES, // No control characters but line feeds and tabs.
     TOOL_PLAIN,       // No control characters; white space becomes a space.
 } tool_cleaning;

@@ -5,6 +5,7 @@
 #include <cleat/device.h>
 
 #define CLEAT_MAX_RANK 6
+#define CLEAT_MAX_TENSOR_BYTES (UINT64_C(1) << 32)
 
 typedef enum cleat_dtype {
     CLEAT_FLOAT32 = 0,
@@ -34,7 +35,8 @@ typedef struct cleat_quantisation {
     const void *reserved[2]; // NULL. They are room for later schemes.
 } cleat_quantisation;
 
-// Rank 0 is a scalar. A dimension may be 0. A tensor spans fewer than 2^31 - 2^16 elements.
+// Rank 0 is a scalar. A dimension may be 0. A tensor spans fewer than 2^31 - 2^16 elements, and
+// holds at most CLEAT_MAX_TENSOR_BYTES.
 typedef struct cleat_shape {
     int rank;
     int dims[CLEAT_MAX_RANK];

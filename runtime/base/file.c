@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/numbers.h"
 #include "base/system.h"
 
 #include <errno.h>
@@ -9,37 +10,57 @@ static cleat_status cannot(const char *verb, const char *path) {
     return CT_FAIL(CLEAT_ERROR_FILE, "cannot %s %s: %s", verb, path, strerror(errno));
 }
 
-static cleat_status read_open_file(ct_arena *arena, FILE *file, const char *path, size_t limit,
-                                   void **data, size_t *size) {
+static cleat_status find_length(FILE *file, const char *path, size_t *size) {
     if (fseek(file, 0, SEEK_SET) != 0)
         return CT_FAIL(CLEAT_ERROR_FILE, "cannot read %s: it is a pipe; save it as a file", path);
     // A folder opens like a file, and claims any length, but cannot be read.
-    if (fgetc(file) == EOF && ferror(file))
+    bool empty = fgetc(file) == EOF;
+    if (ferror(file))
         return cannot("read", path);
     long length = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
     if (length < 0 || fseek(file, 0, SEEK_SET) != 0)
         return cannot("read", path);
+    if (length == 0 && !empty)
+        return CT_FAIL(CLEAT_ERROR_FILE, "cannot read %s: it is a device, not a file", path);
     *size = (size_t)length;
-    if (*size > limit)
+    return CLEAT_OK;
+}
+
+static cleat_status read_open_file(ct_arena *arena, FILE *file, const char *path, size_t limit,
+                                   bool whole, void **data, size_t *size) {
+    CT_TRY(find_length(file, path, size));
+    if (*size > limit && whole)
         return CT_FAIL(CLEAT_ERROR_FILE,
-                       "%s has %ld bytes, but a file of this kind has at most %zu", path, length,
+                       "%s has %zu bytes, but a file of this kind has at most %zu", path, *size,
                        limit);
+    *size = CT_MIN(*size, limit);
     *data = ct_allocate(arena, *size + 1, 1);
     if (!*data)
-        return CT_NO_MEMORY();
+        return CT_FAIL(CLEAT_ERROR_HOST_MEMORY, "out of memory for the %zu bytes of %s", *size,
+                       path);
     if (fread(*data, 1, *size, file) != *size)
         return CT_FAIL(CLEAT_ERROR_FILE, "cannot read all %zu bytes of %s", *size, path);
     return CLEAT_OK;
 }
 
-cleat_status ct_read_file(ct_arena *arena, const char *path, size_t limit, void **data,
-                          size_t *size) {
+static cleat_status read_path(ct_arena *arena, const char *path, size_t limit, bool whole,
+                              void **data, size_t *size) {
     FILE *file = ct_fopen(path, "rb");
     if (!file)
         return cannot("open", path);
-    cleat_status status = read_open_file(arena, file, path, limit, data, size);
+    cleat_status status = read_open_file(arena, file, path, limit, whole, data, size);
     fclose(file);
     return status;
+}
+
+cleat_status ct_read_file(ct_arena *arena, const char *path, size_t limit, void **data,
+                          size_t *size) {
+    return read_path(arena, path, limit, true, data, size);
+}
+
+cleat_status ct_read_start(ct_arena *arena, const char *path, size_t limit, void **data,
+                           size_t *size) {
+    return read_path(arena, path, limit, false, data, size);
 }
 
 // A folder that cannot be made shows when the file is opened.

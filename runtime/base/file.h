@@ -9,6 +9,10 @@
 cleat_status ct_read_file(ct_arena *arena, const char *path, size_t limit, void **data,
                           size_t *size);
 
+// The same, but of a longer file it reads the first `limit` bytes.
+cleat_status ct_read_start(ct_arena *arena, const char *path, size_t limit, void **data,
+                           size_t *size);
+
 // Writes a file, and the folders that lead to it. Other threads and processes see the old file or
 // the whole new one.
 cleat_status ct_write_file(const char *path, const void *data, size_t size);

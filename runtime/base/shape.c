@@ -60,6 +60,13 @@ cleat_status ct_check_shape(const cleat_shape *shape) {
     return CLEAT_OK;
 }
 
+cleat_status ct_check_bytes(cleat_dtype dtype, const cleat_shape *shape) {
+    if ((uint64_t)ct_elements(shape) * cleat_dtype_size(dtype) > CLEAT_MAX_TENSOR_BYTES)
+        return CT_INVALID("%s %s is too large: a tensor holds at most %d GiB",
+                          cleat_dtype_name(dtype), CT_SHAPE_TEXT(shape), CT_MAX_TENSOR_GIBIBYTES);
+    return CLEAT_OK;
+}
+
 bool ct_same_shape(const cleat_shape *a, const cleat_shape *b) {
     for (int axis = 0; axis < a->rank && a->rank == b->rank; axis++)
         if (a->dims[axis] != b->dims[axis])
@@ -95,6 +102,7 @@ static int64_t buffer_elements(const cleat_tensor_desc *desc) {
 
 static cleat_status check_layout(cleat_tensor_desc *desc) {
     CT_TRY(ct_check_shape(&desc->shape));
+    CT_TRY(ct_check_bytes(desc->dtype, &desc->shape));
     CT_TRY(ct_check_type(ct_type_of(desc),
                          desc->data || ct_elements(&desc->shape) == 0 ? &desc->shape : NULL));
     int length = ct_row_length(&desc->shape);

@@ -8,6 +8,7 @@
 
 // Kernels index with 32-bit integers; the margin lets them round an index up to a tile.
 #define CT_MAX_ELEMENTS (INT32_MAX - 0xffff - 1)
+#define CT_MAX_TENSOR_GIBIBYTES ((int)(CLEAT_MAX_TENSOR_BYTES >> 30))
 
 // As "[1,224,224,3]". In a call's arguments, use CT_SHAPE_TEXT.
 typedef struct ct_shape_text {
@@ -20,6 +21,7 @@ const char *ct_format_shape(const cleat_shape *shape, ct_shape_text *text);
 cleat_status ct_check_shape(const cleat_shape *shape);
 
 // These take allowed shapes.
+cleat_status ct_check_bytes(cleat_dtype dtype, const cleat_shape *shape);
 bool ct_same_shape(const cleat_shape *a, const cleat_shape *b);
 int ct_elements(const cleat_shape *shape);
 int ct_product_of_dims(const cleat_shape *shape, int first_axis, int end_axis);

@@ -9,7 +9,7 @@
 
 #define HEADER "cleat tuning 1"
 #define BLANKS " \t\r"
-enum { LARGEST_FILE = 16 << 20, LARGEST_GROUP = 1 << 16 };
+enum { LARGEST_FILE = 16 << 20, LARGEST_GROUP = 1 << 16, MOST_WARNINGS = 10 };
 
 typedef struct tuning_text {
     ct_arena arena;
@@ -142,24 +142,19 @@ static bool parse_line(ct_arena *arena, const char *line, ct_tuned_layer *layer)
     return *name && *layer->signature && strlen(name) < sizeof layer->choice.name;
 }
 
-static ct_tuned_layer *find_layer(const ct_tuning *tuning, const char *signature) {
-    for (int i = 0; i < tuning->layers.count; i++)
-        if (same_but_for_blanks(tuning->layers.items[i].signature, signature))
-            return &tuning->layers.items[i];
-    return NULL;
-}
-
+// A layer may be listed more than once, and its last choice holds.
 const ct_choice *ct_find_choice(const cleat_context *context, const char *signature) {
-    const ct_tuned_layer *layer = find_layer(&context->tuning, signature);
-    return layer ? &layer->choice : NULL;
+    const ct_tuning *tuning = &context->tuning;
+    for (int i = tuning->layers.count - 1; i >= 0; i--)
+        if (same_but_for_blanks(tuning->layers.items[i].signature, signature))
+            return &tuning->layers.items[i].choice;
+    return NULL;
 }
 
 static cleat_status remember(cleat_context *context, const char *signature,
                              const ct_choice *choice) {
-    ct_tuned_layer *layer = find_layer(&context->tuning, signature);
-    signature = layer ? layer->signature : ct_format(&context->arena, "%s", signature);
-    if (!layer && signature)
-        layer = CT_APPEND(&context->arena, &context->tuning.layers);
+    signature = ct_format(&context->arena, "%s", signature);
+    ct_tuned_layer *layer = signature ? CT_APPEND(&context->arena, &context->tuning.layers) : NULL;
     if (!layer)
         return CT_NO_MEMORY();
     *layer = (ct_tuned_layer){signature, *choice};
@@ -169,6 +164,7 @@ static cleat_status remember(cleat_context *context, const char *signature,
 static cleat_status load(cleat_context *context, tuning_text *text) {
     CT_TRY(read_text(context, text));
     bool ours = false, headed = false;
+    int skipped = 0;
     for (int i = 0; i < text->lines.count; i++) {
         const char *line = text->lines.items[i];
         ct_tuned_layer layer;
@@ -179,13 +175,16 @@ static cleat_status load(cleat_context *context, tuning_text *text) {
             headed = true;
         } else if (ours && parse_line(&text->arena, line, &layer)) {
             CT_TRY(remember(context, layer.signature, &layer.choice));
-        } else if (ours || !headed) {
+        } else if ((ours || !headed) && ++skipped <= MOST_WARNINGS) {
             ct_log(CLEAT_LOG_WARNING, "%s has the line \"%.160s\", which %s, so it is skipped",
                    context->tuning.path, line,
                    headed ? "is not \"layer = variant\" in plain ASCII"
                           : "has no device's heading above it");
         }
     }
+    if (skipped > MOST_WARNINGS)
+        ct_log(CLEAT_LOG_WARNING, "%d more lines of %s are skipped", skipped - MOST_WARNINGS,
+               context->tuning.path);
     if (text->lines.count > 1)
         ct_log(CLEAT_LOG_INFO, "%s has %d tuned layers under %s", context->tuning.path,
                context->tuning.layers.count, text->section);

@@ -119,13 +119,23 @@ static cleat_status load_weights(cleat_model *model, const cleat_model_desc *des
                    cleat_last_error());
 }
 
+// The rest of a large file is read only if its start is that of a model with weights inside.
+static cleat_status read_model_file(ct_arena *arena, const char *path, void **bytes, size_t *size) {
+    enum { START = 2 << 20 };
+    CT_TRY(ct_read_start(arena, path, START, bytes, size));
+    const ct_model_format *format = *size == START ? format_of(*bytes, *size) : NULL;
+    if (!format)
+        return CLEAT_OK;
+    return ct_read_file(arena, path, format->read_weights ? START : LARGEST_FILE, bytes, size);
+}
+
 static cleat_status load(cleat_model *model, const cleat_model_desc *desc) {
     void *bytes = NULL;
     size_t size = desc->size;
     if (desc->data)
         bytes = ct_duplicate(&model->arena, desc->data, size, 1);
     else
-        CT_TRY(ct_read_file(&model->arena, desc->path, LARGEST_FILE, &bytes, &size));
+        CT_TRY(read_model_file(&model->arena, desc->path, &bytes, &size));
     model->path = ct_format(&model->arena, "%s", desc->path ? desc->path : "the model in memory");
     if (!bytes || !model->path)
         return CT_NO_MEMORY();

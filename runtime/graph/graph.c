@@ -168,6 +168,8 @@ static const char *label_of(ct_arena *arena, const ct_operation *operation) {
 static cleat_status prepare_node(const cleat_graph *graph, ct_arena *scratch, const void *desc,
                                  ct_node *node, cleat_shape *shape) {
     const ct_operator *op = node->operation.op;
+    if (graph->nodes.count >= CT_MAX_NODES)
+        return CT_INVALID("a graph has at most %d nodes: split it", CT_MAX_NODES);
     memset(&node->operation.as, 0, sizeof node->operation.as);
     const cleat_shape **shapes = CT_NEW(scratch, const cleat_shape *, node->input_count);
     if (!shapes)
@@ -238,6 +240,8 @@ cleat_status ct_graph_add(cleat_graph *graph, const ct_operator *op, const void 
     if (status == CLEAT_OK)
         status = find_type(graph, &scratch, &node, &type);
     ct_arena_free(&scratch);
+    if (status == CLEAT_OK)
+        status = ct_check_bytes(type.dtype, &shape);
     if (status != CLEAT_OK) {
         ct_blame(op->name, node.name);
         return status;

@@ -6,6 +6,8 @@
 
 #include <cleat/graph.h>
 
+enum { CT_MAX_NODES = 1 << 16 };
+
 typedef enum ct_value_kind { CT_COMPUTED, CT_GIVEN, CT_FIXED } ct_value_kind;
 
 // Each value is written once: by a node, by the caller before a run, or when it is added.

@@ -99,6 +99,18 @@ Test(host, a_decimal_comma_changes_no_result) {
     cr_assert_str_eq(localeconv()->decimal_point, ",", "the application's locale was changed");
 }
 
+Test(host, a_decimal_comma_changes_no_number_in_a_cfg) {
+    static const char cfg[] = "[net]\nwidth=2\nheight=2\nchannels=6\n"
+                              "[yolo]\nclasses=1\nnum=1\nanchors=10,14.5\nscale_x_y=1.25\n";
+    if (!use_german_locale())
+        cr_skip_test("no German locale, and localedef cannot make one: install locales");
+    cleat_model *model;
+    ASSERT_OK(cleat_model_open(&CLEAT_MODEL(.data = cfg, .size = strlen(cfg)), &model));
+    const cleat_box_head *head = cleat_model_output_head(model, 0);
+    cr_assert(head->anchors[0] == 10 && head->anchors[1] == 14.5f && head->scale_x_y == 1.25f);
+    cleat_model_destroy(model);
+}
+
 // ---- Output ----
 
 // Gives Cleat something to say at every level, and returns what reached stdout and stderr.

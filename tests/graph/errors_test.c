@@ -162,6 +162,23 @@ Test(errors, result_too_large_to_index_is_refused) {
     check_graph_still_works();
 }
 
+Test(errors, a_tensor_has_a_limit_in_bytes) {
+    cleat_value value;
+    REFUSED(
+        cleat_graph_input(net->graph, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(32768, 32769)), &value),
+        "float32 [32768,32769]", "4 GiB");
+    REFUSED(try_node(&resize_operator, &CLEAT_RESIZE(.size = {8192, 8192}), OPERANDS(image)),
+            "4 GiB");
+    check_graph_still_works();
+}
+
+Test(errors, a_graph_has_a_limit_in_nodes) {
+    cleat_value value = image;
+    for (int i = 0; i < 65536; i++)
+        cr_assert_eq(cleat_graph_softmax(net->graph, NULL, value, &value), CLEAT_OK);
+    REFUSED(cleat_graph_softmax(net->graph, NULL, value, &value), "at most 65536 nodes");
+}
+
 Test(errors, wrong_values_and_descriptions_are_refused) {
     cleat_value value;
     cleat_graph *graph = net->graph;

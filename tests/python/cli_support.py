@@ -68,6 +68,12 @@ def echo_model(folder, *shapes):
     return save_model(folder, writer)
 
 
+def run_on_scores(run, folder, scores, *arguments):
+    scores = np.asarray(scores, np.float32)
+    model = echo_model(folder, scores.shape)
+    return run("cleat", "run", model, "--input", save_array(folder, scores), *arguments)
+
+
 def as_the_model_sees(run, folder, shape, file, *arguments):
     """The array that `file` becomes for an input of `shape`."""
     model = echo_model(folder, shape)

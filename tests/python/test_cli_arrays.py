@@ -48,7 +48,7 @@ FAULTS = {
     "no type": (stored(VALUES).replace(b"descr", b"xxxxx"), "damaged"),
     "negative": (with_shape("(-1, 5)"), "damaged"),
     "unclosed": (with_shape("(1, 5"), "damaged"),
-    "claims gigabytes": (with_shape("(2000000000,)"), "cut short"),
+    "claims gigabytes": (with_shape("(1000000000,)"), "cut short"),
     "overflows": (with_shape(f"({2**32 + 1}, {2**64})"), "too large"),
     "seven axes": (stored(VALUES[None, None, None]), "at most 6 axes"),
     "no elements": (stored(VALUES[:0]), "empty array"),

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -21,6 +22,15 @@ def encoded(image, kind, **settings):
     file = io.BytesIO()
     image.save(file, kind, subsampling=0, **settings)
     return file.getvalue()
+
+
+def png(width, height, data, bits=8, colour=2, interlaced=False):
+    """For the kinds that Pillow does not write. `data` is compressed already."""
+    header = struct.pack(">IIBBBBB", width, height, bits, colour, 0, 0, interlaced)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in [b"IHDR" + header, b"IDAT" + data, b"IEND"]
+    )
 
 
 @pytest.fixture
@@ -73,6 +83,23 @@ def test_sixteen_bits_keep_their_precision(see):
     levels = np.random.default_rng(3).integers(0, 65536, (HEIGHT, WIDTH), np.uint16)
     seen = see(encoded(Image.fromarray(levels), "PNG"), [1, HEIGHT, WIDTH, 1], ["--range=0,65535"])
     np.testing.assert_allclose(seen[0, ..., 0], levels, atol=0.05)
+
+
+def test_sixteen_bit_colour_and_interlacing_are_read(see):
+    levels = np.random.default_rng(3).integers(0, 65536, (HEIGHT, WIDTH, 4)).astype(">u2")
+    passes = [(0, 8, 0, 8), (0, 8, 4, 8), (4, 8, 0, 4), (0, 4, 2, 4), (2, 4, 0, 2), (0, 2, 1, 2)]
+    parts = [levels[y::down, x::across] for y, down, x, across in [*passes, (1, 2, 0, 1)]]
+    data = zlib.compress(b"".join(b"\0" + row.tobytes() for part in parts for row in part))
+    content = png(WIDTH, HEIGHT, data, bits=16, colour=6, interlaced=True)
+    np.testing.assert_allclose(
+        see(content, flags=["--range=0,65535"])[0], levels[..., :3], atol=0.05
+    )
+
+
+def test_a_picture_that_compresses_very_well_is_not_taken_for_a_cut_one(see):
+    for kind, mode in [("PNG", "1"), ("JPEG", "L")]:
+        content = encoded(Image.new(mode, (2000, 2000)), kind, optimize=True, progressive=True)
+        assert not see(content).any()
 
 
 def test_one_channel_gets_the_brightness(see):

@@ -11,26 +11,11 @@ from cli_support import (
     fake_driver,
     parse,
     refusal,
+    run_on_scores,
     save_array,
 )
 
 RUN = ["run", MODEL, "--input", PICTURE]
-NAMES = ["tabby cat", "café", "2 birds"]
-
-
-def run_on_scores(run, folder, scores, *arguments):
-    scores = np.asarray(scores, np.float32)
-    model = echo_model(folder, scores.shape)
-    return run("cleat", "run", model, "--input", save_array(folder, scores), *arguments)
-
-
-def label_first_classes(run, folder, content, class_count=3):
-    """The labels of classes 0, 1 and 2, and what was said about them."""
-    (folder / "labels.txt").write_bytes(content)
-    scores = -np.arange(class_count)[None]
-    result = run_on_scores(run, folder, scores, "--labels", folder / "labels.txt", "--json")
-    notes = "".join(line for line in result.stderr.splitlines() if "labels.txt" in line)
-    return [entry["label"] for entry in parse(result)["top"][:3]], notes
 
 
 def test_the_report_agrees_with_the_saved_output(run, tmp_path):
@@ -98,59 +83,6 @@ def test_only_one_vector_of_scores_is_a_classifier(run, tmp_path, shape):
     result = run_on_scores(run, tmp_path, np.ones(shape), "--labels", LABELS, "--json")
     assert "top" not in parse(result)
     assert "--labels is not used" in result.stderr
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        *[end.join(NAMES).encode() for end in ["\n", "\r\n", "\r", "\r\r\n", " \t\n ", "\n\n"]],
-        *["\r\n".join([*NAMES, "", ""]).encode(code) for code in ["utf-8-sig", "utf-16"]],
-        "\n".join(["\ufeff", *NAMES]).encode("utf-16-be"),
-        "".join(f"{index}  {name}\n" for index, name in enumerate(NAMES)).encode(),
-        "".join(f"{index}:{name}\n" for index, name in enumerate(NAMES)).encode(),
-    ],
-)
-def test_labels_read_the_same_however_they_were_saved(run, tmp_path, content):
-    assert label_first_classes(run, tmp_path, content) == (NAMES, "")
-
-
-def test_labels_keep_their_characters_in_other_encodings(run, tmp_path):
-    names, notes = label_first_classes(run, tmp_path, "café\n€\nœuf".encode("cp1252"))
-    assert names == ["café", "€", "œuf"]
-    assert "Windows-1252" in notes
-    assert label_first_classes(run, tmp_path, "猫\n🐈\nc".encode("utf-16"))[0] == ["猫", "🐈", "c"]
-
-
-def test_a_blank_line_can_stand_for_a_class(run, tmp_path):
-    assert label_first_classes(run, tmp_path, b"a\n\nc\n") == (["a", None, "c"], "")
-
-
-@pytest.mark.parametrize(
-    ("first", "label_count", "class_count", "expected", "certain"),
-    [
-        ("tench", 1000, 1001, [None, "tench", "n1"], True),
-        ("background", 1001, 1000, ["n1", "n2", "n3"], True),
-        ("background", 1000, 1001, ["background", "n1", "n2"], False),
-        ("tench", 1001, 1000, ["tench", "n1", "n2"], False),
-        ("cat", 2, 3, ["cat", "n1", None], False),
-    ],
-)
-def test_a_different_number_of_labels_is_lined_up_or_warned_of(
-    run, tmp_path, first, label_count, class_count, expected, certain
-):
-    content = "\n".join([first, *[f"n{line}" for line in range(1, label_count)]]).encode()
-    names, notes = label_first_classes(run, tmp_path, content, class_count)
-    assert names == expected
-    assert f"{label_count} labels, but the model has {class_count} classes" in notes
-    assert ("warning" not in notes) == certain
-
-
-def test_labels_are_plain_text_on_the_terminal(run, tmp_path):
-    names = ["\x1b[31mred\x07", 'a "b" \\ %s%n', "\x9b2J"]
-    assert label_first_classes(run, tmp_path, "\n".join(names).encode())[0] == names
-    text = run_on_scores(run, tmp_path, [[3, 2, 1]], "--labels", tmp_path / "labels.txt").stdout
-    assert names[1] in text
-    assert text.replace("\n", "").isprintable()
 
 
 @pytest.mark.parametrize(

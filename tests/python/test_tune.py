@@ -197,6 +197,15 @@ def test_what_does_not_apply_leaves_the_default(tuning, heading, variant, text, 
     assert warning in notes if warning else str(tuning) not in notes
 
 
+def test_a_long_file_is_followed_and_its_warnings_are_few(tuning, heading, variant):
+    others = "".join(f"layer {number} = generic\nnonsense\n" for number in range(100000))
+    tuning.write_text(f"cleat tuning 1\n{heading}\n{LAYER} = depthwise/8v4\n{others}")
+    chosen, notes = variant()
+    assert chosen == "depthwise/8v4"
+    assert notes.count("nonsense") == 10
+    assert "99990 more lines" in notes
+
+
 def test_a_file_that_cannot_take_the_results_stops_the_search(run, depthwise, env, tuning):
     tuning.write_text("cleat tuning 2\nnew things\n")
     assert "later version" in refusal(run, "tune", depthwise, env=env)

@@ -1,6 +1,7 @@
 #include "formats/tflite/obstacles.h"
 
 #include "base/numbers.h"
+#include "base/shape.h"
 #include "base/type.h"
 #include "formats/tflite/operators.h"
 
@@ -30,6 +31,8 @@ static void check_storage(const ct_tflite_tensor *tensor, ct_tflite_obstacles *o
         add(obstacles, "tensors of rank above %d", CLEAT_MAX_RANK - tensor->is_complex);
     else if (cleat_shape_elements(&shape) < 0)
         add(obstacles, "tensors of about 2^31 elements or more");
+    else if (ct_check_bytes(tensor->dtype, &shape) != CLEAT_OK)
+        add(obstacles, "tensors of more than %d GiB", CT_MAX_TENSOR_GIBIBYTES);
     if (tensor->sparse)
         add(obstacles, "sparse tensors that cannot be expanded");
     if (tensor->external)

@@ -15,6 +15,8 @@ enum {
     SCHEMA_VERSION = 3,
     // Far above any real tensor's. It bounds the work of each look at a shape.
     HIGHEST_RANK = 64,
+    MOST_OPERATORS = 1 << 15,
+    MOST_TENSORS = 1 << 17,
 };
 
 // The schema's fields, table by table.
@@ -357,6 +359,9 @@ static cleat_status read_subgraph(file_reader *reader, ct_fb_table table,
     ct_fb_vector tensor_tables = ct_fb_tables(table, SUBGRAPH_TENSORS);
     ct_fb_vector operator_tables = ct_fb_tables(table, SUBGRAPH_OPERATORS);
     int tensor_count = tensor_tables.count, operator_count = operator_tables.count;
+    if (operator_count > MOST_OPERATORS || tensor_count > MOST_TENSORS)
+        return DAMAGED("it has %d operators and %d tensors, and the limits are %d and %d",
+                       operator_count, tensor_count, MOST_OPERATORS, MOST_TENSORS);
     // A real tensor or operator takes at least this much of the file, and ten times as much memory.
     if (!ct_fb_spend(&reader->flatbuffer, 16 * ((uint64_t)tensor_count + (uint64_t)operator_count)))
         return CLEAT_ERROR_FILE;
