@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from fuzz_seeds import keep_seeds
 
 pytest.register_assert_rewrite("cli_support", "delegate_support", "oracle")
 pytest_plugins = ["tflite_support", "delegate_support"]
@@ -41,6 +42,7 @@ def run(build_dir):
 
     def run_program(program, *arguments, env=None, status=0, prefix=()):
         command = [*prefix, str(build_dir / program), *map(str, arguments)]
+        keep_seeds(command, env or {})
         result = subprocess.run(
             command,
             env=os.environ | (env or {}),
