@@ -120,7 +120,7 @@ static bool is_affordable(const ct_schedule *schedule, const winograd *w) {
     double floats = filter_floats(w);
     for (int i = 0; i < schedule->blocks.count; i++) {
         const ct_block *block = &schedule->blocks.items[i];
-        if (block->transform.make && !block->packed_from)
+        if (block->transform.make == ct_transform_filter && !block->packed_from)
             floats += (double)block->elements;
     }
     return floats * sizeof(float) <= (double)schedule->target.spare_memory;
