@@ -40,3 +40,7 @@ add_executable(
 target_include_directories(cleat_cli SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(cleat_cli PRIVATE cleat_tool_common)
 set_target_properties(cleat_cli PROPERTIES OUTPUT_NAME cleat)
+if(CLEAT_SANITIZE)
+  # stb's JPEG writer shifts bits out of a signed buffer, which GCC and Clang let wrap.
+  set_source_files_properties(stb_image_write.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift-base)
+endif()

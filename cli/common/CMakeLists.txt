@@ -3,7 +3,7 @@ find_library(CJSON_LIBRARY cjson)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb)
 if(NOT CJSON_INCLUDE_DIR OR NOT CJSON_LIBRARY OR NOT STB_INCLUDE_DIR)
   message(FATAL_ERROR "The tools need cJSON and stb. Install libcjson-dev and libstb-dev (Debian, "
-                      "Ubuntu), cjson-devel and stb_image-devel (Fedora) or cjson and stb (Arch), "
+                      "Ubuntu), cjson-devel and stb-devel (Fedora) or cjson and stb (Arch), "
                       "or build the library alone with -DCLEAT_BUILD_TOOLS=OFF.")
 endif()
 
