@@ -2,8 +2,6 @@
 
 #include "common/files.h"
 
-#include <string.h>
-
 enum {
     FIRST_MARKER = 0xC0,
     HUFFMAN_TABLES = 0xC4,
@@ -17,20 +15,17 @@ enum {
 // A segment is 0xFF, a marker, a length that counts itself, and the contents. The coded pixels
 // between segments hold no such marker.
 bool jpeg_next_segment(const unsigned char *file, size_t size, size_t *at, jpeg_segment *segment) {
-    for (; *at + 2 <= size; ++*at) {
-        const unsigned char *fill = memchr(file + *at, FILL, size - *at - 1);
-        if (!fill)
-            break;
-        *at = (size_t)(fill - file);
-        int marker = fill[1];
+    for (size_t next = *at; next + 2 <= size; next++) {
+        int marker = file[next + 1];
         bool bare = marker >= FIRST_RESTART && marker <= START_OF_IMAGE;
-        if (marker < FIRST_MARKER || marker == FILL || bare)
+        if (file[next] != FILL || marker < FIRST_MARKER || marker == FILL || bare)
             continue;
+        *at = next;
         if (marker == END_OF_IMAGE)
             return false;
-        if (*at + 4 > size)
+        if (next + 4 > size)
             break;
-        size_t length = file_number(file + *at + 2, 2, true);
+        size_t length = file_number(file + next + 2, 2, true);
         size_t claimed = length > 2 ? length - 2 : 0;
         *at += 4;
         *segment = (jpeg_segment){marker, file + *at, claimed < size - *at ? claimed : size - *at};

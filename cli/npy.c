@@ -81,18 +81,18 @@ static bool parse_shape(const char *value, cleat_shape *shape) {
     return true;
 }
 
-static tool_status read_exactly(file_reader *file, uint64_t size) {
-    bool too_short = file->size >= 0 && (uint64_t)file->size < size;
-    if (!too_short)
-        TOOL_TRY(file_read_to(file, size > SIZE_MAX ? SIZE_MAX : (size_t)size));
-    if (file->contents.length < size)
+static tool_status check_length(const file_reader *file, uint64_t length, uint64_t needed) {
+    if (length < needed)
         return tool_fail(TOOL_BAD_INPUT,
                          "%s is cut short: it has %llu bytes and needs at least %llu. Save or copy "
                          "it again",
-                         file->path,
-                         too_short ? (unsigned long long)file->size : file->contents.length,
-                         (unsigned long long)size);
+                         file->path, (unsigned long long)length, (unsigned long long)needed);
     return TOOL_OK;
+}
+
+static tool_status read_exactly(file_reader *file, uint64_t size) {
+    TOOL_TRY(file_read_to(file, size > SIZE_MAX ? SIZE_MAX : (size_t)size));
+    return check_length(file, file->contents.length, size);
 }
 
 static tool_status fail_damaged(const file_reader *file) {
@@ -185,12 +185,14 @@ tool_status npy_read(file_reader *file, cleat_dtype dtype, host_array *array) {
 
     size_t stored_size = narrowed ? sizeof(double) : cleat_dtype_size(dtype);
     uint64_t end = header.data_start + (uint64_t)count * stored_size;
+    if (file->size >= 0)
+        TOOL_TRY(check_length(file, (uint64_t)file->size, end));
+    *array = host_array_create(dtype, &header.shape); // Before the long read, in case it fails.
     TOOL_TRY(read_exactly(file, end));
     TOOL_TRY(file_read_to(file, (size_t)end + 1));
     if (file->contents.length > end)
         tool_note("warning: %s goes on after its %s array, and the rest is not used", file->path,
                   tool_shape_text(&header.shape).text);
-    *array = host_array_create(dtype, &header.shape);
     convert(&header, file->contents.bytes + header.data_start, stored_size, array);
     return TOOL_OK;
 }

@@ -24,6 +24,8 @@ void file_close(file_reader *file) {
 
 tool_status file_read_to(file_reader *file, size_t size) {
     char block[1 << 16];
+    if (file->size >= 0) // If memory is short, that shows before the time goes on reading.
+        tool_text_reserve(&file->contents, (uint64_t)file->size < size ? (size_t)file->size : size);
     while (file->contents.length < size && !feof(file->stream)) {
         size_t missing = size - file->contents.length;
         size_t count =

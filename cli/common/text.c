@@ -14,14 +14,20 @@ void tool_text_free(tool_text *text) {
     *text = (tool_text){0};
 }
 
+void tool_text_reserve(tool_text *text, size_t length) {
+    if (length < text->capacity)
+        return;
+    text->capacity = length + 1;
+    text->bytes = tool_reallocate(text->bytes, text->capacity, 1);
+    text->bytes[text->length] = '\0';
+}
+
 // Lengthens the text by `count` bytes, and returns the first of them.
 static char *extend(tool_text *text, size_t count) {
     size_t start = text->length;
+    if (start + count >= text->capacity)
+        tool_text_reserve(text, start + count + (start + count) / 2 + 64);
     text->length += count;
-    if (!text->bytes || text->length >= text->capacity) {
-        text->capacity = text->length + text->length / 2 + 64;
-        text->bytes = tool_reallocate(text->bytes, text->capacity, 1);
-    }
     text->bytes[text->length] = '\0';
     return text->bytes + start;
 }

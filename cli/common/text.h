@@ -25,6 +25,7 @@ typedef struct tool_text {
 
 const char *tool_text_string(const tool_text *text); // Never NULL.
 void tool_text_free(tool_text *text);
+void tool_text_reserve(tool_text *text, size_t length);
 
 void tool_append(tool_text *text, const char *format, ...) TOOL_PRINTF(2, 3);
 void tool_append_list(tool_text *text, const char *format, va_list arguments);

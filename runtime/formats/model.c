@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-#define LARGEST_FILE ((size_t)UINT32_MAX)
+#define LARGEST_FILE ((size_t)INT32_MAX)
 
 static const ct_model_format *const formats[] = {&ct_tflite_format, &ct_darknet_format, NULL};
 

@@ -122,6 +122,25 @@ def test_the_table_holds_what_the_json_does(run, tmp_path):
     assert "Nothing has a score of 1" in run_head(run, tmp_path, *command, "--threshold=1").stdout
 
 
+def test_a_names_file_is_cleaned_and_its_count_is_checked(run, tmp_path):
+    def run_with(names, classes):
+        (tmp_path / "names").write_bytes("\r\n".join([*names, "", ""]).encode())
+        model = darknet_model(
+            tmp_path, (1, 1, 5 + classes), f"[yolo] classes={classes} anchors=1,1"
+        )
+        array = save_array(tmp_path, np.ones([1, 1, 5 + classes], np.float32))
+        command = ["run", *model, "--input", array, "--labels", tmp_path / "names", "--json"]
+        result = run("cleat", *command)
+        return {entry["label"] for entry in parse(result)["detections"]}, result.stderr
+
+    found, notes = run_with(["ant", "water boatman"], 2)
+    assert found == {"ant", "water boatman"}
+    assert "labels" not in notes.replace(str(tmp_path), "")
+    found, notes = run_with([f"name {line}" for line in range(80)], 1)
+    assert found == {"name 0"}
+    assert "has 80 labels, but the model has 1 class:" in notes
+
+
 def test_a_darknet_classifier_gives_its_own_softmax(run, tmp_path):
     model = darknet_model(tmp_path, (1, 1, 3), "[softmax]")
     array = save_array(tmp_path, np.log([[[1, 6, 3]]], dtype=np.float32))

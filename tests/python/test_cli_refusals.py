@@ -56,7 +56,7 @@ def with_scans(count):
 FILES = {
     "zeros for a model": ("model", b"", HUGE, "not a TFLite model"),
     "a video for a model": ("model", b"\0\0\0\x18ftypmp42", 5 << 30, "not a TFLite model"),
-    "a vast model": ("model", MODEL.read_bytes(), 5 << 30, "at most 4294967295"),
+    "a vast model": ("model", MODEL.read_bytes(), HUGE, "at most 2147483647"),
     "a vast cfg": ("model", CFG.encode(), HUGE, f"has {HUGE} bytes"),
     "vast weights": ("--weights", WEIGHTS, HUGE, f"has {HUGE} bytes"),
     "vast labels": ("--labels", b"cat\n", HUGE, "the limit is 16.0 MiB"),
@@ -91,10 +91,10 @@ def test_an_endless_file_is_refused(run, tmp_path, role):
 
 
 def test_a_model_that_memory_cannot_hold_is_named(run, tmp_path):
-    file = sparse(tmp_path / "large.tflite", MODEL.read_bytes())
+    file = sparse(tmp_path / "large.tflite", MODEL.read_bytes(), 1 << 30)
     message = refusal(run, "info", file, prefix=CAPPED, status=1)
     file.unlink()
-    assert f"out of memory for the {HUGE} bytes of {file}" in message
+    assert f"out of memory for the {1 << 30} bytes of {file}" in message
 
 
 @pytest.mark.parametrize(

@@ -532,7 +532,7 @@ def keras_archive():
 
 FOREIGN_FILES = {
     "empty": (b"", "is empty", "download"),
-    "picture": (png(), "a picture", "give the .tflite"),
+    "picture": (png(), "a picture", "give the model file"),
     "page": (b"\n\n<!DOCTYPE html>\n<html></html>", "web page", "raw file"),
     "pointer": (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS", "git lfs pull"),
     "keras": (keras_archive(), "zip archive", "convert"),
