@@ -156,6 +156,10 @@ static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile
 }
 
 static void propose(const ct_schedule *schedule, const ct_problem *problem, ct_candidates *list) {
+    enum { MOST_VECTORS = 10 }; // That fit few registers, beside their addresses.
+    if (ct_has_few_registers(&schedule->target) &&
+        problem->input_count + problem->operation->as.chain->link_count > MOST_VECTORS)
+        return;
     if (problem->operation->as.chain->curved)
         ct_offer_long_vectors(list, &schedule->target, ct_walk_run(problem));
     else

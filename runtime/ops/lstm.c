@@ -97,10 +97,9 @@ static void launch(const launcher *with, int first, int end, int phases) {
     const layer *sizes = &with->sizes;
     const ct_activation *activation = &with->problem->operation->activation;
     ct_step *step = ct_add_step(with->schedule, &ct_lstm_source, with->vector);
-    const ct_defaults *family = &with->schedule->target.family;
     ct_define(step, "MEETING", with->meeting);
     ct_define(step, "NORMALISES", (sizes->features & NORMALISED) != 0);
-    ct_define(step, "TIGHT", !family->cpu && family->most_sums <= 16);
+    ct_define(step, "TIGHT", ct_has_few_registers(&with->schedule->target));
     if (ct_is_float(with->work.type)) {
         ct_define_word(step, "ACTIVATION",
                        ct_is_clamp(activation) ? "clamped" : "hyperbolic_tangent");

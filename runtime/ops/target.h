@@ -76,6 +76,11 @@ typedef struct ct_target {
 // With a NULL context: the generic family on a device without limits.
 ct_target ct_target_of(const cleat_context *context);
 
+// Whether a work-item has no more than 64 floats of registers.
+static inline bool ct_has_few_registers(const ct_target *target) {
+    return !target->family.cpu && target->family.most_sums <= 16;
+}
+
 typedef struct ct_tiles {
     ct_tile items[256];
     int count;
