@@ -52,5 +52,8 @@ static tool_status dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     tool_start("cleat", &argc, &argv);
+    // PoCL would compile each program again for its work-group size, from which the cpu family's
+    // groups of one gain nothing.
+    tool_default_variable("POCL_WORK_GROUP_SPECIALIZATION", "0");
     return tool_finish(dispatch(argc, argv));
 }

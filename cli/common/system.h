@@ -23,6 +23,9 @@ double tool_milliseconds(void);
 
 unsigned long tool_process_id(void);
 
+// Sets a variable of this process, unless it has a value. No other thread may be running.
+void tool_default_variable(const char *name, const char *value);
+
 bool tool_stderr_is_terminal(void);
 
 // As their namesakes in C and POSIX, for UTF-8 paths. Failures set errno. A rename replaces its

@@ -19,6 +19,10 @@ double tool_milliseconds(void) {
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+void tool_default_variable(const char *name, const char *value) {
+    setenv(name, value, 0);
+}
+
 unsigned long tool_process_id(void) {
     return (unsigned long)getpid();
 }

@@ -59,6 +59,11 @@ double tool_milliseconds(void) {
     return (double)ticks.QuadPart * 1e3 / (double)ticks_per_second.QuadPart;
 }
 
+void tool_default_variable(const char *name, const char *value) {
+    if (!getenv(name))
+        _putenv_s(name, value);
+}
+
 unsigned long tool_process_id(void) {
     return GetCurrentProcessId();
 }

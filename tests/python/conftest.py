@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("cli_support", "delegate_support", "oracle")
 pytest_plugins = ["tflite_support", "delegate_support"]
 
 # PoCL would compile each program a second time, for its work-group size. The tests of whole models
-# on the default family ask for that, as users get it.
+# on the default family ask for that, as the library's users get it.
 os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
 
 ROOT = Path(__file__).resolve().parents[2]
