@@ -102,6 +102,15 @@ def test_both_kinds_of_header_give_the_same(check, version, seen):
     check(CFG, NETWORK.weights(version, seen))
 
 
+def test_weights_without_a_version_have_connected_layers_transposed(run, files, tmp_path):
+    text = CFG[: CFG.index("[convolutional]\nfilters=24")] + "[connected]\noutput=5\n"
+    network = Network(text)
+    network.floats[-1] = network.floats[-1].T
+    weights = struct.pack("<3fi", 1e-5, 0.9, 5e-4, 0) + network.weights()[20:]
+    parse(run("cleat", *files(text, weights), "--output", tmp_path, "--json"))
+    np.testing.assert_allclose(np.load(tmp_path / "0.npy"), network.outputs[0], atol=2e-5)
+
+
 def with_float(index, value):
     return WEIGHTS[: 20 + 4 * index] + struct.pack("<f", value) + WEIGHTS[24 + 4 * index :]
 

@@ -98,22 +98,46 @@ static cleat_status fold(ct_darknet_filter *filter, float *start, float *row) {
                             filter->layer);
 }
 
+// Before there were versions, a file began with its learning rate and momentum, as floats.
+static bool is_rate(uint32_t word) {
+    enum { BITS_OF_ONE = 0x3f800000 };
+    return word <= BITS_OF_ONE;
+}
+
+// Such a file has a connected layer's weights as [inputs][outputs].
+static cleat_status transpose(const ct_darknet_filter *filter, float *start) {
+    size_t outputs = (size_t)filter->outputs;
+    size_t terms = (size_t)filter->channels * (size_t)filter->taps;
+    ct_arena scratch = {0};
+    float *to = start + outputs;
+    const float *from = ct_duplicate(&scratch, to, outputs * terms, sizeof *to);
+    for (size_t i = 0; from && i < outputs; i++)
+        for (size_t term = 0; term < terms; term++)
+            memcpy(to++, from + term * outputs + i, sizeof *from);
+    cleat_status status = from ? CLEAT_OK : CT_NO_MEMORY();
+    ct_arena_free(&scratch);
+    return status;
+}
+
 cleat_status ct_darknet_read_weights(ct_darknet_filters *filters, void *bytes, size_t size) {
     enum { LATEST_VERSION = 1000 };
     if (!bytes)
         return check_size(filters, HEADER, size);
     uint32_t major = size >= 8 ? read_word(bytes) : 0;
     uint32_t minor = size >= 8 ? read_word((uint8_t *)bytes + 4) : 2;
-    if (major > LATEST_VERSION || minor > LATEST_VERSION)
+    bool versioned = major <= LATEST_VERSION && minor <= LATEST_VERSION;
+    if (!versioned && !(is_rate(major) && is_rate(minor)))
         return BAD_FILE("it does not start with the version of a Darknet .weights file, and has "
                         "%llu bytes where the cfg needs %llu: download the raw file again",
                         (unsigned long long)size,
                         (unsigned long long)ct_darknet_weights_size(filters));
-    size_t header = major * 10 + minor >= 2 ? HEADER : OLD_HEADER;
+    size_t header = versioned && major * 10 + minor >= 2 ? HEADER : OLD_HEADER;
     CT_TRY(check_size(filters, header, size));
     float *start = (float *)bytes + header / sizeof(float);
     for (int i = 0; i < filters->count; start += floats_of(&filters->items[i++])) {
         ct_darknet_filter *filter = &filters->items[i];
+        if (!versioned && filter->connected)
+            CT_TRY(transpose(filter, start));
         ct_arena scratch = {0};
         float *row = CT_NEW(&scratch, float, (size_t)filter->channels *(size_t)filter->taps);
         cleat_status status = row ? fold(filter, start, row) : CT_NO_MEMORY();
