@@ -57,14 +57,8 @@ def describe(launch: Launch, sampled: int) -> str:
     return "\n".join(lines) + "\n"
 
 
-def count(
-    cache: Cache, launch: Launch, source: str, work: int, every_group: bool
-) -> dict[str, float]:
-    """The COUNTS of the whole launch, over `work`."""
-    groups = launch.items // launch.group_size
-    sampled = min(groups * SAMPLE_WORK // work, SAMPLE_ITEMS // launch.group_size, groups)
-    sampled = groups if every_group else max(sampled, 1)
-    source, description = for_oclgrind(source, groups, sampled), describe(launch, sampled)
+def replay(cache: Cache, launch: Launch, source: str, first: int, groups: int) -> Counter[str]:
+    source, description = f"#define FIRST_SAMPLE {first}\n{source}", describe(launch, groups)
 
     def simulate() -> str:
         with tempfile.TemporaryDirectory() as folder:
@@ -80,5 +74,20 @@ def count(
 
     # Scratch buffers change size with every other layer, and that changes no load.
     key = [identity("oclgrind-kernel"), source, re.sub(r"\d+ uchar noinit", "", description)]
-    counts = read_histogram(cache.get(key, simulate))
+    return read_histogram(cache.get(key, simulate))
+
+
+def count(
+    cache: Cache, launch: Launch, source: str, work: int, every_group: bool
+) -> dict[str, float]:
+    """The COUNTS of the whole launch, over `work`."""
+    groups = launch.items // launch.group_size
+    sampled = min(groups * SAMPLE_WORK // work, SAMPLE_ITEMS // launch.group_size, groups)
+    sampled = groups if every_group else max(sampled, 1)
+    source = for_oclgrind(source, groups, sampled)
+    try:
+        counts = replay(cache, launch, source, 0, sampled)
+    except Failure:
+        # Oclgrind's counter can crash when it adds up work-groups that took different paths.
+        counts = sum((replay(cache, launch, source, i, 1) for i in range(sampled)), Counter())
     return {name: counts[name] * groups / sampled / work for name in COUNTS}

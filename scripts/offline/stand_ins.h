@@ -1,12 +1,13 @@
 // Lets Oclgrind count a kernel's loads. These keep every access to memory, but not the results.
 //   ALL_GROUPS       work-groups in the real launch
-//   SAMPLED_GROUPS   work-groups in this one
+//   SAMPLED_GROUPS   work-groups in the sample
+//   FIRST_SAMPLE     the first of those in this launch
 //   SUB_GROUP_LANES  work-items in a sub-group, if the kernel uses those
 #pragma clang diagnostic ignored "-Weverything"
 
 // Steps of the golden ratio spread a sample evenly, and keep in time with no row or panel.
 size_t sampled_group(void) {
-    uint group = get_group_id(0);
+    uint group = FIRST_SAMPLE + get_group_id(0);
     return SAMPLED_GROUPS == ALL_GROUPS ? group
                                         : mul_hi((group + 1) * 2654435769u, (uint)ALL_GROUPS);
 }
