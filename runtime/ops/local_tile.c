@@ -3,11 +3,12 @@
 #include "kernel_sources.h"
 #include "ops/blocks.h"
 
-// No less than the kernel declares. Each block has room for a vector from every work-item, and the
-// left one is skewed. The layers' sums take their place at the end.
+// No less than the kernel declares. Each block has room for a vector from every work-item. The left
+// one has that in each run of steps, and is skewed. The layers' sums take their place at the end.
 static uint64_t local_bytes(const ct_tile *tile) {
-    int least = 4 * ct_block_items(tile);
-    int floats = CT_MAX(tile->depth * ct_block_rows(tile), least) + 8 * tile->depth +
+    enum { LONGEST_RUN = 32 };
+    int least = 4 * ct_block_items(tile), runs = ct_divide_up(tile->depth, LONGEST_RUN);
+    int floats = CT_MAX(tile->depth * ct_block_rows(tile), runs * least) + 8 * tile->depth +
                  CT_MAX(tile->depth * ct_block_columns(tile), least);
     int sums = (tile->layers - 1) * ct_block_rows(tile) * ct_block_columns(tile);
     return (uint64_t)CT_MAX(tile->buffers * floats, sums) * sizeof(float);

@@ -162,6 +162,24 @@ Test(small, the_tuners_tiles_are_right) {
     }
 }
 
+// This tile's left block is twice as tall as its rows, and two buffers would take 49664 bytes.
+Test(blocks, a_tile_is_not_offered_with_more_local_memory_than_the_device_has) {
+    static const char *const names[] = {"local_tile/16x64t4x4k64b1d4",
+                                        "local_tile/16x64t4x4k64b2d4"};
+    compile_programs_once();
+    unsetenv("CLEAT_DEVICE");
+    rig_imitate("[{\"devices\": [{\"CL_DEVICE_LOCAL_MEM_SIZE\": 49152}]}]");
+    network *net = network_draw("wide", generate_wide, 0, (network_options){0});
+    cleat_context *context = network_context_create(net, "nvidia");
+    check_candidate(net, context, names[0]);
+    MUST(cleat_context_prefer_variant(context, names[1]));
+    cleat_plan *plan = checked_plan_create(net, context);
+    cr_expect_str_neq(cleat_plan_layer(plan, 0)->variant, names[1]);
+    cleat_plan_destroy(plan);
+    watched_context_destroy(context);
+    network_destroy(net);
+}
+
 // ---- Intel's sub-groups ----
 
 static void skip_without_sub_groups(void) {
