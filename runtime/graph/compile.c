@@ -47,9 +47,8 @@ static cleat_status schedule_graph(cleat_plan *plan, const cleat_graph *graph, c
     return ct_place_blocks(plan);
 }
 
-// With a NULL context, the plan has a schedule and pools but nothing on a device.
-static cleat_status make_plan(cleat_context *context, const ct_target *target,
-                              const cleat_graph *graph, cleat_plan **plan) {
+cleat_status ct_plan_create(cleat_context *context, const ct_target *target,
+                            const cleat_graph *graph, cleat_plan **plan) {
     cleat_plan *made = ct_allocate_owner(sizeof *made);
     if (!made)
         return CT_NO_MEMORY();
@@ -70,21 +69,13 @@ static cleat_status make_plan(cleat_context *context, const ct_target *target,
     return status;
 }
 
-cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph,
-                            const ct_choice *preferred, cleat_plan **plan) {
-    ct_target target = ct_target_of(context);
-    if (preferred)
-        target.preferred = *preferred;
-    return make_plan(context, &target, graph, plan);
-}
-
 static cleat_status compile(cleat_context *context, const ct_target *target,
                             const cleat_graph *graph, cleat_plan **plan) {
     cleat_graph *copy;
     CT_TRY(ct_graph_copy(graph, &copy));
     cleat_status status = rewrite(context, target, copy);
     if (status == CLEAT_OK)
-        status = make_plan(context, target, copy, plan);
+        status = ct_plan_create(context, target, copy, plan);
     cleat_graph_destroy(copy);
     return status;
 }

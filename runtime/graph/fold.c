@@ -60,7 +60,8 @@ static cleat_status evaluate(cleat_context *context, cleat_graph *graph, cleat_g
         return CLEAT_OK;
     CT_TRY(ct_drop_unused(part));
     cleat_plan *plan;
-    CT_TRY(ct_plan_create(context, part, NULL, &plan));
+    ct_target target = ct_target_of(context);
+    CT_TRY(ct_plan_create(context, &target, part, &plan));
     cleat_status status = cleat_plan_run_host(plan, NULL, results);
     cleat_plan_destroy(plan);
     return status;

@@ -61,9 +61,9 @@ static inline int ct_all_ports(const cleat_plan *plan) {
 cleat_status ct_rewrite(cleat_context *context, const cleat_graph *graph, cleat_graph **copy);
 
 // Compiles a graph as it stands, with no rewriting. Each output must have a node of its own.
-// `preferred` comes before the context's preference and its tuning, or is NULL.
-cleat_status ct_plan_create(cleat_context *context, const cleat_graph *graph,
-                            const ct_choice *preferred, cleat_plan **plan);
+// With a NULL context, the plan has a schedule and pools but nothing on a device.
+cleat_status ct_plan_create(cleat_context *context, const ct_target *target,
+                            const cleat_graph *graph, cleat_plan **plan);
 
 // Gives each value a view. A reshape, and a part of a concatenation, share their result's memory
 // where they can, and a slice its input's.

@@ -79,7 +79,8 @@ static bool has_wide_runs(const ct_schedule *schedule, const ct_product *product
     const ct_view *input = &product->input;
     int places = input->offset | input->row_stride | product->input_step | product->tap_channels;
     return places % (VECTOR * WORD) == 0 &&
-           schedule->blocks.items[input->block].kind != CT_EXTERNAL;
+           (schedule->target.fixed_offsets ||
+            schedule->blocks.items[input->block].kind != CT_EXTERNAL);
 }
 
 // Where there is local memory, a small tile or narrow loads would not beat it, and a large tile

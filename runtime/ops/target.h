@@ -70,7 +70,8 @@ typedef struct ct_target {
     bool half_storage;      // The precision is f16.
     bool half_math;         // And the device has cl_khr_fp16.
     ct_byte_dot byte_dot;
-    bool every_tile; // Variants offer all that the tuner may try, under names that say it all.
+    bool fixed_offsets; // No run moves a tensor from the offset that the plan was made for.
+    bool every_tile;    // Variants offer all that the tuner may try, under names that say it all.
 } ct_target;
 
 // With a NULL context: the generic family on a device without limits.

@@ -83,10 +83,12 @@ static cleat_status require_variety(const ct_rig *rig, int count) {
 
 cleat_status ct_rig_create(cleat_context *context, const cleat_graph *graph, const ct_node *node,
                            ct_rig *rig) {
-    *rig = (ct_rig){.context = context};
+    *rig = (ct_rig){.context = context, .target = ct_target_of(context)};
+    rig->target.preferred = (ct_choice){.name = CT_DEFAULT_CHOICE};
+    // A layer inside a graph must have the kernels and the default that it has there.
+    rig->target.fixed_offsets = graph->values.items[node->inputs[0]].kind == CT_COMPUTED;
     CT_TRY(isolate(rig, graph, node));
-    CT_TRY(ct_plan_create(context, rig->graph, &(ct_choice){.name = CT_DEFAULT_CHOICE},
-                          &rig->incumbent));
+    CT_TRY(ct_plan_create(context, &rig->target, rig->graph, &rig->incumbent));
     if (rig->incumbent->layers.count == 0)
         return CT_FAIL(CLEAT_ERROR_RANGE, "it launches nothing");
     const cleat_tensor_desc *output = cleat_plan_output(rig->incumbent, 0);
@@ -147,7 +149,9 @@ void ct_rig_crown(ct_rig *rig, cleat_plan *plan) {
 
 cleat_status ct_rig_compile(ct_rig *rig, const ct_choice *choice, cleat_plan **plan) {
     *plan = NULL;
-    cleat_status status = ct_plan_create(rig->context, rig->graph, choice, plan);
+    ct_target target = rig->target;
+    target.preferred = *choice;
+    cleat_status status = ct_plan_create(rig->context, &target, rig->graph, plan);
     if (status == CLEAT_OK && strcmp(cleat_plan_layer(*plan, 0)->variant, choice->name) != 0) {
         cleat_plan_destroy(*plan);
         *plan = NULL;

@@ -7,6 +7,7 @@
 typedef struct ct_rig {
     ct_arena arena;
     cleat_context *context;
+    ct_target target;
     cleat_graph *graph;
     cleat_tensor **tensors; // The inputs, then the output.
     int input_count;

@@ -2,6 +2,7 @@
 #include "device/rig.h"
 #include "ops/cases.h"
 #include "support/check.h"
+#include "tune/rig.h"
 
 #include <math.h>
 
@@ -23,7 +24,7 @@ typedef struct dot_case {
 static const dot_case cases[] = {
     {A_CPU, "dot_tile/6x16v8", QI8, CHANNELS_I8, QI8, 3, 2, 24, 19},
     {A_CPU, "dot_tile/8x16v16", QU8, QU8, F32, 0, 2, 264, 21},
-    {ARM_ACCUMULATE, "dot_tile/4x4v4", QI8, CHANNELS_I8, QI8, 3, 1, 32, 20},
+    {ARM_ACCUMULATE, "dot_tile/4x4v4", QI8, CHANNELS_I8, QI8, 3, 1, 32, 36},
     {ARM_ACCUMULATE, "dot_tile/8x8v4", QU8, QU8, QU8, 3, 2, 20, 37},
     {ARM, "dot_tile/2x4v4", QU8, QI8, QU8, 1, 1, 24, 19},
     {ARM, "dot_tile/4x4v4", QI8, QU8, F32, 0, 3, 48, 18},
@@ -114,6 +115,24 @@ Test(byte_dot, long_sums_are_exact) {
                            result[i], expected);
     }
     watched_context_destroy(context);
+}
+
+// Otherwise a tile that beat the float tiles would be saved, and would then displace a faster one.
+Test(byte_dot, the_tuner_starts_from_the_default_that_a_layer_has_inside_its_graph) {
+    compile_programs_once();
+    rig_imitate("[{\"devices\": [{\"CL_DEVICE_EXTENSIONS\": \"cl_arm_integer_dot_product_int8\", "
+                "\"CL_DEVICE_MAX_COMPUTE_UNITS\": 1}]}]");
+    network *net = draw_case(2);
+    cleat_context *context = rig_context("intel");
+    run_as(net, context, NULL, "dot_tile");
+    cleat_graph *graph;
+    ct_rig layer;
+    ASSERT_OK(ct_rewrite(context, net->graph, &graph));
+    ASSERT_OK(ct_rig_create(context, graph, &graph->nodes.items[graph->nodes.count - 1], &layer));
+    ASSERT_HAS(cleat_plan_layer(layer.incumbent, 0)->variant, "dot_tile");
+    ct_rig_destroy(&layer);
+    cleat_graph_destroy(graph);
+    cleat_context_destroy(context);
 }
 
 static void expect_fallback(const char *machine, const char *wanted, bool tried) {
