@@ -26,7 +26,8 @@ add_fuzzer(picture cleat_tool_common ${cli}/picture.c ${cli}/exif.c ${cli}/jpeg.
            ${cli}/stb_image.c)
 target_include_directories(fuzz-picture SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 if(CLEAT_SANITIZE)
-  # On damaged files stb's arithmetic overflows, harmlessly. Its memory accesses are still checked.
-  set_source_files_properties(${cli}/stb_image.c PROPERTIES COMPILE_OPTIONS
-                              -fno-sanitize=shift,signed-integer-overflow)
+  # stb's arithmetic overflows on damaged files, and it copies no bytes to NULL for an empty PNG
+  # chunk. Its memory accesses are still checked.
+  set(let_pass shift,signed-integer-overflow,pointer-overflow,nonnull-attribute)
+  set_source_files_properties(${cli}/stb_image.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=${let_pass})
 endif()

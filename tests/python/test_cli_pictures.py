@@ -96,6 +96,15 @@ def test_sixteen_bit_colour_and_interlacing_are_read(see):
     )
 
 
+def test_a_png_may_have_an_empty_chunk_of_data(see):
+    content = encoded(RGB, "PNG")
+    start = content.index(b"IDAT") - 4
+    empty = b"\0\0\0\0IDAT" + struct.pack(">I", zlib.crc32(b"IDAT"))
+    np.testing.assert_allclose(
+        see(content[:start] + empty + content[start:])[0], RGB, atol=ROUNDING
+    )
+
+
 def test_a_picture_that_compresses_very_well_is_not_taken_for_a_cut_one(see):
     for kind, mode in [("PNG", "1"), ("JPEG", "L")]:
         content = encoded(Image.new(mode, (2000, 2000)), kind, optimize=True, progressive=True)

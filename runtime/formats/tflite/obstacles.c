@@ -85,7 +85,7 @@ static bool types_agree(const ct_tflite_tensor *a, const ct_tflite_tensor *b, bo
 
 static void check_operands(const ct_tflite_network *network, const ct_tflite_operator *op,
                            const ct_tflite_rule *rule, ct_tflite_obstacles *obstacles) {
-    const ct_tflite_tensor *first_data = NULL;
+    int first_data = CT_TFLITE_ABSENT;
     bool raw = false, mixed = false;
     for (int i = 0; i < op->inputs.count + op->outputs.count; i++) {
         bool input = i < op->inputs.count;
@@ -103,9 +103,9 @@ static void check_operands(const ct_tflite_network *network, const ct_tflite_ope
         if (!input && tensor->variable)
             add(obstacles, "a variable tensor as a result");
         if (kind & CT_TFLITE_DATA && ct_tflite_type_of(tensor) & rule->types) {
-            first_data = first_data ? first_data : tensor;
+            first_data = first_data == CT_TFLITE_ABSENT ? index : first_data;
             raw |= (kind & CT_TFLITE_RAW) != 0;
-            mixed |= !types_agree(first_data, tensor, raw);
+            mixed |= !types_agree(&network->tensors[first_data], tensor, raw);
         }
     }
     if (mixed)
