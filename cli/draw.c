@@ -29,7 +29,8 @@ static tool_phrase tag_text(const canvas *page, int class_index, const char *lab
     int capacity = canvas_tag_capacity(page), figures = (int)sizeof "100%";
     int room = (capacity < LONGEST_TAG ? capacity : LONGEST_TAG) - figures;
     tool_phrase tag;
-    snprintf(tag.text, sizeof tag.text, "%.*s %s%.0f%%", room > 1 ? room : 1, name.bytes, share < 0.01 ? "<" : "", fmax(1, fmin(share * 100, 100)));
+    snprintf(tag.text, sizeof tag.text, "%.*s %s%.0f%%", room > 1 ? room : 1, name.bytes,
+             share < 0.01 ? "<" : "", fmax(1, fmin(share * 100, 100)));
     tool_text_free(&name);
     return tag;
 }
@@ -102,7 +103,8 @@ static void draw_legend(canvas *page, const segment_map *map) {
         const segment *part = &map->segments[i];
         bool is_background = map->has_background && part->class_index == 0;
         const char *role = is_background ? "background" : map->is_mask ? "foreground" : NULL;
-        tool_phrase tag = tag_text(page, part->class_index, part->label ? part->label : role, part->share);
+        tool_phrase tag =
+            tag_text(page, part->class_index, part->label ? part->label : role, part->share);
         cleat_area area = canvas_tag_size(page, tag.text);
         if (i > 0 && y + area.height > page->height)
             return;

@@ -15,8 +15,8 @@ typedef struct segment_map {
     int size[2]; // Pairs are {x, y}.
     int channels;
     bool numbered;            // Its values are the classes themselves.
-    bool is_mask; // One or two channels tell class 1 from the background.
-    float cut; // Above it, a lone channel means class 1.
+    bool is_mask;             // One or two channels tell class 1 from the background.
+    float cut;                // Above it, a lone channel means class 1.
     double start[2], span[2]; // The picture's part of the map, in cells.
     float *values;
     int *winners;      // Each cell's class.

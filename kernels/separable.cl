@@ -63,7 +63,8 @@ kernel void separable_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(weights), FL
                 FIND_SUMS(sums, &w, c, channel);
 #pragma unroll
                 for (int i = 0; i < TILE_W; i++)
-                    KEEP(clamped(sums[i] + shift, limits), staged + ((rows + i) * channels + channel));
+                    KEEP(clamped(sums[i] + shift, limits),
+                         staged + ((rows + i) * channels + channel));
             }
             rows += min(TILE_W, w.output_width - at.x);
             if ((at.x += TILE_W) >= w.output_width)

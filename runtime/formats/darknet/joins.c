@@ -48,7 +48,8 @@ cleat_status ct_darknet_route(ct_darknet_builder *b) {
                               "group_id, %d",
                               groups, shape.dims[CT_DEPTH], group);
         shape.dims[CT_DEPTH] /= groups;
-        CT_TRY(slice(b, CLEAT_SLICE(.start = {0, 0, 0, group * shape.dims[CT_DEPTH]}, .shape = shape),
+        CT_TRY(slice(b,
+                     CLEAT_SLICE(.start = {0, 0, 0, group * shape.dims[CT_DEPTH]}, .shape = shape),
                      &parts.items[i]));
     }
     b->value = parts.items[0];

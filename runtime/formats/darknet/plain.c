@@ -61,8 +61,8 @@ static cleat_status view_as_image(ct_darknet_builder *b, cleat_shape image) {
     return transpose(b, CLEAT_TRANSPOSE(.order = {0, 2, 3, 1}));
 }
 
-// YOLOv2's is no space-to-depth. It takes its input's memory for a larger image with fewer channels,
-// and the trained weights depend on that.
+// YOLOv2's is no space-to-depth. It takes its input's memory for a larger image with fewer
+// channels, and the trained weights depend on that.
 cleat_status ct_darknet_reorg(ct_darknet_builder *b) {
     cleat_shape shape = ct_darknet_shape(b, b->value);
     int batch = shape.dims[0], rows = shape.dims[CT_ROWS], columns = shape.dims[CT_COLUMNS];
