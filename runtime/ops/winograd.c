@@ -151,8 +151,8 @@ void ct_propose_winograd(const ct_schedule *schedule, const ct_problem *problem,
         bool fits = filter_floats(&w) <= CT_MAX_ELEMENTS &&
                     filter_floats(&w) * sizeof(float) <= (double)target->max_buffer_size;
         // The estimates are rough, so a small gain is left to the tuner.
-        if (fits && (target->every_tile ||
-                     (time < 0.85 * direct_time(target, &w.direct) && is_affordable(schedule, &w))))
+        if (fits && (target->every_tile || time < 0.85 * direct_time(target, &w.direct)) &&
+            is_affordable(schedule, &w))
             offer(schedule, &w, time, list);
     }
 }
