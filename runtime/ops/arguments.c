@@ -50,6 +50,7 @@ const char *ct_use_storage(ct_step *step, cleat_dtype dtype) {
 void ct_pass_tensor(ct_step *step, const char *name, const ct_view *view, int use) {
     const cleat_quantisation *quantisation = &view->type.quantisation;
     bool written = use & CT_WRITTEN;
+    step->has_int64 |= view->type.dtype == CLEAT_INT64;
     const char *storage = ct_use_storage(step, view->type.dtype);
     ct_append(step->options, sizeof step->options, " -D%s_TYPE=%s -D%s_FORM=%s", name, storage,
               name, form_of(view->type, written));
