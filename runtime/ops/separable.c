@@ -146,7 +146,7 @@ static void emit_apart(ct_schedule *schedule, const ct_problem *problem, const c
         ct_add_scratch(schedule, CT_PLAIN(CLEAT_FLOAT32), &p.depthwise.output.shape);
     p.inputs[1][CT_INPUT] = p.depthwise.output;
     const ct_problem *both[] = {&p.depthwise, &p.pointwise};
-    for (int i = 0; i < CT_COUNT(both); i++) {
+    for (int i = 0; i < 2; i++) {
         ct_candidates list;
         ct_list_candidates(schedule, both[i], &list);
         const ct_candidate *chosen = &list.items[tile->vector > 1 ? 0 : list.count - 1];

@@ -53,7 +53,7 @@ static winograd shape_for(const ct_target *target, const ct_problem *problem, in
                   0};
     w.patches = output[CT_BATCH] * w.squares[0] * w.squares[1];
     double floats = fmax(target->family.cpu ? CPU_PART_FLOATS : PART_FLOATS, filter_floats(&w));
-    floats = fmin(floats, (double)(target->max_buffer_size / sizeof(float)));
+    floats = fmin(floats, (double)target->max_buffer_size / sizeof(float));
     int most = (int)fmin(fmax(floats / patch_floats(&w), 1), w.patches);
     w.part = ct_divide_up(w.patches, ct_divide_up(w.patches, most));
     return w;
