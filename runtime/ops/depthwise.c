@@ -11,12 +11,8 @@
 // The kernel unrolls the input columns that a tile spans; past this, tiles are single pixels.
 enum { LONGEST_SPAN = 32, LONGEST_WINDOW = 128 };
 
-static int span(const ct_window *window, int pixels) {
-    return (pixels - 1) * window->stride[1] + (window->size[1] - 1) * window->dilation[1] + 1;
-}
-
 bool ct_depthwise_unrolls(const ct_window *window, int pixels) {
-    return span(window, pixels) <= LONGEST_SPAN;
+    return ct_window_span(window, pixels) <= LONGEST_SPAN;
 }
 
 ct_packing ct_depthwise_packing(const ct_product *product, int vector) {
@@ -33,7 +29,7 @@ static void propose_pixels(const ct_schedule *schedule, const ct_problem *proble
     ct_packing packing = ct_depthwise_packing(&product, 16);
     // One input channel with many filters is an ordinary convolution, which tiles do better.
     if (product.tap_channels != 1 || (product.batch == 1 && product.columns > 1) ||
-        span(window, 1) > LONGEST_WINDOW || !ct_packing_fits(&schedule->target, &packing))
+        ct_window_span(window, 1) > LONGEST_WINDOW || !ct_packing_fits(&schedule->target, &packing))
         return;
     while (pixels > 1 && !ct_depthwise_unrolls(window, pixels))
         pixels /= 2;
@@ -50,8 +46,8 @@ static void propose_pixels(const ct_schedule *schedule, const ct_problem *proble
 // eighth of the registers is left for addresses.
 static bool outgrows_registers(const ct_defaults *family, const ct_window *window, int pixels) {
     int registers = 4 * family->most_sums;
-    return !family->cpu &&
-           4 * (pixels + window->size[1] + span(window, pixels)) > registers - registers / 8;
+    return !family->cpu && 4 * (pixels + window->size[1] + ct_window_span(window, pixels)) >
+                               registers - registers / 8;
 }
 
 void ct_propose_depthwise(const ct_schedule *schedule, const ct_problem *problem,

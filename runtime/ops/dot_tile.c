@@ -136,14 +136,10 @@ void ct_propose_dot_tile(const ct_schedule *schedule, const ct_problem *problem,
 void ct_emit_dot_tile(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
     const ct_target *target = &schedule->target;
     ct_product product = ct_product_of(problem);
-    const ct_view *weights = &product.weights.view;
     ct_packing packing = packing_for(target, &product, tile);
-    ct_block gathered = schedule->blocks.items[weights->block];
-    int sign = weights->type.dtype == CLEAT_INT8 ? -1 : 1;
-    gathered.elements = 0;
-    gathered.transform =
-        (ct_transform){gather_steps, product.weights, sign * steps_together(target)};
-    packing.source.view.block = ct_add_block(schedule, &gathered, &packing.source.view.shape).block;
+    int sign = product.weights.view.type.dtype == CLEAT_INT8 ? -1 : 1;
+    ct_transform gather = {gather_steps, product.weights, sign * steps_together(target)};
+    packing.source.view.block = ct_add_transformed(schedule, &gather, &packing.source.view.shape);
 
     ct_step *step = ct_add_register_tile(schedule, &product, &packing, tile);
     ct_define_word(step, "DOT", target->byte_dot.name);

@@ -20,16 +20,10 @@ static int output_width(const ct_product *product) {
     return product->problem->output.shape.dims[CT_WIDTH];
 }
 
-// The input pixels under a row of that many neighbouring windows.
-static int64_t span(const ct_window *window, int64_t pixels) {
-    return (pixels - 1) * window->stride[1] + (int64_t)(window->size[1] - 1) * window->dilation[1] +
-           1;
-}
-
 // The kernel also works out where the pixels in the padding would be.
 static bool offsets_fit(const ct_product *product) {
     int64_t pixels = ct_row_count(&product->input.shape) +
-                     span(product->window, (int64_t)output_width(product) + MOST_PIXELS);
+                     ct_window_span(product->window, (int64_t)output_width(product) + MOST_PIXELS);
     return ct_saturating_product(pixels, product->input.row_stride) <= INT32_MAX;
 }
 
@@ -92,7 +86,7 @@ void ct_propose_first_layer(const ct_schedule *schedule, const ct_problem *probl
 // The first tile of a line reaches furthest into the left padding, and the last into the right.
 static void define_clear_places(ct_step *step, const ct_product *product, const ct_tile *tile) {
     const ct_window *window = product->window;
-    int places = (int)span(window, tile->rows), before = window->pad_before[1];
+    int places = (int)ct_window_span(window, tile->rows), before = window->pad_before[1];
     int last = CT_MAX(output_width(product) - tile->rows, 0) * window->stride[1] - before;
     int end = product->input.shape.dims[CT_WIDTH] - last;
     ct_define(step, "CLEAR_START", CT_MIN(before, places));

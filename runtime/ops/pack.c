@@ -84,6 +84,14 @@ ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector) {
     return packed;
 }
 
+int ct_add_transformed(ct_schedule *schedule, const ct_transform *transform,
+                       const cleat_shape *shape) {
+    ct_block block = schedule->blocks.items[transform->source.view.block];
+    block.elements = 0;
+    block.transform = *transform;
+    return ct_add_block(schedule, &block, shape).block;
+}
+
 // With `size` a constant, this is a loop of loads and stores.
 static inline void pack_panel(const ct_packing *packing, const char *from, char *to, int columns,
                               size_t size) {

@@ -14,6 +14,10 @@ bool ct_packing_fits(const ct_target *target, const ct_packing *packing);
 // of `vector` elements, which divides the width. The result's row stride is the width.
 ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector);
 
+// A new constant of that shape, whose values the transform makes when it is uploaded.
+int ct_add_transformed(ct_schedule *schedule, const ct_transform *transform,
+                       const cleat_shape *shape);
+
 // A constant block's values as the device holds them, or NULL when memory runs out.
 const void *ct_arrange_constant(ct_arena *scratch, const ct_block *block);
 

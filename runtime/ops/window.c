@@ -62,6 +62,11 @@ cleat_status ct_fit_window(ct_window *window, cleat_padding padding, const int b
     return CLEAT_OK;
 }
 
+int64_t ct_window_span(const ct_window *window, int64_t pixels) {
+    return (pixels - 1) * window->stride[1] + (int64_t)(window->size[1] - 1) * window->dilation[1] +
+           1;
+}
+
 void ct_pass_window(ct_step *step, const ct_window *window, const ct_problem *problem) {
     const int *input = problem->inputs->shape.dims, *output = problem->output.shape.dims;
     CT_PASS_INTS(step, input[CT_HEIGHT], input[CT_WIDTH], output[CT_HEIGHT], output[CT_WIDTH]);

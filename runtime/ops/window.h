@@ -31,4 +31,7 @@ void ct_propose_channel_vectors(const ct_schedule *schedule, const ct_problem *p
 // Whether such a kernel's accesses to its first input and its output are all aligned.
 bool ct_channels_aligned(const ct_problem *problem);
 
+// The input pixels under a row of that many neighbouring windows.
+int64_t ct_window_span(const ct_window *window, int64_t pixels);
+
 #endif

@@ -3,7 +3,9 @@
 // square of outputs, and its depth as the place of that candidate among GEMM's.
 #include "base/numbers.h"
 #include "kernel_sources.h"
+#include "ops/activation.h"
 #include "ops/epilogue.h"
+#include "ops/pack.h"
 #include "ops/product.h"
 #include "ops/window.h"
 #include "ops/winograd_filter.h"
@@ -63,7 +65,7 @@ static void describe_products(const winograd *w, int patches, products *p) {
     int inputs = w->direct.tap_channels, outputs = w->direct.columns;
     bool transposed = w->direct.weights.depth_stride == 1;
     *p = (products){.operation = {.op = &ct_gemm_op,
-                                  .activation = {CLEAT_IDENTITY, {-INFINITY, INFINITY}},
+                                  .activation = ct_no_activation(),
                                   .as.gemm = {.alpha = 1, .transpose_b = transposed}}};
     p->problem = (ct_problem){&p->operation, p->inputs, CT_PRODUCT_OPERANDS, {.block = 0}};
     p->inputs[CT_INPUT].shape = CLEAT_SHAPE(w->planes, patches, inputs);
@@ -211,10 +213,8 @@ void ct_emit_winograd(ct_schedule *schedule, const ct_problem *problem, const ct
     ct_list_candidates(schedule, &p.problem, &inner);
     const ct_candidate *multiply = &inner.items[tile->depth];
 
-    ct_block transformed = schedule->blocks.items[w.direct.weights.view.block];
-    transformed.elements = 0;
-    transformed.transform = (ct_transform){ct_transform_filter, w.direct.weights, w.size};
-    int filter = ct_add_block(schedule, &transformed, &p.inputs[CT_WEIGHTS].shape).block;
+    ct_transform transform = {ct_transform_filter, w.direct.weights, w.size};
+    int filter = ct_add_transformed(schedule, &transform, &p.inputs[CT_WEIGHTS].shape);
     int before = ct_add_scratch(schedule, CT_PLAIN(CLEAT_FLOAT32), &p.inputs->shape).block;
     int after = ct_add_scratch(schedule, CT_PLAIN(CLEAT_FLOAT32), &p.problem.output.shape).block;
     for (int left = w.patches; left > 0; left -= w.part) {

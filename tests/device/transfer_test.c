@@ -32,6 +32,15 @@ static void run_rounds(workload *work, cleat_plan *plan, workload_tensors *turns
     }
 }
 
+static void destroy_and_check_for_leaks(cleat_context *context, cleat_plan *plan,
+                                        workload_tensors turns[TURNS]) {
+    for (int turn = 0; turn < TURNS; turn++)
+        workload_tensors_destroy(&turns[turn]);
+    cleat_plan_destroy(plan);
+    cleat_context_destroy(context);
+    cr_assert_eq(rig_count("references"), 0);
+}
+
 Test(transfer, two_tensors_in_turn_give_each_round_its_own_result) {
     rig_imitate(NULL);
     workload *work = workload_product();
@@ -43,11 +52,7 @@ Test(transfer, two_tensors_in_turn_give_each_round_its_own_result) {
     run_rounds(work, plan, turns, 30);
     cr_assert_eq(rig_count("clFinish"), finishes, "a round waited for all the work");
     cr_assert_eq(rig_count("clCreateCommandQueue"), 2);
-    for (int turn = 0; turn < TURNS; turn++)
-        workload_tensors_destroy(&turns[turn]);
-    cleat_plan_destroy(plan);
-    cleat_context_destroy(context);
-    cr_assert_eq(rig_count("references"), 0);
+    destroy_and_check_for_leaks(context, plan, turns);
 }
 
 Test(transfer, a_write_waits_for_the_runs_of_its_own_tensor_alone) {
@@ -115,11 +120,7 @@ Test(transfer, a_failed_launch_or_copy_is_reported_and_leaks_nothing) {
                   CLEAT_ERROR_DRIVER);
     unsetenv("FAKECL_FAIL");
     run_rounds(work, plan, turns, 3);
-    for (int turn = 0; turn < TURNS; turn++)
-        workload_tensors_destroy(&turns[turn]);
-    cleat_plan_destroy(plan);
-    cleat_context_destroy(context);
-    cr_assert_eq(rig_count("references"), 0);
+    destroy_and_check_for_leaks(context, plan, turns);
 }
 
 Test(transfer, a_number_out_of_range_is_reported_by_its_own_read_and_no_earlier_one) {
