@@ -25,6 +25,7 @@
 #include <cleat/plan.h>
 #include <cleat/status.h>
 #include <cleat/tensor.h>
+#include <cleat/train.h>
 #include <cleat/tune.h>
 
 #endif

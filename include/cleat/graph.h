@@ -88,6 +88,22 @@ CLEAT_API cleat_status cleat_graph_arg_reduce(cleat_graph *graph, const cleat_ar
 CLEAT_API cleat_status cleat_graph_cumsum(cleat_graph *graph, const cleat_cumsum_desc *desc,
                                           cleat_value input, cleat_value *output);
 
+CLEAT_API cleat_status cleat_graph_transposed_conv2d(cleat_graph *graph,
+                                                     const cleat_transposed_conv2d_desc *desc,
+                                                     cleat_value input, cleat_value filter,
+                                                     cleat_value bias, cleat_value *output);
+// In training, the moving values are states, which it updates, or are left out.
+CLEAT_API cleat_status cleat_graph_batch_norm(cleat_graph *graph, const cleat_batch_norm_desc *desc,
+                                              cleat_value input, cleat_value scale,
+                                              cleat_value shift, cleat_value moving_mean,
+                                              cleat_value moving_variance, cleat_value *output);
+CLEAT_API cleat_status cleat_graph_layer_norm(cleat_graph *graph, const cleat_layer_norm_desc *desc,
+                                              cleat_value input, cleat_value scale,
+                                              cleat_value shift, cleat_value *output);
+CLEAT_API cleat_status cleat_graph_dropout(cleat_graph *graph, const cleat_dropout_desc *desc,
+                                           cleat_value input, cleat_value counter,
+                                           cleat_value *output);
+
 // Drops what no output needs, folds constants, fuses operators, picks kernels and plans memory.
 // The graph is not changed, and may be compiled again or destroyed.
 CLEAT_API cleat_status cleat_graph_compile(cleat_context *context, const cleat_graph *graph,

@@ -161,6 +161,35 @@ CLEAT_API cleat_status cleat_conv2d_create(cleat_context *context, const cleat_c
                                            const cleat_tensor_desc *filter,
                                            const cleat_tensor_desc *bias, cleat_plan **plan);
 
+// The gradient of a convolution's input, as a layer: each input pixel adds its window to the
+// output. `filter` is that of the convolution from the output to the input, so its O counts the
+// input's channels. Keras's transposed filters are CLEAT_FILTER_HWIO in this sense.
+typedef struct cleat_transposed_conv2d_desc {
+    size_t struct_size;
+    const char *name;
+    // Of the output, from which that convolution must give the input's size. Default: the input's
+    // times the stride for CLEAT_PAD_SAME, else the least that does.
+    int size[2];
+    int stride[2];
+    int dilation[2];
+    cleat_padding padding;
+    int pad_before[2];
+    int pad_after[2];
+    int groups;
+    cleat_filter_layout filter_layout;
+    cleat_activation activation;
+    cleat_activation_params activation_params;
+} cleat_transposed_conv2d_desc;
+#define CLEAT_TRANSPOSED_CONV2D(...) CLEAT_DESCRIPTOR(cleat_transposed_conv2d_desc, __VA_ARGS__)
+
+// `bias` is [groups * I] or NULL.
+CLEAT_API cleat_status cleat_transposed_conv2d_create(cleat_context *context,
+                                                      const cleat_transposed_conv2d_desc *desc,
+                                                      const cleat_tensor_desc *input,
+                                                      const cleat_tensor_desc *filter,
+                                                      const cleat_tensor_desc *bias,
+                                                      cleat_plan **plan);
+
 typedef enum cleat_pooling {
     CLEAT_POOL_MAX = 0,
     CLEAT_POOL_AVERAGE = 1,
@@ -182,6 +211,59 @@ typedef struct cleat_pool2d_desc {
 
 CLEAT_API cleat_status cleat_pool2d_create(cleat_context *context, const cleat_pool2d_desc *desc,
                                            const cleat_tensor_desc *input, cleat_plan **plan);
+
+// ---- Normalisation and dropout ----
+
+// output = (input - mean) / sqrt(variance + epsilon) * scale + shift, with a mean and a biased
+// variance for each channel. `scale` and `shift` are [channels], and may be left out.
+typedef struct cleat_batch_norm_desc {
+    size_t struct_size;
+    const char *name;
+    float epsilon; // Default: 0.001.
+    // It uses the batch's own mean and variance. Otherwise it uses the moving ones.
+    bool training;
+    const float *momentum; // Points to the share of a moving value that stays. Default: 0.99.
+} cleat_batch_norm_desc;
+#define CLEAT_BATCH_NORM(...) CLEAT_DESCRIPTOR(cleat_batch_norm_desc, __VA_ARGS__)
+
+// In training, the moving values must be NULL: only a graph's states can move.
+CLEAT_API cleat_status
+cleat_batch_norm_create(cleat_context *context, const cleat_batch_norm_desc *desc,
+                        const cleat_tensor_desc *input, const cleat_tensor_desc *scale,
+                        const cleat_tensor_desc *shift, const cleat_tensor_desc *moving_mean,
+                        const cleat_tensor_desc *moving_variance, cleat_plan **plan);
+
+// The same formula, with a mean and a variance over `axes`. `scale` and `shift` have the sizes of
+// those axes, and may be left out.
+typedef struct cleat_layer_norm_desc {
+    size_t struct_size;
+    const char *name;
+    float epsilon;             // Default: 0.001.
+    bool axes[CLEAT_MAX_RANK]; // Default: the last.
+} cleat_layer_norm_desc;
+#define CLEAT_LAYER_NORM(...) CLEAT_DESCRIPTOR(cleat_layer_norm_desc, __VA_ARGS__)
+
+CLEAT_API cleat_status cleat_layer_norm_create(cleat_context *context,
+                                               const cleat_layer_norm_desc *desc,
+                                               const cleat_tensor_desc *input,
+                                               const cleat_tensor_desc *scale,
+                                               const cleat_tensor_desc *shift, cleat_plan **plan);
+
+// Makes each element 0 with the chance `rate`, and divides the others by 1 - rate. The choice
+// depends only on the seed, the counter and the element's index, and is the same on every device.
+typedef struct cleat_dropout_desc {
+    size_t struct_size;
+    const char *name;
+    float rate; // From 0 up to 1, but not 1.
+    uint64_t seed;
+    bool shared_axes[CLEAT_MAX_RANK]; // One choice serves all the elements along these.
+} cleat_dropout_desc;
+#define CLEAT_DROPOUT(...) CLEAT_DESCRIPTOR(cleat_dropout_desc, __VA_ARGS__)
+
+// `counter` is an int32 scalar, which should differ from run to run.
+CLEAT_API cleat_status cleat_dropout_create(cleat_context *context, const cleat_dropout_desc *desc,
+                                            const cleat_tensor_desc *input,
+                                            const cleat_tensor_desc *counter, cleat_plan **plan);
 
 // ---- Elementwise arithmetic ----
 
