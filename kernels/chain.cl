@@ -7,13 +7,14 @@
 //   LINKS      0 to 12
 //   RESULT     the place of the output
 //   KINDn      what link n is: one of the LINK_ macros below
-//   FUNCTIONn  what it applies, from arithmetic.h, activation.h, tensor.h or OpenCL
+//   FUNCTIONn  what it applies, from arithmetic.h, activation.h, slopes.h, tensor.h or OpenCL
 //   PLACESn    those of its three operands, in five bits each
 //   a_REPEATS  1 if a is broadcast along x, and so for the rest; vectors are otherwise contiguous
 #include "activation.h"
 #include "arithmetic.h"
 #include "grid.h"
 #include "rescale.h"
+#include "slopes.h"
 
 #define CONSTANT 5
 
@@ -42,6 +43,7 @@ typedef struct link_numbers {
 #define LINK_binary(n, function) SET_REAL(n, function(REAL(n, 0), REAL(n, 1)))
 #define LINK_choice(n, function) SET_REAL(n, REAL(n, 2) != ZERO ? REAL(n, 0) : REAL(n, 1))
 #define LINK_activation(n, function) SET_REAL(n, function(REAL(n, 0), table[n].parameters))
+#define LINK_slope(n, function) SET_REAL(n, function(REAL(n, 0), REAL(n, 1), table[n].parameters))
 #define LINK_rounding(n, function)                                                                 \
     SET_ELEMENT(n, CONVERT(int, function(REAL(n, 0), table[n].mapping)))
 #define LINK_terms(n, function) RESCALED_LINK(n, function, true)

@@ -4,6 +4,7 @@
 #include "graph/fusion.h"
 #include "graph/passes.h"
 #include "ops/activation.h"
+#include "ops/activation_gradient.h"
 #include "ops/chain.h"
 #include "ops/elementwise.h"
 #include "ops/movement.h"
@@ -37,7 +38,8 @@ static bool is_elementwise(const cleat_graph *graph, const ct_node *node) {
         return differ_in_leading_ones(ct_shape_of(graph, node->inputs[0]),
                                       ct_shape_of(graph, node->output));
     return ct_elementwise_function(&node->operation) || op == &ct_activation_op ||
-           op == &ct_select_op || op == &ct_convert_op || op == &ct_broadcast_op;
+           op == &ct_select_op || op == &ct_convert_op || op == &ct_broadcast_op ||
+           op == &ct_activation_gradient_op;
 }
 
 // What the precision f16 would have stored as a half need not be rounded.

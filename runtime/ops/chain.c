@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "kernel_sources.h"
 #include "ops/activation.h"
+#include "ops/activation_gradient.h"
 #include "ops/elementwise.h"
 #include "ops/walk.h"
 
@@ -59,10 +60,22 @@ static bool find_byte_link(const ct_operation *operation, const ct_chain_value *
     return true;
 }
 
+static ct_chain_value add_with_parameters(ct_chain *chain, ct_link *link,
+                                          const ct_activation *activation) {
+    memcpy(link->numbers.parameters, activation->parameters, sizeof activation->parameters);
+    chain->curved |= ct_is_curved(activation);
+    return add_link(chain, link);
+}
+
 static ct_chain_value add_function(ct_chain *chain, const ct_operation *operation,
                                    const ct_chain_value *operands) {
     static const char *const kinds[] = {NULL, "unary", "binary", "choice"};
     const ct_operator *op = operation->op;
+    if (op == &ct_activation_gradient_op) {
+        const ct_activation *activation = &operation->as.differentiated;
+        ct_link link = link_of("slope", ct_gradient_function(activation), operands, 2);
+        return add_with_parameters(chain, &link, activation);
+    }
     int count = op == &ct_select_op ? 3 : op == &ct_binary_op ? 2 : op == &ct_unary_op;
     if (count == 0)
         return *operands;
@@ -75,9 +88,7 @@ static ct_chain_value add_activation(ct_chain *chain, const ct_activation *activ
     if (activation->kind == CLEAT_IDENTITY)
         return value;
     ct_link link = link_of("activation", ct_activation_function(activation), &value, 1);
-    memcpy(link.numbers.parameters, activation->parameters, sizeof activation->parameters);
-    chain->curved |= ct_is_curved(activation);
-    return add_link(chain, &link);
+    return add_with_parameters(chain, &link, activation);
 }
 
 // A value that has passed no link since it was stored as `type` needs none.

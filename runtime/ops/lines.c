@@ -1,5 +1,7 @@
 // Operators that go along the lines of one axis: the index of an extreme, and running sums. The
 // variants read a tile's vector and its work-group.
+#include "ops/lines.h"
+
 #include "base/descriptor.h"
 #include "base/numbers.h"
 #include "kernel_sources.h"
@@ -157,6 +159,13 @@ static cleat_status prepare_cumsum(const void *given, const cleat_shape *const *
     CT_SET_OWN(operation, &options);
     *output = *inputs[0];
     return CLEAT_OK;
+}
+
+cleat_cumsum_desc ct_describe_cumsum(const ct_operation *operation) {
+    line_options options;
+    CT_GET_OWN(operation, &options);
+    return CLEAT_CUMSUM(.axis = options.axis, .exclusive = options.exclusive,
+                        .reverse = options.reverse);
 }
 
 static cleat_status cumsum_type(const ct_operation *operation, const ct_type *inputs,

@@ -80,6 +80,8 @@ typedef struct ct_operation {
         cleat_binary_op binary;
         const struct ct_chain *chain;
         int concat_axis;
+        bool stops_gradient;          // Of a reshape.
+        ct_activation differentiated; // By an activation's gradient.
         ct_type converted;
         uint64_t own[12]; // For an operator whose own file declares its parameters.
     } as;
