@@ -86,6 +86,11 @@ CLEAT_API const cleat_device_info *cleat_device_list_device(const cleat_device_l
 CLEAT_API cleat_status cleat_device_list_select(const cleat_device_list *list, const char *selector,
                                                 int *index);
 
+// TensorFlow gives the whole process its own LLVM, on which drivers such as PoCL crash. Cleat
+// guards against a TensorFlow that is already loaded. Call this before any use of OpenCL if one may
+// be loaded later: it opens those drivers now, which takes a moment.
+CLEAT_API void cleat_shield_drivers(void);
+
 // The names of the kernel families, from index 0 until NULL.
 CLEAT_API const char *cleat_family_name(int index);
 

@@ -1,8 +1,8 @@
 """Cleat runs and trains neural networks on any OpenCL device.
 
-    scores, = cleat.Model("classifier.tflite")(pictures)
-    features = cleat.ops.conv2d(pictures, filters, padding="same", activation="relu")
-    history = cleat.keras.fit(keras_model, x, y, epochs=5)
+scores, = cleat.Model("classifier.tflite")(pictures)
+features = cleat.ops.conv2d(pictures, filters, padding="same", activation="relu")
+history = cleat.keras.fit(keras_model, x, y, epochs=5)
 """
 
 from __future__ import annotations

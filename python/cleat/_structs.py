@@ -178,7 +178,12 @@ GemmDesc = _operator(
 Conv2dDesc = _operator(**_CONVOLVED)
 TransposedConv2dDesc = _operator(size=_Pair, **_CONVOLVED)
 Pool2dDesc = _operator(
-    pooling=Pooling, **{"global": c_bool}, count_padding=c_bool, window=_Pair, stride=_Pair, **_PADDED
+    pooling=Pooling,
+    **{"global": c_bool},
+    count_padding=c_bool,
+    window=_Pair,
+    stride=_Pair,
+    **_PADDED,
 )
 BatchNormDesc = _operator(epsilon=c_float, training=c_bool, momentum=POINTER(c_float))
 LayerNormDesc = _operator(epsilon=c_float, axes=_Axes)

@@ -142,4 +142,6 @@ def get_context(device: Place = None, precision: Precision | None = None) -> Con
             raise ArgumentError(f"the context's precision is {device.precision}, not {precision}")
         return device
     key = (_selector_text(device), precision or "f32")
-    return _shared.get(key) or _shared.setdefault(key, Context(device, precision=precision or "f32"))
+    return _shared.get(key) or _shared.setdefault(
+        key, Context(device, precision=precision or "f32")
+    )

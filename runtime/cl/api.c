@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/text.h"
 
+#include <cleat/device.h>
 #include <string.h>
 
 enum { REASON_SIZE = 512 };
@@ -79,6 +80,10 @@ cleat_status ct_api_open(ct_arena *arena, ct_api *api) {
                        "(%s); correct the variable or unset it",
                        reason);
     return CLEAT_OK;
+}
+
+void cleat_shield_drivers(void) {
+    ct_shield_drivers(true);
 }
 
 const char *ct_opencl_error_name(cl_int code) {

@@ -16,6 +16,13 @@ os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
 
 ROOT = Path(__file__).resolve().parents[2]
 
+# The Python package runs from the checkout, in the tests and in the interpreters that they start.
+BUILD_DIR = Path(os.environ.get("CLEAT_BUILD_DIR", ROOT / "build")).resolve()
+os.environ["CLEAT_BUILD_DIR"] = str(BUILD_DIR)
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(ROOT / "python"), os.environ.get("PYTHONPATH")])
+)
+
 
 @pytest.fixture(scope="session")
 def root():
@@ -24,7 +31,7 @@ def root():
 
 @pytest.fixture(scope="session")
 def build_dir():
-    return Path(os.environ.get("CLEAT_BUILD_DIR", ROOT / "build")).resolve()
+    return BUILD_DIR
 
 
 @pytest.fixture(scope="session")
