@@ -11,7 +11,7 @@ static void assert_right_within_limits(const char *family, const char *variant) 
     cleat_plan *plan = workload_plan(work, context);
     ASSERT_OK(workload_run(work, plan));
     cr_assert(workload_is_right(work));
-    cr_assert_eq(rig_count("refused launches"), 0);
+    cr_assert_eq(rig_count("broken rules"), 0);
     cr_assert_null(strstr(rig_log(), "compiler"), "%s", rig_log());
     ASSERT_HAS(cleat_plan_layer(plan, 0)->variant, variant);
     cleat_plan_destroy(plan);

@@ -35,6 +35,7 @@ void rig_start(void) {
     unset_variables("CLEAT_");
     unset_variables("FAKECL_");
     setenv("CLEAT_CACHE_DIR", rig_path("cache"), 1);
+    setenv("FAKECL_CACHE_DIR", CLEAT_BINARY_DIR "/fakecl-cache", 1);
 }
 
 static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place) {

@@ -1,4 +1,4 @@
-// Contexts, queues and buffers. A context has one device.
+// Contexts and queues. A context has one device.
 #include "internal.h"
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
@@ -23,13 +23,19 @@ cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t size, v
     return real.api.clGetContextInfo(context, name, size, value, size_ret);
 }
 
+cl_command_queue create_queue(cl_context context, cl_device_id device,
+                              cl_command_queue_properties properties, cl_int *error) {
+    if (device != note_on(context)->device)
+        return refuse(CL_INVALID_DEVICE, error);
+    bool profiling = properties & CL_QUEUE_PROFILING_ENABLE;
+    return adopt(real.api.clCreateCommandQueue(context, real.device, properties, error),
+                 (note){.device = device, .profiling = profiling});
+}
+
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int *errcode_ret) {
     BEGIN_CREATE(errcode_ret);
-    if (device != note_on(context)->device)
-        return refuse(CL_INVALID_DEVICE, errcode_ret);
-    return adopt(real.api.clCreateCommandQueue(context, real.device, properties, errcode_ret),
-                 (note){.device = device});
+    return create_queue(context, device, properties, errcode_ret);
 }
 
 cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t size,
@@ -38,17 +44,4 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
     if (name == CL_QUEUE_DEVICE)
         return answer(&note_on(queue)->device, sizeof(void *), size, value, size_ret);
     return real.api.clGetCommandQueueInfo(queue, name, size, value, size_ret);
-}
-
-cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
-                      cl_int *errcode_ret) {
-    BEGIN_CREATE(errcode_ret);
-    return adopt(real.api.clCreateBuffer(context, flags, size, host_ptr, errcode_ret),
-                 (note){.buffer_size = size});
-}
-
-cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info name, size_t size, void *value,
-                          size_t *size_ret) {
-    BEGIN();
-    return real.api.clGetMemObjectInfo(memobj, name, size, value, size_ret);
 }

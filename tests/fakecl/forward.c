@@ -27,6 +27,7 @@ static const struct {
     SLOT(clReleaseCommandQueue),
     SLOT(clGetCommandQueueInfo),
     SLOT(clCreateBuffer),
+    SLOT(clCreateSubBuffer),
     SLOT(clRetainMemObject),
     SLOT(clReleaseMemObject),
     SLOT(clGetMemObjectInfo),
@@ -56,6 +57,8 @@ static const struct {
     SLOT(clEnqueueUnmapMemObject),
     SLOT(clEnqueueNDRangeKernel),
     SLOT(clEnqueueMarker),
+    SLOT(clEnqueueMarkerWithWaitList),
+    SLOT(clEnqueueFillBuffer),
 };
 
 _Noreturn void give_up(const char *why, const char *detail) {
@@ -95,16 +98,13 @@ const char *setting(const char *name) {
     return value && *value ? value : NULL;
 }
 
-long number_setting(const char *name) {
+long long number_setting(const char *name) {
     const char *value = setting(name);
-    return value ? strtol(value, NULL, 10) : 0;
+    return value ? strtoll(value, NULL, 10) : 0;
 }
 
-cl_int begin_call(const char *name) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_real_library);
-    long call = add_to_counter(name, 1);
-
+// What FAKECL_FAIL has for this, the `call`th call that goes by `name`.
+static cl_int injected_error(const char *name, long call) {
     char key[64];
     int length = snprintf(key, sizeof key, "%s=", name);
     const char *rules = setting("FAKECL_FAIL");
@@ -113,7 +113,16 @@ cl_int begin_call(const char *name) {
         return CL_SUCCESS;
     char *end;
     cl_int code = (cl_int)strtol(rule + length, &end, 10);
-    return *end != '@' || strtol(end + 1, NULL, 10) == call ? code : CL_SUCCESS;
+    long first = *end == '@' ? strtol(end + 1, &end, 10) : 0;
+    return !first || call == first || (*end == '+' && call > first) ? code : CL_SUCCESS;
+}
+
+cl_int begin_call(const char *name) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_real_library);
+    cl_int for_any = injected_error("*", add_to_counter("*", 1));
+    cl_int for_this = injected_error(name, add_to_counter(name, 1));
+    return for_this ? for_this : for_any;
 }
 
 void *refuse(cl_int code, cl_int *error) {

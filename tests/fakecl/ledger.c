@@ -57,52 +57,75 @@ typedef struct entry {
     note note;
 } entry;
 
-note *note_on(const void *handle) {
-    static entry *entries;
+static note *find_note(const void *handle, bool start) {
+    static entry *buckets[4093];
+    entry **bucket = &buckets[(uintptr_t)handle % COUNT(buckets)];
     pthread_mutex_lock(&mutex);
-    entry *found = entries;
+    entry *found = *bucket;
     while (found && found->handle != handle)
         found = found->next;
-    if (!found) {
+    if (!found && start) {
         found = malloc(sizeof *found);
         if (!found)
             give_up("out of memory", "for a note");
-        *found = (entry){.next = entries, .handle = handle};
-        entries = found;
+        *found = (entry){.next = *bucket, .handle = handle};
+        *bucket = found;
     }
     pthread_mutex_unlock(&mutex);
-    return &found->note;
+    return found ? &found->note : NULL;
 }
 
-void *adopt(void *handle, note first) {
-    if (handle) {
-        note *reused = note_on(handle); // A dead object may have had the same address.
-        free(reused->source);
-        free(reused->options);
-        *reused = first;
-        add_to_counter("references", 1);
-    }
-    return handle;
+note *note_on(const void *handle) {
+    return find_note(handle, true);
+}
+
+bool is_buffer(const void *handle) {
+    const note *about = find_note(handle, false);
+    return about && about->buffer_size;
 }
 
 // ---- References ----
 
-static cl_int count_reference(cl_int status, long change) {
-    if (status == CL_SUCCESS)
-        add_to_counter("references", change);
-    return status;
+static void count_reference(note *about, long change) {
+    pthread_mutex_lock(&mutex);
+    bool last = (about->references += change) == 0;
+    pthread_mutex_unlock(&mutex);
+    add_to_counter("references", change);
+    if (!last)
+        return;
+    if (about->buffer_size)
+        forget_buffer(about);
+    forget_build(about);
+    free(about->source);
+    free(about->name);
+    free(about->arguments);
+    about->source = about->name = NULL;
+    about->arguments = NULL;
 }
 
-// The parameters are named as in cl.h.
+void *adopt(void *handle, note first) {
+    if (handle) {
+        *note_on(handle) = first; // A dead object may have had the same address.
+        count_reference(note_on(handle), 1);
+    }
+    return handle;
+}
+
+// The parameters are named as in cl.h. A release that is told to fail still lets go, since the
+// caller could do nothing more. It is noted first, as another thread may then get the address.
 #define RETAIN_AND_RELEASE(Kind, type, handle)                                                     \
     cl_int clRetain##Kind(type handle) {                                                           \
         BEGIN();                                                                                   \
-        return count_reference(note_on(handle)->serial ? 0 : real.api.clRetain##Kind(handle), 1);  \
+        TRY(note_on(handle)->serial ? CL_SUCCESS : real.api.clRetain##Kind(handle));               \
+        count_reference(note_on(handle), 1);                                                       \
+        return CL_SUCCESS;                                                                         \
     }                                                                                              \
     cl_int clRelease##Kind(type handle) {                                                          \
-        BEGIN();                                                                                   \
-        return count_reference(note_on(handle)->serial ? 0 : real.api.clRelease##Kind(handle),     \
-                               -1);                                                                \
+        cl_int injected = begin_call(__func__);                                                    \
+        bool recorded = note_on(handle)->serial;                                                   \
+        count_reference(note_on(handle), -1);                                                      \
+        TRY(recorded ? CL_SUCCESS : real.api.clRelease##Kind(handle));                             \
+        return injected;                                                                           \
     }
 
 RETAIN_AND_RELEASE(Context, cl_context, context)

@@ -79,18 +79,18 @@ static cJSON *member(const void *object, const char *key) {
 }
 
 static cJSON *current_machine(void) {
-    const char *text = setting("FAKECL_MACHINE");
-    if (!text)
-        text = "[{\"devices\": [{}]}]";
+    const char *description = setting("FAKECL_MACHINE");
+    if (!description)
+        description = "[{\"devices\": [{}]}]";
     pthread_mutex_lock(&mutex);
     if (!machines)
         machines = cJSON_CreateObject();
-    if (!member(machines, text))
-        cJSON_AddItemToObject(machines, text, cJSON_Parse(text));
-    cJSON *machine = member(machines, text);
+    if (!member(machines, description))
+        cJSON_AddItemToObject(machines, description, cJSON_Parse(description));
+    cJSON *machine = member(machines, description);
     pthread_mutex_unlock(&mutex);
     if (!cJSON_IsArray(machine))
-        give_up("FAKECL_MACHINE is not a JSON array", text);
+        give_up("FAKECL_MACHINE is not a JSON array", description);
     return machine;
 }
 
@@ -154,10 +154,22 @@ static cl_int device_info(cl_device_id device, cl_device_info query, size_t size
                : real.api.clGetDeviceInfo(real.device, query, size, value, size_ret);
 }
 
-size_t device_group_limit(cl_device_id device) {
-    size_t limit = SIZE_MAX;
-    device_info(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof limit, &limit, NULL);
-    return limit;
+cl_ulong device_number(cl_device_id device, cl_device_info query) {
+    union {
+        cl_uint narrow;
+        cl_ulong wide;
+    } value;
+    size_t size;
+    if (device_info(device, query, sizeof value, &value, &size) != CL_SUCCESS)
+        return CL_ULONG_MAX;
+    return size == sizeof value.narrow ? value.narrow : value.wide;
+}
+
+int device_version(cl_device_id device, cl_device_info query) {
+    char version[1024] = "";
+    device_info(device, query, sizeof version, version, NULL);
+    const char *dot = strchr(version, '.');
+    return dot && dot > version ? 10 * (dot[-1] - '0') + dot[1] - '0' : 11;
 }
 
 size_t device_item_limit(cl_device_id device, cl_uint dimension) {
@@ -167,8 +179,12 @@ size_t device_item_limit(cl_device_id device, cl_uint dimension) {
 }
 
 const char *claimed_extensions(cl_device_id device) {
-    const char *text = cJSON_GetStringValue(member(device, "CL_DEVICE_EXTENSIONS"));
-    return text ? text : "";
+    const char *extensions = cJSON_GetStringValue(member(device, "CL_DEVICE_EXTENSIONS"));
+    return extensions ? extensions : "";
+}
+
+bool claims_extension(cl_device_id device, const char *name) {
+    return has_word(claimed_extensions(device), name);
 }
 
 // ---- Entry points ----

@@ -2,9 +2,6 @@
 #include "internal.h"
 
 #include <cJSON.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static cJSON *start_line(const char *event, cl_kernel kernel) {
     cJSON *line = cJSON_CreateObject();
@@ -14,35 +11,29 @@ static cJSON *start_line(const char *event, cl_kernel kernel) {
 }
 
 static void finish_line(cJSON *line) {
-    char *text = cJSON_PrintUnformatted(line);
-    if (!text)
+    char *printed = cJSON_PrintUnformatted(line);
+    if (!printed)
         give_up("out of memory", "for the record");
-    fprintf(stderr, "fakecl: %s\n", text);
-    cJSON_free(text);
+    fprintf(stderr, "fakecl: %s\n", printed);
+    cJSON_free(printed);
     cJSON_Delete(line);
 }
 
-cl_kernel record_kernel(cl_program program, const char *name) {
-    const note *about = note_on(program);
-    note first = {.device = about->device, .serial = add_to_counter("recorded kernels", 1)};
-    cl_kernel kernel = adopt(malloc(1), first);
-    if (!kernel)
-        give_up("out of memory", "for a kernel");
+void record_kernel(cl_kernel kernel, const char *source) {
+    note *about = note_on(kernel);
+    about->serial = add_to_counter("recorded kernels", 1);
     cJSON *line = start_line("create", kernel);
-    cJSON_AddStringToObject(line, "name", name);
+    cJSON_AddStringToObject(line, "name", about->name);
     cJSON_AddStringToObject(line, "options", about->options);
-    cJSON_AddStringToObject(line, "source", about->source);
+    cJSON_AddStringToObject(line, "source", source);
     finish_line(line);
-    return kernel;
 }
 
-void record_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+void record_argument(cl_kernel kernel, cl_uint index, const argument *given, const void *value) {
     cJSON *line = start_line("argument", kernel);
     cJSON_AddNumberToObject(line, "index", index);
-    void *handle = NULL;
-    if (value && size == sizeof handle)
-        memcpy(&handle, value, size);
-    size_t memory = value ? note_on(handle)->buffer_size : size;
+    size_t size = given->size;
+    size_t memory = given->buffer ? note_on(given->buffer)->buffer_size : value ? 0 : size;
     if (memory) {
         cJSON_AddNumberToObject(line, "value", (double)memory);
     } else {

@@ -34,7 +34,8 @@ def fake_driver(build_dir, platforms=None, **variables):
     """The environment for the imitation driver: see tests/fakecl/fakecl.h."""
     machine = {} if platforms is None else {"FAKECL_MACHINE": json.dumps(platforms)}
     library = {"CLEAT_OPENCL_LIBRARY": str(build_dir / "libfakecl.so"), "CLEAT_DEVICE": ""}
-    return library | machine | variables
+    store = {"FAKECL_CACHE_DIR": str(build_dir / "fakecl-cache")}
+    return library | store | machine | variables
 
 
 def no_driver(folder):
