@@ -2,7 +2,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 pkg_check_modules(TESTS_CJSON REQUIRED IMPORTED_TARGET libcjson)
 
-file(GLOB sources CONFIGURE_DEPENDS reference/*.c support/*.c ops/*.c graph/*.c device/*.c)
+file(GLOB sources CONFIGURE_DEPENDS reference/*.c support/*.c ops/*.c graph/*.c device/*.c
+     train/*.c)
 add_executable(cleat-tests ${sources})
 target_include_directories(cleat-tests PRIVATE .)
 target_compile_definitions(cleat-tests PRIVATE CLEAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

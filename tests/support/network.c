@@ -283,6 +283,9 @@ cleat_value network_node(network *net, const test_operator *op, const void *desc
     net->last_operator = op;
     net->last_desc = network_keep(net, desc, *(const size_t *)desc);
     net->last_operands = operands;
+    network_step *step = CT_APPEND(&net->arena, &net->nodes);
+    cr_assert_not_null(step);
+    *step = (network_step){op, net->last_desc, operands, value.id};
     return value.id;
 }
 

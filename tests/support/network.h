@@ -67,6 +67,13 @@ typedef struct network_value {
 
 typedef CT_LIST(network_value) network_values;
 
+typedef struct network_step {
+    const test_operator *op;
+    const void *desc;
+    operand_list operands;
+    cleat_value output;
+} network_step;
+
 typedef struct network_options {
     bool tiny; // Asks a generator for shapes that a simulator gets through quickly.
     case_typing typing;
@@ -78,6 +85,7 @@ typedef struct network {
     random_stream random;
     cleat_graph *graph;
     network_values values, inputs, outputs;
+    CT_LIST(network_step) nodes;
 
     network_options options;
     bool constant_result; // An output may be the same everywhere, as the product with K = 0 is.
