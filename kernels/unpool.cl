@@ -1,14 +1,8 @@
 // Puts each input value at the place in its window that argmax_pool.cl names, with zeros elsewhere.
 // A cell is VEC channels of one output pixel: x is the vector, y the pixel, z the line. It looks
 // through the windows that cover it, so no place is ever used as an address. The last one wins.
+#include "covering.h"
 #include "grid.h"
-#include "window.h"
-
-// The first and the last window along one side that cover a position, counted with the padding.
-HELPER int2 covering(int position, int size, int stride, int windows) {
-    return (int2)(position < size ? 0 : (position - size) / stride + 1,
-                  min(position / stride, windows - 1));
-}
 
 kernel void unpool_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(places), OUTPUT(output),
                           WINDOW_PARAMETERS, int channels) {

@@ -24,6 +24,7 @@ static void fuse_node(ct_fusion *f, ct_node *node) {
         ct_recognise_activation(f, node);
         node = ct_hoist_to_product(f, node);
         ct_fuse_into_product(f, node);
+        ct_fuse_into_norm(f, node);
         if (node->operation.op == &ct_activation_op)
             fuse_into_function(f, node);
     }

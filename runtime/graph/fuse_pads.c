@@ -2,6 +2,7 @@
 #include "graph/fusion.h"
 #include "ops/activation.h"
 #include "ops/elementwise.h"
+#include "ops/norm.h"
 #include "ops/product.h"
 #include "ops/window.h"
 
@@ -52,6 +53,7 @@ void ct_fuse_pad_into_residual(ct_fusion *f, ct_node *product) {
 static bool rectifies(const ct_operation *operation) {
     bool ends_in_activation = ct_is_product(operation) ? !operation->late_residual.present
                                                        : operation->op == &ct_activation_op ||
+                                                             operation->op == &ct_batch_norm_op ||
                                                              ct_elementwise_function(operation);
     return ends_in_activation && ct_is_clamp(&operation->activation) &&
            operation->activation.parameters[0] >= 0;

@@ -60,6 +60,9 @@ static inline int ct_later_side(const ct_node *binary) {
     return binary->inputs[1] > binary->inputs[0];
 }
 
+// fuse_norm.c. The same for a batch norm, which takes a residual and an activation.
+void ct_fuse_into_norm(ct_fusion *f, ct_node *node);
+
 // fuse_bytes.c. The same for 8-bit results. A look-up leaves a node that reads only constants.
 void ct_fuse_byte_residual(ct_fusion *f, ct_node *sum);
 void ct_fuse_lookup(ct_fusion *f, ct_node *node);

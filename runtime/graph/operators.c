@@ -1,5 +1,6 @@
 // The public call that adds each operator to a graph.
 #include "graph/graph.h"
+#include "ops/dropout.h"
 
 cleat_status cleat_graph_activation(cleat_graph *graph, const cleat_activation_desc *desc,
                                     cleat_value input, cleat_value *output) {
@@ -114,4 +115,9 @@ cleat_status cleat_graph_cumsum(cleat_graph *graph, const cleat_cumsum_desc *des
 cleat_status cleat_graph_gather(cleat_graph *graph, const cleat_gather_desc *desc,
                                 cleat_value input, cleat_value indices, cleat_value *output) {
     return ct_graph_add(graph, &ct_gather_op, desc, (cleat_value[]){input, indices}, 2, output);
+}
+
+cleat_status cleat_graph_dropout(cleat_graph *graph, const cleat_dropout_desc *desc,
+                                 cleat_value input, cleat_value counter, cleat_value *output) {
+    return ct_graph_add(graph, &ct_dropout_op, desc, (cleat_value[]){input, counter}, 2, output);
 }

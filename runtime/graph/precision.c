@@ -1,6 +1,7 @@
 // The precision f16: which tensors become float16.
 #include "base/half.h"
 #include "graph/passes.h"
+#include "ops/norm.h"
 #include "ops/product.h"
 
 #include <math.h>
@@ -42,7 +43,8 @@ static bool stretches_range(const ct_node *node) {
         return operation->as.binary == CLEAT_SQUARED_DIFFERENCE ||
                operation->as.binary == CLEAT_POWER ||
                (operation->as.binary == CLEAT_MULTIPLY && node->inputs[0] == node->inputs[1]);
-    return operation->op == &ct_reduce_op;
+    return operation->op == &ct_reduce_op || operation->op == &ct_moments_op ||
+           operation->op == &ct_batch_norm_sums_op || operation->op == &ct_layer_norm_sums_op;
 }
 
 // A square or a total may leave float16's range on its way to a norm or a mean, and an integer may

@@ -200,6 +200,42 @@ cleat_status cleat_gather_create(cleat_context *context, const cleat_gather_desc
     return finish(&b, context, plan);
 }
 
+cleat_status cleat_batch_norm_create(cleat_context *context, const cleat_batch_norm_desc *desc,
+                                     const cleat_tensor_desc *input, const cleat_tensor_desc *scale,
+                                     const cleat_tensor_desc *shift,
+                                     const cleat_tensor_desc *moving_mean,
+                                     const cleat_tensor_desc *moving_variance, cleat_plan **plan) {
+    builder b = start();
+    cleat_value batch = operand(&b, input), factors = operand(&b, scale),
+                offsets = operand(&b, shift);
+    cleat_value means = operand(&b, moving_mean), variances = operand(&b, moving_variance);
+    if (b.status == CLEAT_OK)
+        b.status = cleat_graph_batch_norm(b.graph, desc, batch, factors, offsets, means, variances,
+                                          &b.output);
+    return finish(&b, context, plan);
+}
+
+cleat_status cleat_layer_norm_create(cleat_context *context, const cleat_layer_norm_desc *desc,
+                                     const cleat_tensor_desc *input, const cleat_tensor_desc *scale,
+                                     const cleat_tensor_desc *shift, cleat_plan **plan) {
+    builder b = start();
+    cleat_value rows = operand(&b, input), factors = operand(&b, scale),
+                offsets = operand(&b, shift);
+    if (b.status == CLEAT_OK)
+        b.status = cleat_graph_layer_norm(b.graph, desc, rows, factors, offsets, &b.output);
+    return finish(&b, context, plan);
+}
+
+cleat_status cleat_dropout_create(cleat_context *context, const cleat_dropout_desc *desc,
+                                  const cleat_tensor_desc *input, const cleat_tensor_desc *counter,
+                                  cleat_plan **plan) {
+    builder b = start();
+    cleat_value values = operand(&b, input), count = operand(&b, counter);
+    if (b.status == CLEAT_OK)
+        b.status = cleat_graph_dropout(b.graph, desc, values, count, &b.output);
+    return finish(&b, context, plan);
+}
+
 cleat_status cleat_concat_create(cleat_context *context, const cleat_concat_desc *desc,
                                  const cleat_tensor_desc *const *inputs, int input_count,
                                  cleat_plan **plan) {

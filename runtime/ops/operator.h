@@ -75,6 +75,10 @@ typedef struct ct_operation {
             cleat_reduction kind;
             bool axes[CLEAT_MAX_RANK];
         } reduce;
+        struct {
+            float epsilon;
+            bool training;
+        } norm;
         ct_axis_source rearrange[CLEAT_MAX_RANK];
         cleat_unary_op unary;
         cleat_binary_op binary;

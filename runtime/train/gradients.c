@@ -3,6 +3,8 @@
 #include "base/numbers.h"
 #include "ops/activation.h"
 #include "ops/activation_gradient.h"
+#include "ops/dropout.h"
+#include "ops/norm.h"
 #include "train/rules.h"
 
 #include <cleat/train.h>
@@ -14,13 +16,17 @@ static const struct {
 } rules[] = {
     // clang-format off
     {&ct_activation_op, ct_copy_rule},
+    {&ct_batch_norm_op, ct_batch_norm_rule},
     {&ct_binary_op, ct_binary_rule},
     {&ct_broadcast_op, ct_broadcast_rule},
     {&ct_concat_op, ct_concat_rule},
     {&ct_convert_op, ct_copy_rule},
     {&ct_cumsum_op, ct_cumsum_rule},
+    {&ct_dropout_op, ct_dropout_rule},
     {&ct_gemm_op, ct_gemm_rule},
+    {&ct_layer_norm_op, ct_layer_norm_rule},
     {&ct_pad_op, ct_pad_rule},
+    {&ct_pool2d_op, ct_pool2d_rule},
     {&ct_reduce_op, ct_reduce_rule},
     {&ct_reinterpret_op, ct_copy_rule},
     {&ct_reshape_op, ct_copy_rule},
