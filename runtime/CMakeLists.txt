@@ -32,8 +32,33 @@ target_link_libraries(cleat_objects PUBLIC opencl_headers Threads::Threads ${CMA
 
 add_library(cleat SHARED)
 target_link_libraries(cleat PRIVATE cleat_objects)
-target_include_directories(cleat PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(cleat PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(cleat PROPERTIES VERSION ${PROJECT_VERSION}
                                        SOVERSION ${PROJECT_VERSION_MAJOR} PREFIX lib)
 
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF AND CMAKE_OBJCOPY)
+  # Joined into one object, the files no longer need global names to reach each other.
+  set(static_objects ${CMAKE_CURRENT_BINARY_DIR}/cleat.o)
+  add_custom_command(
+    OUTPUT ${static_objects}
+    COMMAND ${CMAKE_LINKER} -r -o ${static_objects} $<TARGET_OBJECTS:cleat_objects>
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --localize-symbol=ct_* ${static_objects}
+    DEPENDS cleat_objects $<TARGET_OBJECTS:cleat_objects>
+    COMMAND_EXPAND_LISTS VERBATIM)
+else()
+  set(static_objects $<TARGET_OBJECTS:cleat_objects>)
+endif()
+add_library(cleat_static STATIC ${static_objects})
+target_include_directories(cleat_static PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(cleat_static INTERFACE ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS})
+set_target_properties(cleat_static PROPERTIES LINKER_LANGUAGE C
+                                              ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT MSVC) # There, it would take the name of the DLL's import library.
+  set_target_properties(cleat_static PROPERTIES OUTPUT_NAME cleat)
+endif()
+
 add_subdirectory(delegate)
+
+foreach(library cleat cleat_static cleat_delegate)
+  add_library(Cleat::${library} ALIAS ${library})
+endforeach()

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(cleat_delegate SHARED ${sources})
 target_link_libraries(cleat_delegate PRIVATE cleat_objects)
-target_include_directories(cleat_delegate PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(cleat_delegate PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(cleat_delegate PRIVATE CLEAT_BUILDING)
 set_target_properties(cleat_delegate PROPERTIES C_VISIBILITY_PRESET hidden PREFIX lib)
 
