@@ -11,12 +11,20 @@
 //     With [] clGetPlatformIDs returns -1001. A platform without devices answers clGetDeviceIDs
 //     with -1, or with its "error", and writes no count. Programs get the 8-bit dot products of
 //     the extensions that a device claims.
+//     A device with "strict": true has its programs compiled by clang first, for its own language
+//     and extensions, and its new buffers are full of NaN.
+// FAKECL_PROFILE            Instead, a real machine: fermi, mali-t628 or vc4cl. Its devices are
+//                           strict, and a limit that is not known is the specification's least.
+//                           They claim cl_intel_subgroups only if the real device has it.
+// FAKECL_PROFILE_FILE       Instead of those three, a JSON list of platforms, each with an "id".
 // FAKECL_CACHE_DIR          Where the real compiler's binaries are kept, for all imitated devices
 //                           to share. The binaries that the imitation hands out are only sources.
 //
 // RULES. Breaking one gives a real driver's error, and is counted under the rule's name:
 //     "API version", "work-group size", "work-item size", "global size", "allocation size",
-//     "total memory", "alignment", and "real driver" for a launch that it calls invalid.
+//     "total memory", "alignment", and "real driver" for a launch that it calls invalid. A strict
+//     device adds "language", "extension", "64-bit integers", "argument bytes", "local memory",
+//     "constant memory" and "constant arguments".
 // FAKECL_RULE_LOG           A file that gets a line for each broken rule.
 // FAKECL_KERNEL_GROUP_SIZE  Every kernel's work-group limit.
 //
@@ -70,5 +78,8 @@
 //   "real builds"         the sources given to the real compiler
 //   "largest product"     the most multiply-adds in one call of CLBlast
 typedef long fakecl_count_function(const char *name);
+
+// "fakecl_machine" gives this one, which returns the platforms as JSON. The caller frees that.
+typedef char *fakecl_machine_function(void);
 
 #endif

@@ -13,10 +13,15 @@
 #define CL_API_ENTRY __attribute__((visibility("default")))
 #include <CL/cl_icd.h>
 
+#include <cJSON.h>
 #include <stdbool.h>
 #include <stdio.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+
+static inline size_t round_up(size_t size, size_t multiple) {
+    return (size + multiple - 1) / multiple * multiple;
+}
 
 // ---- forward.c: the real library, and the failures that FAKECL_FAIL asks for ----
 
@@ -72,6 +77,8 @@ char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)))
 // `size` may be NULL.
 char *read_to_end(FILE *file, size_t *size);
 bool has_word(const char *words, const char *word);
+// 12 for "OpenCL 1.2". Without a number it is 11.
+int version_in(const char *words);
 
 // ---- rules.c ----
 
@@ -81,6 +88,14 @@ cl_int break_rule(cl_int code, const char *rule, const char *format, ...)
 
 // ---- machine.c: platforms and devices, the only handles that are not the real library's ----
 
+cJSON *member(const void *object, const char *key);
+// Empty if there is none.
+const char *text_member(const void *object, const char *key);
+// The platforms, as JSON text that the caller frees.
+char *describe_machine(void);
+
+bool is_strict(cl_device_id device);
+bool is_embedded(cl_device_id device);
 // The largest number if the query fails.
 cl_ulong device_number(cl_device_id device, cl_device_info query);
 // Of the device or of its language: 12 for 1.2.
@@ -89,6 +104,12 @@ size_t device_item_limit(cl_device_id device, cl_uint dimension);
 // Empty if the description leaves them to the real device.
 const char *claimed_extensions(cl_device_id device);
 bool claims_extension(cl_device_id device, const char *name);
+
+// ---- profiles.c and profile_table.c ----
+
+cJSON *machine_of_profile(const char *id);
+// A platform, or NULL.
+cJSON *profile_in_table(const char *id);
 
 // ---- newer.c ----
 
@@ -102,10 +123,12 @@ long add_to_counter(const char *name, long amount);
 long raise_counter(const char *name, long floor);
 
 enum { MOST_ARGUMENTS = 128 };
+// As SPIR numbers them.
+typedef enum address_space { BY_VALUE, IN_GLOBAL, IN_CONSTANT, IN_LOCAL } address_space;
 typedef struct argument {
     size_t size; // 0 until it is set.
     cl_mem buffer;
-    bool local;
+    address_space space; // Only a strict device knows it.
 } argument;
 
 // Like the objects themselves, a note is for one thread at a time. It lasts for good, but what it
@@ -119,11 +142,12 @@ typedef struct note {
 
     cl_context context; // Of a program.
     cl_program built;   // NULL if it is only recorded.
-    char *source, *log;
+    char *source, *log, *outline;
     char *options; // Of a program that was given to the compiler, and of its kernels.
 
     char *name; // Of a kernel.
     argument *arguments;
+    size_t local_bytes, constant_bytes; // Of its variables, on a strict device.
     long serial; // Of a recorded kernel, from 1. The real library does not know that one.
 
     size_t buffer_size;
@@ -158,12 +182,28 @@ void forget_buffer(note *buffer);
 // Whether the variable picks this program or kernel.
 bool is_singled_out(const char *variable, const note *about);
 void forget_build(note *program);
+// With its arguments'.
+cl_ulong kernel_local_bytes(const note *kernel);
 size_t kernel_group_limit(cl_kernel kernel);
 
 // ---- built_ins.c ----
 
-// OpenCL C to put before the program.
-void write_built_ins(FILE *source, const note *program);
+// What the real compiler gets for a program. The caller frees both.
+typedef struct real_input {
+    char *source, *options;
+} real_input;
+real_input real_input_of(const note *program);
+
+// ---- compiler.c and outline.c ----
+
+// Sets the program's `outline`, and its `log` if it fails.
+cl_int compile_strictly(note *program, real_input input);
+// Spoils clang's `output`. The caller frees the result.
+char *outline_of(char *output);
+bool outline_has_code(const char *outline);
+bool outline_has_long(const char *outline);
+// Sets the bytes of the kernel's variables, and its arguments' spaces.
+void read_needs(const char *outline, note *kernel);
 
 // ---- store.c: a key is a list of texts, until NULL ----
 
@@ -171,7 +211,7 @@ void write_built_ins(FILE *source, const note *program);
 char *store_load(const char *const *key, size_t *size);
 void store_save(const char *const *key, const void *data, size_t size);
 // Sets the program's `built`, or else its `log`.
-cl_int build_for_real(note *program, const char *source);
+cl_int build_for_real(note *program, real_input input);
 
 // ---- record.c ----
 

@@ -20,6 +20,8 @@ cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *er
                   .arguments = calloc(MOST_ARGUMENTS, sizeof *first.arguments)};
     if (!first.arguments)
         give_up("out of memory", "for a kernel");
+    if (about->outline)
+        read_needs(about->outline, &first);
     adopt(kernel, first);
     if (!about->built)
         record_kernel(kernel, about->source);
@@ -33,7 +35,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
     note *about = note_on(kernel);
     if (index >= MOST_ARGUMENTS)
         return CL_INVALID_ARG_INDEX;
-    argument given = {.size = size, .local = !value};
+    argument given = {.size = size, .space = about->arguments[index].space};
     if (value && size == sizeof(cl_mem))
         memcpy(&given.buffer, value, size);
     if (!is_buffer(given.buffer))
@@ -44,6 +46,13 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
         TRY(real.api.clSetKernelArg(kernel, index, size, value));
     about->arguments[index] = given;
     return CL_SUCCESS;
+}
+
+cl_ulong kernel_local_bytes(const note *kernel) {
+    cl_ulong bytes = kernel->local_bytes;
+    for (int i = 0; i < MOST_ARGUMENTS; i++)
+        bytes += kernel->arguments[i].space == IN_LOCAL ? kernel->arguments[i].size : 0;
+    return bytes;
 }
 
 size_t kernel_group_limit(cl_kernel kernel) {
@@ -66,6 +75,9 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
         return CL_INVALID_DEVICE;
     if (name == CL_KERNEL_WORK_GROUP_SIZE)
         return answer(&(size_t){kernel_group_limit(kernel)}, sizeof(size_t), size, value, size_ret);
+    if (name == CL_KERNEL_LOCAL_MEM_SIZE && is_strict(note_on(kernel)->device))
+        return answer(&(cl_ulong){kernel_local_bytes(note_on(kernel))}, sizeof(cl_ulong), size,
+                      value, size_ret);
     if (note_on(kernel)->serial)
         return CL_INVALID_VALUE;
     return real.api.clGetKernelWorkGroupInfo(kernel, real.device, name, size, value, size_ret);

@@ -38,6 +38,36 @@ static cl_int check_group(const launch *l) {
     return CL_SUCCESS;
 }
 
+static cl_int check_limit(const note *kernel, const char *rule, cl_ulong amount,
+                          cl_device_info query) {
+    cl_ulong limit = device_number(kernel->device, query);
+    if (amount <= limit)
+        return CL_SUCCESS;
+    return break_rule(CL_OUT_OF_RESOURCES, rule, "%s needs %llu, where %llu fit, with %s",
+                      kernel->name, (unsigned long long)amount, (unsigned long long)limit,
+                      kernel->options);
+}
+
+// Arguments are laid out as in a struct.
+static cl_int check_needs(const note *kernel) {
+    size_t pointer = (size_t)device_number(kernel->device, CL_DEVICE_ADDRESS_BITS) / 8;
+    size_t bytes = 0, constant = kernel->constant_bytes, constant_count = constant > 0;
+    for (const argument *a = kernel->arguments; a < kernel->arguments + MOST_ARGUMENTS && a->size;
+         a++) {
+        size_t size = a->space == BY_VALUE ? a->size : pointer;
+        bytes = round_up(bytes, size & -size) + size;
+        if (a->space == IN_CONSTANT && a->buffer) {
+            constant += note_on(a->buffer)->buffer_size;
+            constant_count++;
+        }
+    }
+    TRY(check_limit(kernel, "argument bytes", bytes, CL_DEVICE_MAX_PARAMETER_SIZE));
+    TRY(check_limit(kernel, "constant arguments", constant_count, CL_DEVICE_MAX_CONSTANT_ARGS));
+    TRY(check_limit(kernel, "constant memory", constant, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE));
+    return check_limit(kernel, "local memory", kernel_local_bytes(kernel),
+                       CL_DEVICE_LOCAL_MEM_SIZE);
+}
+
 static cl_int use_arguments(const note *kernel) {
     for (int i = 0; i < MOST_ARGUMENTS; i++)
         if (kernel->arguments[i].buffer)
@@ -88,6 +118,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     const launch l = {kernel, work_dim, offset, global, local};
     if (local)
         TRY(check_group(&l));
+    if (is_strict(note_on(kernel)->device))
+        TRY(check_needs(note_on(kernel)));
     TRY(use_arguments(note_on(kernel)));
     if (is_singled_out("FAKECL_REFUSED_KERNELS", note_on(kernel)))
         return CL_OUT_OF_RESOURCES;

@@ -43,9 +43,11 @@ static long count(const char *name) {
 }
 
 void *clGetExtensionFunctionAddress(const char *name) {
-    fakecl_count_function *function = strcmp(name, "fakecl_count") == 0 ? count : NULL;
-    void *address;
-    memcpy(&address, &function, sizeof address);
+    void *address = NULL;
+    if (strcmp(name, "fakecl_count") == 0)
+        memcpy(&address, &(fakecl_count_function *){count}, sizeof address);
+    if (strcmp(name, "fakecl_machine") == 0)
+        memcpy(&address, &(fakecl_machine_function *){describe_machine}, sizeof address);
     return address;
 }
 

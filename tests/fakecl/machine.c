@@ -1,7 +1,6 @@
-// The platforms and devices of FAKECL_MACHINE. A handle is the address of its JSON object.
+// The platforms and devices of the machine. A handle is the address of its JSON object.
 #include "internal.h"
 
-#include <cJSON.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +41,7 @@ static const property properties[] = {
     PROPERTY(CL_DEVICE_GLOBAL_MEM_SIZE, ULONG),
     PROPERTY(CL_DEVICE_MAX_MEM_ALLOC_SIZE, ULONG),
     PROPERTY(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, ULONG),
+    PROPERTY(CL_DEVICE_MAX_CONSTANT_ARGS, UINT),
     PROPERTY(CL_DEVICE_MAX_PARAMETER_SIZE, SIZE),
     PROPERTY(CL_DEVICE_MEM_BASE_ADDR_ALIGN, UINT),
     PROPERTY(CL_DEVICE_ADDRESS_BITS, UINT),
@@ -74,24 +74,37 @@ static const struct {
 static cJSON *machines;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static cJSON *member(const void *object, const char *key) {
+cJSON *member(const void *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
+const char *text_member(const void *object, const char *key) {
+    const char *value = cJSON_GetStringValue(member(object, key));
+    return value ? value : "";
+}
+
 static cJSON *current_machine(void) {
+    const char *profile = setting("FAKECL_PROFILE"), *file = setting("FAKECL_PROFILE_FILE");
     const char *description = setting("FAKECL_MACHINE");
-    if (!description)
-        description = "[{\"devices\": [{}]}]";
+    char *key = profile ? format_text("%s in %s", profile, file ? file : "the table")
+                        : format_text("%s", description ? description : "[{\"devices\": [{}]}]");
     pthread_mutex_lock(&mutex);
     if (!machines)
         machines = cJSON_CreateObject();
-    if (!member(machines, description))
-        cJSON_AddItemToObject(machines, description, cJSON_Parse(description));
-    cJSON *machine = member(machines, description);
+    if (!member(machines, key))
+        cJSON_AddItemToObject(machines, key,
+                              profile ? machine_of_profile(profile) : cJSON_Parse(key));
+    cJSON *machine = member(machines, key);
     pthread_mutex_unlock(&mutex);
     if (!cJSON_IsArray(machine))
-        give_up("FAKECL_MACHINE is not a JSON array", description);
+        give_up("FAKECL_MACHINE is not a JSON array", key);
+    free(key);
     return machine;
+}
+
+char *describe_machine(void) {
+    begin_call(__func__);
+    return cJSON_Print(current_machine());
 }
 
 static cl_platform_id platform_of(cl_device_id device) {
@@ -168,8 +181,15 @@ cl_ulong device_number(cl_device_id device, cl_device_info query) {
 int device_version(cl_device_id device, cl_device_info query) {
     char version[1024] = "";
     device_info(device, query, sizeof version, version, NULL);
-    const char *dot = strchr(version, '.');
-    return dot && dot > version ? 10 * (dot[-1] - '0') + dot[1] - '0' : 11;
+    return version_in(version);
+}
+
+bool is_strict(cl_device_id device) {
+    return cJSON_IsTrue(member(device, "strict"));
+}
+
+bool is_embedded(cl_device_id device) {
+    return strcmp(text_member(device, "CL_DEVICE_PROFILE"), "EMBEDDED_PROFILE") == 0;
 }
 
 size_t device_item_limit(cl_device_id device, cl_uint dimension) {
@@ -179,8 +199,7 @@ size_t device_item_limit(cl_device_id device, cl_uint dimension) {
 }
 
 const char *claimed_extensions(cl_device_id device) {
-    const char *extensions = cJSON_GetStringValue(member(device, "CL_DEVICE_EXTENSIONS"));
-    return extensions ? extensions : "";
+    return text_member(device, "CL_DEVICE_EXTENSIONS");
 }
 
 bool claims_extension(cl_device_id device, const char *name) {

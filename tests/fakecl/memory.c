@@ -81,7 +81,8 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
         status = commit(&about);
     if (status != CL_SUCCESS)
         return refuse(status, errcode_ret);
-    cl_mem buffer = !host_ptr && size > 0 && setting("FAKECL_DIRTY_MEMORY")
+    bool dirty = is_strict(about.device) || setting("FAKECL_DIRTY_MEMORY");
+    cl_mem buffer = dirty && !host_ptr && size > 0
                         ? create_dirty(context, flags, size, errcode_ret)
                         : real.api.clCreateBuffer(context, flags, size, host_ptr, errcode_ret);
     if (!buffer)

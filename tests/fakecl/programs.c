@@ -57,15 +57,12 @@ static cl_int build(note *program) {
         program->log = format_text("%s", FAKECL_BUILD_LOG);
         return CL_BUILD_PROGRAM_FAILURE;
     }
-    if (setting("FAKECL_RECORD"))
-        return CL_SUCCESS;
-    text whole;
-    open_text(&whole);
-    write_built_ins(whole.file, program);
-    fputs(program->source, whole.file);
-    char *source = close_text(&whole);
-    cl_int status = build_for_real(program, source);
-    free(source);
+    real_input input = real_input_of(program);
+    cl_int status = is_strict(program->device) ? compile_strictly(program, input) : CL_SUCCESS;
+    if (status == CL_SUCCESS && !setting("FAKECL_RECORD"))
+        status = build_for_real(program, input);
+    free(input.source);
+    free(input.options);
     return status;
 }
 
@@ -74,8 +71,9 @@ void forget_build(note *program) {
         real.api.clReleaseProgram(program->built);
     free(program->options);
     free(program->log);
+    free(program->outline);
     program->built = NULL;
-    program->options = program->log = NULL;
+    program->options = program->log = program->outline = NULL;
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,

@@ -47,7 +47,7 @@ void store_save(const char *const *key, const void *data, size_t size) {
 
 // ---- The real compiler ----
 
-static cl_program load_program(const note *program, const char *const *key) {
+static cl_program load_program(const note *program, const char *options, const char *const *key) {
     size_t size;
     char *data = store_load(key, &size);
     const unsigned char *binary = (const unsigned char *)data;
@@ -55,8 +55,7 @@ static cl_program load_program(const note *program, const char *const *key) {
                                                                  &size, &binary, NULL, NULL)
                             : NULL;
     free(data);
-    if (!built ||
-        real.api.clBuildProgram(built, 1, &real.device, program->options, NULL, NULL) == 0)
+    if (!built || real.api.clBuildProgram(built, 1, &real.device, options, NULL, NULL) == 0)
         return built;
     real.api.clReleaseProgram(built);
     return NULL;
@@ -81,21 +80,21 @@ static char *log_of(cl_program failed) {
     return log;
 }
 
-cl_int build_for_real(note *program, const char *source) {
+cl_int build_for_real(note *program, real_input input) {
     char device[256] = "", driver[256] = "";
     real.api.clGetDeviceInfo(real.device, CL_DEVICE_NAME, sizeof device, device, NULL);
     real.api.clGetDeviceInfo(real.device, CL_DRIVER_VERSION, sizeof driver, driver, NULL);
-    const char *const key[] = {device, driver, program->options, source, NULL};
-    program->built = load_program(program, key);
+    const char *const key[] = {device, driver, input.options, input.source, NULL};
+    program->built = load_program(program, input.options, key);
     if (program->built)
         return CL_SUCCESS;
 
     cl_int status;
-    cl_program built =
-        real.api.clCreateProgramWithSource(program->context, 1, &source, NULL, &status);
+    cl_program built = real.api.clCreateProgramWithSource(
+        program->context, 1, (const char *[]){input.source}, NULL, &status);
     TRY(status);
     add_to_counter("real builds", 1);
-    status = real.api.clBuildProgram(built, 1, &real.device, program->options, NULL, NULL);
+    status = real.api.clBuildProgram(built, 1, &real.device, input.options, NULL, NULL);
     if (status == CL_SUCCESS) {
         save_program(built, key);
         program->built = built;

@@ -44,3 +44,8 @@ bool has_word(const char *words, const char *word) {
             return true;
     return false;
 }
+
+int version_in(const char *words) {
+    const char *dot = strchr(words, '.');
+    return dot && dot > words ? 10 * (dot[-1] - '0') + dot[1] - '0' : 11;
+}
