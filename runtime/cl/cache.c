@@ -29,7 +29,7 @@ static bool name_entry(const cleat_context *context, ct_arena *scratch, const ct
         ct_format(scratch, "cleat kernel 1\n%s\n%s\n%s\n%s\n%s\n%d-bit host\n%016llx\n%s\n",
                   device->info.name, device->info.vendor, device->info.version,
                   device->info.driver_version, device->platform_version, (int)sizeof(void *) * 8,
-                  hash_text(program->source->text), program->options);
+                  (unsigned long long)ct_source_hash(program->source), program->options);
     if (!name->key)
         return false;
     name->key_size = strlen(name->key) + 1;

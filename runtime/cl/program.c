@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "cl/cache.h"
 #include "cl/context.h"
 
@@ -9,6 +10,24 @@
 
 // Some compilers print their warnings straight to stderr.
 #define STANDARD_OPTIONS "-w "
+
+uint64_t ct_source_hash(const ct_source *source) {
+    uint64_t hash = CT_HASH_START;
+    for (const char *const *piece = source->pieces; *piece; piece++)
+        hash = ct_hash(hash, *piece, strlen(*piece));
+    return hash;
+}
+
+// Drivers are best tested with a single string.
+static const char *join_pieces(ct_arena *arena, const ct_source *source) {
+    size_t size = 1;
+    for (const char *const *piece = source->pieces; *piece; piece++)
+        size += strlen(*piece);
+    char *text = ct_allocate(arena, size, 1);
+    for (const char *const *piece = source->pieces; text && *piece; piece++)
+        ct_append(text, size, "%s", *piece);
+    return text;
+}
 
 static cl_kernel create_handle(const cleat_context *context, const ct_program *program,
                                cl_int *code) {
@@ -91,7 +110,9 @@ static const char *build_log(const cleat_context *context, ct_arena *scratch, cl
 static cleat_status compile(cleat_context *context, ct_arena *scratch, ct_program *program,
                             const char *options) {
     double start = ct_seconds();
-    const char *text = program->source->text;
+    const char *text = join_pieces(scratch, program->source);
+    if (!text)
+        return CT_NO_MEMORY();
     cl_int code = CL_SUCCESS;
     program->handle = context->api.CreateProgramWithSource(context->handle, 1, &text, NULL, &code);
     CT_TRY(ct_check(code, "create a program"));

@@ -9,8 +9,10 @@
 // The file kernels/NAME.cl with its includes. It holds one kernel, NAME_kernel.
 typedef struct ct_source {
     const char *name;
-    const char *text;
+    const char *const *pieces; // Its text, until NULL. Sources share those of their headers.
 } ct_source;
+
+uint64_t ct_source_hash(const ct_source *source);
 
 typedef struct ct_program {
     const ct_source *source;

@@ -56,7 +56,8 @@ static void pass_matrix(ct_step *step, int index, ct_view view, int offset, int 
 
 static void emit_call(ct_schedule *schedule, const ct_product *product, const ct_view *sums,
                       int member, int first_row, int rows) {
-    static const ct_source source = {"clblast", ""};
+    static const char *const no_text[] = {NULL};
+    static const ct_source source = {"clblast", no_text};
     ct_step *step = ct_add_step(schedule, &source, 1);
     step->call = CT_NEW(schedule->arena, ct_blas_call, 1);
     if (!step->call) {

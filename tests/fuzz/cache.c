@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const ct_source source = {"fuzz", "kernel void fuzz_kernel() {}"};
+static const char *const pieces[] = {"kernel void fuzz_kernel() {}", NULL};
+static const ct_source source = {"fuzz", pieces};
 static const ct_program program = {.source = &source, .options = "-DFUZZ"};
 
 // The size of the binary that the cache finds in `entry`, or 0.
