@@ -35,6 +35,7 @@ typedef struct cleat_device_info {
     uint64_t global_memory; // This and the next two are in bytes.
     uint64_t max_buffer_size;
     uint64_t local_memory;
+    const char *quirks; // What Cleat does about its driver's known faults, or "".
 } cleat_device_info;
 
 typedef struct cleat_platform_info {
@@ -104,6 +105,18 @@ typedef enum cleat_precision {
     CLEAT_PRECISION_F16 = 1,
 } cleat_precision;
 
+// Whether a variant is compared with the generic one, on a small input, before its first use on a
+// device and driver. One that fails gives way to the next, with a warning in the log. The verdict
+// is kept in the cache folder.
+typedef enum cleat_checking {
+    // As CLEAT_CHECK_VARIANTS says, 1 or 0. Without it: always, but for the drivers that Cleat's
+    // own
+    // tests run on, which are PoCL on a CPU, and Oclgrind.
+    CLEAT_CHECK_DEFAULT = 0,
+    CLEAT_CHECK_ALWAYS = 1,
+    CLEAT_CHECK_NEVER = 2,
+} cleat_checking;
+
 typedef struct cleat_context_desc {
     size_t struct_size;
     const char *device; // A selector, as for cleat_device_list_select.
@@ -135,6 +148,7 @@ typedef struct cleat_context_desc {
     cleat_precision precision;
     // Never hand a product to CLBlast, whatever the tuner would find or the tuning file says.
     bool own_kernels_only;
+    cleat_checking check_variants;
 } cleat_context_desc;
 #define CLEAT_CONTEXT(...) CLEAT_DESCRIPTOR(cleat_context_desc, __VA_ARGS__)
 

@@ -1,4 +1,4 @@
-// An entry is its key as text, a zero byte, the binary, and a checksum of all that. Its file is
+// An entry is its key as text, a zero byte, its content, and a checksum of all that. Its file is
 // named after the key's hash. Drivers crash on damaged binaries, so none reaches them unchecked.
 #include "cl/cache.h"
 
@@ -16,11 +16,7 @@ typedef struct entry_name {
     const char *path;
 } entry_name;
 
-static unsigned long long hash_text(const char *text) {
-    return ct_hash(CT_HASH_START, text, strlen(text));
-}
-
-static bool name_entry(const cleat_context *context, ct_arena *scratch, const ct_program *program,
+static bool name_entry(const cleat_context *context, ct_arena *scratch, const ct_cached *subject,
                        entry_name *name) {
     const ct_device *device = &context->device;
     if (!*context->cache_dir)
@@ -29,21 +25,22 @@ static bool name_entry(const cleat_context *context, ct_arena *scratch, const ct
         ct_format(scratch, "cleat kernel 1\n%s\n%s\n%s\n%s\n%s\n%d-bit host\n%016llx\n%s\n",
                   device->info.name, device->info.vendor, device->info.version,
                   device->info.driver_version, device->platform_version, (int)sizeof(void *) * 8,
-                  (unsigned long long)ct_source_hash(program->source), program->options);
+                  (unsigned long long)subject->hash, subject->options);
     if (!name->key)
         return false;
     name->key_size = strlen(name->key) + 1;
-    name->path = ct_format(scratch, "%s/%s-%016llx.bin", context->cache_dir, program->source->name,
-                           hash_text(name->key));
+    name->path = ct_format(scratch, "%s/%s-%016llx.%s", context->cache_dir, subject->name,
+                           (unsigned long long)ct_hash(CT_HASH_START, name->key, strlen(name->key)),
+                           subject->extension);
     return name->path != NULL;
 }
 
-const unsigned char *ct_cache_load(const cleat_context *context, ct_arena *scratch,
-                                   const ct_program *program, size_t *size) {
+const void *ct_cache_load(const cleat_context *context, ct_arena *scratch, const ct_cached *subject,
+                          size_t *size) {
     entry_name name;
     void *data;
     size_t entry_size;
-    if (!name_entry(context, scratch, program, &name) ||
+    if (!name_entry(context, scratch, subject, &name) ||
         ct_read_file(scratch, name.path, LARGEST_ENTRY, &data, &entry_size) != CLEAT_OK)
         return NULL;
     const unsigned char *entry = data;
@@ -59,17 +56,17 @@ const unsigned char *ct_cache_load(const cleat_context *context, ct_arena *scrat
     return NULL;
 }
 
-void ct_cache_store(cleat_context *context, ct_arena *scratch, const ct_program *program,
-                    const unsigned char *binary, size_t size) {
+void ct_cache_store(cleat_context *context, ct_arena *scratch, const ct_cached *subject,
+                    const void *content, size_t size) {
     entry_name name;
-    if (!name_entry(context, scratch, program, &name))
+    if (!name_entry(context, scratch, subject, &name))
         return;
     size_t checked_size = name.key_size + size;
     unsigned char *entry = ct_allocate(scratch, checked_size + CHECKSUM_SIZE, 1);
     if (!entry)
         return;
     memcpy(entry, name.key, name.key_size);
-    memcpy(entry + name.key_size, binary, size);
+    memcpy(entry + name.key_size, content, size);
     uint64_t checksum = ct_hash(CT_HASH_START, entry, checked_size);
     memcpy(entry + checked_size, &checksum, CHECKSUM_SIZE);
     if (ct_write_file(name.path, entry, checked_size + CHECKSUM_SIZE) == CLEAT_OK ||

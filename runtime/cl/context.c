@@ -107,6 +107,22 @@ static const char *choose_cache_dir(ct_arena *arena, const char *given) {
     return ct_user_cache_dir(path, sizeof path) ? ct_format(arena, "%s/cleat", path) : "";
 }
 
+static cleat_status choose_checking(cleat_context *context, cleat_checking checking) {
+    if ((unsigned)checking > CLEAT_CHECK_NEVER)
+        return CT_INVALID("%d is not a cleat_checking", (int)checking);
+    char setting[16];
+    if (checking == CLEAT_CHECK_DEFAULT &&
+        ct_environment("CLEAT_CHECK_VARIANTS", setting, sizeof setting)) {
+        if (strcmp(setting, "0") != 0 && strcmp(setting, "1") != 0)
+            return CT_INVALID("CLEAT_CHECK_VARIANTS is \"%s\": set it to 1 or 0, or unset it",
+                              setting);
+        checking = *setting == '1' ? CLEAT_CHECK_ALWAYS : CLEAT_CHECK_NEVER;
+    }
+    context->checks_variants = checking == CLEAT_CHECK_DEFAULT ? !context->device.quirks.trusted
+                                                               : checking == CLEAT_CHECK_ALWAYS;
+    return CLEAT_OK;
+}
+
 static cleat_status set_up(cleat_context *context, cleat_context_desc *desc) {
     if ((unsigned)desc->precision > CLEAT_PRECISION_F16)
         return CT_INVALID("%d is not a cleat_precision", (int)desc->precision);
@@ -128,6 +144,7 @@ static cleat_status set_up(cleat_context *context, cleat_context_desc *desc) {
     context->max_launch_work = desc->max_launch_work;
     context->poison_memory = desc->poison_memory;
     context->own_kernels_only = desc->own_kernels_only;
+    CT_TRY(choose_checking(context, desc->check_variants));
     context->cache_dir = choose_cache_dir(&context->arena, desc->cache_dir);
     if (!context->cache_dir)
         return CT_NO_MEMORY();

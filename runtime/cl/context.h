@@ -7,6 +7,7 @@
 #include "cl/program.h"
 #include "cl/queue.h"
 #include "cl/tuning.h"
+#include "cl/verdict.h"
 
 struct cleat_context {
     ct_arena arena;
@@ -18,6 +19,8 @@ struct cleat_context {
     ct_faults faults;
     ct_clblast clblast;
     CT_LIST(ct_program) programs;
+    CT_LIST(ct_program_verdict) verdicts;
+    bool half_math_failed;   // So no candidate that multiplies halves is tried again.
     struct ct_store *stores; // The constants that plans share.
     uint64_t tensors_made;
     bool cache_failure_logged;
@@ -31,6 +34,7 @@ struct cleat_context {
     ct_tuning tuning;
     char preferred[CT_VARIANT_NAME_SIZE]; // By cleat_context_prefer_variant.
     bool own_kernels_only;
+    bool checks_variants;
 };
 
 // Adds a reference, which cleat_context_destroy drops.

@@ -177,7 +177,8 @@ cleat_status ct_device_query(ct_arena *arena, const ct_api *api, cl_platform_id 
     device->compute_capability = has_capability ? QUERY(cl_uint, COMPUTE_CAPABILITY_MAJOR_NV) : 0;
     device->family = ct_family_of(&device->info, device->compute_capability);
     device->byte_dot = find_byte_dot(api, id, &device->info, device->compute_capability);
-    device->quirks = ct_quirks_of(&device->info, device->family);
+    device->quirks = ct_quirks_of(&device->info, device->platform_version, device->family);
+    device->info.quirks = device->quirks.summary;
     device->info.integrated |= ct_hides_shared_memory(&device->info, device->family);
     device->info.family = cleat_family_name(device->family);
     device->info.problem = find_problem(api, id, device->info.version);

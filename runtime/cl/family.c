@@ -24,15 +24,24 @@ static const struct {
 
 // Each row gives its reason.
 static const struct {
-    const char *name_contains;
+    const char *text; // In the device's name or its platform's version.
     ct_family family; // CT_FAMILY_COUNT for any.
     ct_quirks quirks;
 } known_faults[] = {
     // The driver holds launches back until a flush, and runs out of memory when many are waiting.
     // Some failed launches show in the status of their event and nowhere else.
-    {"Mali", CT_FAMILY_COUNT, {.flush_interval = 24, .check_every_launch = true}},
+    {"Mali",
+     CT_FAMILY_COUNT,
+     {.flush_interval = 24,
+      .check_every_launch = true,
+      .summary = "flush often, and check every launch"}},
     // The hardware counts a launch's work-groups in 16 bits along each axis.
-    {"", CT_FERMI, {.max_groups = 65535}},
+    {"", CT_FERMI, {.max_groups = 65535, .summary = "at most 65535 work-groups in a launch"}},
+    // Cleat's tests run every variant on these, and PoCL takes a second for each further program.
+    {"PoCL", CT_CPU, {.trusted = true, .summary = "variants are not checked by default"}},
+    {"Oclgrind",
+     CT_FAMILY_COUNT,
+     {.trusted = true, .summary = "variants are not checked by default"}},
 };
 
 // AMD's drivers deny that its integrated GPUs share the host's memory, which would rank them above
@@ -83,10 +92,12 @@ cleat_status ct_family_named(const char *name, ct_family *family) {
         known);
 }
 
-ct_quirks ct_quirks_of(const cleat_device_info *device, ct_family family) {
+ct_quirks ct_quirks_of(const cleat_device_info *device, const char *platform_version,
+                       ct_family family) {
     for (int i = 0; i < CT_COUNT(known_faults); i++)
-        if (ct_contains_ignoring_case(device->name, known_faults[i].name_contains) &&
+        if ((ct_contains_ignoring_case(device->name, known_faults[i].text) ||
+             ct_contains_ignoring_case(platform_version, known_faults[i].text)) &&
             (known_faults[i].family == CT_FAMILY_COUNT || known_faults[i].family == family))
             return known_faults[i].quirks;
-    return (ct_quirks){0};
+    return (ct_quirks){.summary = ""};
 }

@@ -31,8 +31,11 @@ typedef struct ct_quirks {
     int flush_interval;      // Flush after this many launches; 0 leaves it to the driver.
     bool check_every_launch; // Ask each launch's event whether it failed.
     int max_groups;          // Work-groups in one launch; 0 for no limit.
+    bool trusted;            // Variants are not checked, unless the user asks.
+    const char *summary;
 } ct_quirks;
 
-ct_quirks ct_quirks_of(const cleat_device_info *device, ct_family family);
+ct_quirks ct_quirks_of(const cleat_device_info *device, const char *platform_version,
+                       ct_family family);
 
 #endif

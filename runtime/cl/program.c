@@ -52,10 +52,15 @@ static cl_int build(const cleat_context *context, const ct_program *program, con
     return code;
 }
 
+static ct_cached subject_of(const ct_program *program) {
+    return (ct_cached){program->source->name, "bin", program->source_hash, program->options};
+}
+
 static bool load_binary(const cleat_context *context, ct_arena *scratch, ct_program *program,
                         const char *options) {
     size_t size;
-    const unsigned char *binary = ct_cache_load(context, scratch, program, &size);
+    ct_cached subject = subject_of(program);
+    const unsigned char *binary = ct_cache_load(context, scratch, &subject, &size);
     if (!binary)
         return false;
     cl_int verdict = CL_SUCCESS, code = CL_SUCCESS;
@@ -90,9 +95,10 @@ static void store_binary(cleat_context *context, ct_arena *scratch, const ct_pro
     if (api->GetProgramInfo(program->handle, CL_PROGRAM_BINARIES, count * sizeof *binaries,
                             binaries, NULL) != CL_SUCCESS)
         return;
+    ct_cached subject = subject_of(program);
     for (size_t i = 0; i < count; i++)
         if (devices[i] == context->device.id && sizes[i] > 0)
-            ct_cache_store(context, scratch, program, binaries[i], sizes[i]);
+            ct_cache_store(context, scratch, &subject, binaries[i], sizes[i]);
 }
 
 static const char *build_log(const cleat_context *context, ct_arena *scratch, cl_program program) {
@@ -142,7 +148,9 @@ static cleat_status add_program(cleat_context *context, const ct_source *source,
                                 const char *options) {
     ct_log(CLEAT_LOG_DEBUG, "program %s.cl: %s", source->name, options);
     ct_arena scratch = {0};
-    ct_program program = {.source = source, .options = ct_format(&context->arena, "%s", options)};
+    ct_program program = {.source = source,
+                          .source_hash = ct_source_hash(source),
+                          .options = ct_format(&context->arena, "%s", options)};
     const char *all_options = ct_format(&scratch, STANDARD_OPTIONS "%s", options);
     cleat_status status = program.options && all_options ? CLEAT_OK : CT_NO_MEMORY();
     if (status == CLEAT_OK && !load_binary(context, &scratch, &program, all_options))
@@ -157,6 +165,22 @@ static cleat_status add_program(cleat_context *context, const ct_source *source,
     }
     *slot = program;
     return CLEAT_OK;
+}
+
+static void query_limits(const cleat_context *context, ct_kernel *kernel) {
+    const ct_api *api = &context->api;
+    const ct_device *device = &context->device;
+    size_t items = 0;
+    cl_ulong bytes = 0;
+    if (api->GetKernelWorkGroupInfo(kernel->handle, device->id, CL_KERNEL_WORK_GROUP_SIZE,
+                                    sizeof items, &items, NULL) != CL_SUCCESS ||
+        items == 0)
+        items = 1;
+    if (api->GetKernelWorkGroupInfo(kernel->handle, device->id, CL_KERNEL_LOCAL_MEM_SIZE,
+                                    sizeof bytes, &bytes, NULL) != CL_SUCCESS)
+        bytes = 0;
+    kernel->max_group_size = (int)CT_MIN(items, (size_t)device->max_group_size);
+    kernel->local_memory = bytes;
 }
 
 cleat_status ct_kernel_create(cleat_context *context, const ct_source *source, const char *options,
@@ -175,13 +199,8 @@ cleat_status ct_kernel_create(cleat_context *context, const ct_source *source, c
     cl_int code = CL_SUCCESS;
     kernel->handle = create_handle(context, program, &code);
     CT_TRY(ct_check(code, "create a kernel"));
-    size_t limit = 0;
-    if (context->api.GetKernelWorkGroupInfo(kernel->handle, context->device.id,
-                                            CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit,
-                                            NULL) != CL_SUCCESS ||
-        limit == 0)
-        limit = 1;
-    kernel->max_group_size = (int)CT_MIN(limit, (size_t)context->device.max_group_size);
+    query_limits(context, kernel);
+    kernel->program_hash = ct_hash(program->source_hash, options, strlen(options));
     return CLEAT_OK;
 }
 

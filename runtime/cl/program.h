@@ -16,6 +16,7 @@ uint64_t ct_source_hash(const ct_source *source);
 
 typedef struct ct_program {
     const ct_source *source;
+    uint64_t source_hash;
     const char *options;
     cl_program handle;   // NULL if the compiler rejected it,
     const char *failure; // and then this is the error message.
@@ -23,7 +24,9 @@ typedef struct ct_program {
 
 typedef struct ct_kernel {
     cl_kernel handle;
-    int max_group_size; // The driver's limit for this kernel, which may be below the device's.
+    int max_group_size;    // The driver's limit for this kernel, which may be below the device's.
+    uint64_t local_memory; // What the driver says that it takes, or 0.
+    uint64_t program_hash; // Of its source and options.
 } ct_kernel;
 
 // Each call makes a new cl_kernel, with arguments of its own.

@@ -1,7 +1,7 @@
-// From a node to steps with kernels. A candidate that does not build, or does not fit the limits of
-// its compiled kernel, is taken back and the next one is tried.
+// From a node to steps with kernels. A candidate that does not build, does not fit the limits of
+// its compiled kernel, or fails its check, is taken back and the next one is tried.
 #include "base/numbers.h"
-#include "graph/plan.h"
+#include "graph/check.h"
 #include "graph/signature.h"
 
 #include <string.h>
@@ -36,15 +36,17 @@ static cleat_status build_step(cleat_context *context, ct_step *step) {
         return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
                        "%s.cl needs work-groups of %d, but the driver allows it %d",
                        step->source->name, step->group_size, limit);
+    if (step->kernel.local_memory > device->local_memory)
+        return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
+                       "%s.cl needs %llu bytes of local memory, but the device has %llu",
+                       step->source->name, (unsigned long long)step->kernel.local_memory,
+                       (unsigned long long)device->local_memory);
     step->group_size = CT_MIN(step->group_size, limit);
     return CLEAT_OK;
 }
 
-static cleat_status try_candidate(cleat_plan *plan, const ct_problem *problem,
-                                  const ct_candidate *candidate, int group_size) {
+cleat_status ct_build_steps(cleat_plan *plan, int first_step, int group_size) {
     ct_schedule *schedule = &plan->schedule;
-    int first_step = schedule->steps.count, first_block = schedule->blocks.count;
-    candidate->variant->emit(schedule, problem, &candidate->tile);
     cleat_status status = schedule->status;
     for (int i = first_step; i < schedule->steps.count && status == CLEAT_OK; i++) {
         ct_step *step = &schedule->steps.items[i];
@@ -58,6 +60,23 @@ static cleat_status try_candidate(cleat_plan *plan, const ct_problem *problem,
             status = step->call ? ct_clblast_prepare(plan->context, step->call)
                                 : build_step(plan->context, step);
     }
+    return status;
+}
+
+static cleat_status try_candidate(cleat_plan *plan, const ct_problem *problem,
+                                  const ct_candidate *candidate, int group_size) {
+    ct_schedule *schedule = &plan->schedule;
+    int first_step = schedule->steps.count, first_block = schedule->blocks.count;
+    ct_arena scratch = {0};
+    ct_inner_lists inner = {.arena = &scratch};
+    schedule->inner_lists = &inner;
+    candidate->variant->emit(schedule, problem, &candidate->tile);
+    schedule->inner_lists = NULL;
+    cleat_status status =
+        inner.incomplete ? CT_NO_MEMORY() : ct_build_steps(plan, first_step, group_size);
+    if (status == CLEAT_OK)
+        status = ct_check_candidate(&(ct_trial){plan, problem, candidate, first_step, &inner});
+    ct_arena_free(&scratch);
     if (status != CLEAT_OK) {
         while (schedule->steps.count > first_step)
             ct_kernel_destroy(plan->context,
@@ -67,8 +86,25 @@ static cleat_status try_candidate(cleat_plan *plan, const ct_problem *problem,
     return status;
 }
 
-static int count_programs(const cleat_plan *plan) {
-    return plan->context ? plan->context->programs.count : 0;
+static int count_findings(const cleat_context *context) {
+    return context ? context->programs.count + context->verdicts.count : 0;
+}
+
+// A kernel that is too large for the device is routine. One that the driver gets wrong earns a
+// warning, the first time, unless it is the last resort and so becomes the error.
+static void report_refusal(cleat_context *context, const ct_node *node,
+                           const ct_candidate *candidate, bool broken, bool news) {
+    bool warn = broken && news && candidate->variant->propose;
+    ct_log(warn ? CLEAT_LOG_WARNING : CLEAT_LOG_DEBUG,
+           "%s \"%s\": %s cannot be used, so the next variant is tried: %s", node->label,
+           node->name, candidate->name, cleat_last_error());
+    if (broken && candidate->tile.half_math) {
+        context->half_math_failed = true;
+        ct_log(CLEAT_LOG_WARNING,
+               "half arithmetic does not work on %s, although it has cl_khr_fp16: halves are "
+               "multiplied in fp32",
+               context->device.info.name);
+    }
 }
 
 // Tries the wanted candidates, then the others among the first `usual_count`, in the list's order.
@@ -80,18 +116,15 @@ static cleat_status choose(cleat_plan *plan, const ct_node *node, const ct_probl
         const ct_candidate *candidate = &list->items[ *chosen = turn % list->count];
         if (ct_starts_with_name(candidate->name, wanted->name) != (turn < list->count))
             continue;
-        int programs_before = count_programs(plan);
+        if (candidate->tile.half_math && plan->context && plan->context->half_math_failed)
+            continue;
+        int findings = count_findings(plan->context);
         status =
             try_candidate(plan, problem, candidate, turn < list->count ? wanted->group_size : 0);
         if (status != CLEAT_ERROR_COMPILER && status != CLEAT_ERROR_UNSUPPORTED)
             break;
-        // A kernel that is too large for the device is routine. One that does not compile earns a
-        // warning, the first time, unless it is the last resort and so becomes the error.
-        bool news = status == CLEAT_ERROR_COMPILER && count_programs(plan) > programs_before &&
-                    candidate->variant->propose;
-        ct_log(news ? CLEAT_LOG_WARNING : CLEAT_LOG_DEBUG,
-               "%s \"%s\": %s cannot be used, so the next variant is tried: %s", node->label,
-               node->name, candidate->name, cleat_last_error());
+        report_refusal(plan->context, node, candidate, status == CLEAT_ERROR_COMPILER,
+                       count_findings(plan->context) > findings);
     }
     if (status != CLEAT_OK)
         ct_blame(node->label, node->name);

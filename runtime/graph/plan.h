@@ -73,6 +73,10 @@ cleat_status ct_lay_out(cleat_plan *plan, const cleat_graph *graph, ct_view *vie
 cleat_status ct_lower(cleat_plan *plan, const cleat_graph *graph, const ct_node *node,
                       const ct_view *views);
 
+// Gives kernels to the steps from `first_step` on, as those of the plan's next layer. A
+// `group_size` other than 0 is for the steps that take any.
+cleat_status ct_build_steps(cleat_plan *plan, int first_step, int group_size);
+
 // Gives each block that a step uses its place in a pool.
 cleat_status ct_place_blocks(cleat_plan *plan);
 

@@ -19,7 +19,7 @@ static void propose(const ct_schedule *schedule, const ct_problem *problem, ct_c
             list->variant->propose(schedule, problem, list);
 }
 
-void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,
+static void list_afresh(const ct_schedule *schedule, const ct_problem *problem,
                         ct_candidates *list) {
     // The last place is the generic variant's.
     *list = (ct_candidates){.items = list->usual, .capacity = CT_COUNT(list->usual) - 1};
@@ -28,6 +28,31 @@ void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,
     ct_candidate *generic = &list->items[list->count++];
     *generic = (ct_candidate){.variant = list->variant, .tile = {.vector = 1}};
     snprintf(generic->name, sizeof generic->name, "%s", list->variant->name);
+}
+
+static void copy_list(ct_candidates *to, const ct_candidates *from) {
+    *to = *from;
+    to->items = to->usual;
+}
+
+void ct_list_candidates(const ct_schedule *schedule, const ct_problem *problem,
+                        ct_candidates *list) {
+    ct_inner_lists *inner = schedule->inner_lists;
+    if (!inner || inner->listing) {
+        list_afresh(schedule, problem, list);
+    } else if (inner->next < inner->noted.count) {
+        copy_list(list, inner->noted.items[inner->next++]);
+    } else {
+        inner->listing = true;
+        list_afresh(schedule, problem, list);
+        inner->listing = false;
+        ct_candidates *copy = CT_NEW(inner->arena, ct_candidates, 1);
+        ct_candidates **place = copy ? CT_APPEND(inner->arena, &inner->noted) : NULL;
+        inner->incomplete |= !place;
+        if (place)
+            copy_list(*place = copy, list);
+        inner->next = inner->noted.count;
+    }
 }
 
 // The lanes that share a sum, `quarters` / 4 times as many, if they still make a likely work-group.

@@ -128,6 +128,16 @@ typedef struct ct_candidates {
     const ct_variant *variant; // The one that is proposing.
 } ct_candidates;
 
+// A variant may hand parts of its work to other operators' best candidates. Their lists are noted
+// as it emits, and given out again in that order, so that it chooses alike for a miniature.
+typedef struct ct_inner_lists {
+    ct_arena *arena;
+    CT_LIST(ct_candidates *) noted;
+    int next;
+    bool listing;    // What a variant lists while it proposes is not noted.
+    bool incomplete; // Memory ran out.
+} ct_inner_lists;
+
 struct ct_variant {
     const char *name;
     // Offers each of its tiles that suits the problem. NULL marks the generic variant, which suits

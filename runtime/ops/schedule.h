@@ -105,6 +105,7 @@ typedef struct ct_schedule {
     int zeros; // The block that ct_zeros gives out for float32.
     cleat_status status;
     ct_step spare_step;
+    struct ct_inner_lists *inner_lists; // See operator.h. It may be NULL.
 } ct_schedule;
 
 void ct_schedule_start(ct_schedule *schedule, ct_arena *arena, const ct_target *target);

@@ -51,6 +51,12 @@ ct_operation ct_join_separable(const ct_operation *depthwise, const ct_operation
     return joined;
 }
 
+ct_window ct_separable_window(const ct_operation *operation) {
+    parameters own;
+    CT_GET_OWN(operation, &own);
+    return own.window;
+}
+
 static void split(const ct_problem *problem, pair *p) {
     parameters own;
     CT_GET_OWN(problem->operation, &own);

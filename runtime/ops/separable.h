@@ -13,5 +13,6 @@ extern const ct_operator ct_separable_op;
 bool ct_separable_wins(const ct_target *target, const ct_operation *depthwise,
                        const cleat_shape *between, int outputs);
 ct_operation ct_join_separable(const ct_operation *depthwise, const ct_operation *pointwise);
+ct_window ct_separable_window(const ct_operation *operation);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tune/rig.h"
 
+#include "graph/sample.h"
 #include "ops/product.h"
 #include "ops/separable.h"
 
@@ -29,22 +30,14 @@ static cleat_status isolate(ct_rig *rig, const cleat_graph *graph, const ct_node
     return cleat_graph_output(rig->graph, copy.output, NULL);
 }
 
-// Floats lie between -1 and 1, and quantised values within 64 steps of 0. Plain integers are 0 or
-// 1, which most often serve as indices too.
 static cleat_status create_input(ct_rig *rig, cleat_tensor_desc desc, uint32_t *seed,
                                  cleat_tensor **tensor) {
-    ct_type type = ct_type_of(&desc);
     int count = ct_elements(&desc.shape);
     float *values = CT_NEW(&rig->arena, float, count);
     void *data = ct_allocate(&rig->arena, (size_t)count, cleat_dtype_size(desc.dtype));
     if (!values || !data)
         return CT_NO_MEMORY();
-    float reach = ct_is_quantised(type) ? 64 * type.quantisation.scale : 1;
-    for (int i = 0; i < count; i++) {
-        *seed = *seed * 1664525 + 1013904223;
-        float value = (float)(*seed >> 8) / (1 << 23) - 1;
-        values[i] = ct_is_exact(type) ? (float)(value > 0) : reach * value;
-    }
+    ct_draw_values(ct_type_of(&desc), seed, count, values);
     CT_TRY(cleat_array_from_floats(&desc, values, data));
     desc.data = data;
     return cleat_tensor_create(rig->context, &desc, tensor);
@@ -61,16 +54,10 @@ static cleat_status run(ct_rig *rig, cleat_plan *plan, int filler, float *values
     return cleat_array_to_floats(&output->desc, rig->elements, values);
 }
 
-// The bound on an element's error: a share of the largest finite magnitude, or a step and a half.
 static double tolerance_of(const ct_rig *rig) {
     const cleat_tensor_desc *desc = &rig->tensors[rig->input_count]->desc;
-    if (!ct_is_float(ct_type_of(desc)))
-        return 1.5 * desc->quantisation.scale;
-    double largest = 0;
-    for (int i = 0, count = ct_elements(&desc->shape); i < count; i++)
-        if (isfinite(rig->expected[i]) && fabsf(rig->expected[i]) > largest)
-            largest = fabsf(rig->expected[i]);
-    return largest * (rig->context->precision == CLEAT_PRECISION_F16 ? 5e-3 : 1e-4);
+    return ct_tolerance_of(ct_type_of(desc), rig->expected, ct_elements(&desc->shape),
+                           rig->context->precision == CLEAT_PRECISION_F16 ? 5e-3 : 1e-4);
 }
 
 static cleat_status require_variety(const ct_rig *rig, int count) {
@@ -164,10 +151,7 @@ cleat_status ct_rig_check(ct_rig *rig, cleat_plan *plan, bool *right) {
     double tolerance = tolerance_of(rig);
     *right = true;
     for (int i = 0, count = ct_elements(&cleat_plan_output(plan, 0)->shape); i < count && *right;
-         i++) {
-        float actual = rig->actual[i], expected = rig->expected[i];
-        *right = actual == expected || fabsf(actual - expected) <= tolerance ||
-                 (isnan(actual) && isnan(expected));
-    }
+         i++)
+        *right = ct_agrees(rig->actual[i], rig->expected[i], tolerance);
     return CLEAT_OK;
 }

@@ -53,6 +53,7 @@ def run_cleat(build: Path, folder: Path, device: Device, *arguments: str) -> tup
     variables |= {
         "CLEAT_OPENCL_LIBRARY": str(build / "libfakecl.so"),
         "CLEAT_CACHE_DIR": str(folder),
+        "CLEAT_CHECK_VARIANTS": "0",
         "CLEAT_FAMILY": device.family,
         "CLEAT_LOG": "debug",
         "FAKECL_MACHINE": device.machine(),

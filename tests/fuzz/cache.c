@@ -7,9 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const pieces[] = {"kernel void fuzz_kernel() {}", NULL};
-static const ct_source source = {"fuzz", pieces};
-static const ct_program program = {.source = &source, .options = "-DFUZZ"};
+static const ct_cached program = {"fuzz", "bin", 1, "-DFUZZ"};
 
 // The size of the binary that the cache finds in `entry`, or 0.
 static size_t load(const cleat_context *context, const char *path, const uint8_t *entry,

@@ -101,6 +101,8 @@ cleat_context *watched_context_create(cleat_context_desc desc) {
     unsetenv("CLEAT_LOG");
     cleat_set_log(CLEAT_LOG_DEBUG, listen_to_log, NULL);
     desc.poison_memory = true;
+    if (!getenv("CLEAT_CHECK_VARIANTS"))
+        desc.check_variants = CLEAT_CHECK_NEVER; // The test compares with a reference of its own.
     if (!getenv("CLEAT_CACHE_DIR"))
         desc.cache_dir = CLEAT_BINARY_DIR "/kernel-cache";
     cleat_context *context;
