@@ -10,6 +10,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from . import ops
 from ._fields import decode
 from ._library import c
 from ._options import Activation
@@ -60,6 +61,7 @@ __all__ = [
     "delegate_path",
     "devices",
     "get_context",
+    "ops",
 ]
 
 if TYPE_CHECKING:

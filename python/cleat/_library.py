@@ -85,9 +85,11 @@ def shared_library(stem: str) -> Path:
     return native_file(stem + {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so"))
 
 
-@ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)
 def _log(level: int, message: bytes, _user: int) -> None:
     LOGGER.log(_LOG_LEVELS[level], "%s", decode(message))
+
+
+_LOG_CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)(_log)
 
 
 def _raise_failure(status: int, *_: Any) -> int:
@@ -112,7 +114,7 @@ def _open() -> ctypes.CDLL:
     library = ctypes.CDLL(str(shared_library("libcleat")))
     # Whoever sets CLEAT_LOG expects messages on stderr, however logging is configured.
     if not os.environ.get("CLEAT_LOG"):
-        _bind(library, "set_log")(max(_LOG_LEVELS), _log, None)
+        _bind(library, "set_log")(max(_LOG_LEVELS), _LOG_CALLBACK, None)
     return library
 
 

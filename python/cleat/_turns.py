@@ -8,17 +8,20 @@ the context's next call queues behind it. Short calls are made directly, which c
 from __future__ import annotations
 
 import atexit
+import contextlib
 import ctypes
+import functools
 import os
 import sys
 import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
 from ._library import c
+from ._signals import handlers_kept
 from .errors import DriverError
 
 T = TypeVar("T")
@@ -26,6 +29,7 @@ T = TypeVar("T")
 # How long Ctrl-C may go unanswered. Waits wake this often, since a signal does not end one on
 # Windows, or if a driver's thread takes it.
 _MOMENT_SECONDS = 0.05
+_OPENING = threading.Lock()
 
 
 class _Process:
@@ -40,11 +44,9 @@ def _is_main_thread() -> bool:
     return threading.current_thread() is threading.main_thread()
 
 
-class Pace:
-    """Remembers whether some repeated work was short the last time."""
-
-    def __init__(self, *, short: bool = False) -> None:
-        self.short = short
+def was_short(start: float) -> bool:
+    """Whether work that began at this time.monotonic() may be left uninterruptible next time."""
+    return time.monotonic() - start < _MOMENT_SECONDS
 
 
 class _Job(Generic[T]):
@@ -92,22 +94,16 @@ class Turns:
         self.context: int | None = None  # The C handle, while it lives.
         _ALL_TURNS.add(self)
 
-    def run(self, work: Callable[[], T], pace: Pace | None = None) -> T:
-        """Does `work` in its turn. Without a `pace`, it is taken to be long."""
+    def run(self, work: Callable[[], T], *, short: bool = False) -> T:
+        """Does `work` in its turn. Ctrl-C ends the wait for it, unless it is `short`."""
         if _Process.forked:
             raise DriverError(
                 "OpenCL does not work in a process that was forked after using it: start workers "
                 'with multiprocessing.get_context("spawn")'
             )
-        start = time.monotonic()
-        direct = pace is not None and pace.short and not self._lock.locked()
-        if direct or _Process.exiting or not _is_main_thread():
-            result = self.run_here(work)
-        else:
-            result = _Job(self, work).wait()
-        if pace is not None:
-            pace.short = time.monotonic() - start < _MOMENT_SECONDS
-        return result
+        if (short and not self._lock.locked()) or _Process.exiting or not _is_main_thread():
+            return self.run_here(work)
+        return _Job(self, work).wait()
 
     def run_here(self, work: Callable[[], T]) -> T:
         try:
@@ -160,11 +156,8 @@ class Handle:
 
     def owned(self, destroy: Callable[[int], object], turns: Turns | None = None) -> Handle:
         """Has it destroyed with its last reference, in its turn if it belongs to a context."""
-        address = self.address
-        if turns is None:
-            finaliser = weakref.finalize(self, destroy, address)
-        else:
-            finaliser = weakref.finalize(self, turns.discard, lambda: destroy(address))
+        end = functools.partial(destroy, self.address)
+        finaliser = weakref.finalize(self, functools.partial(turns.discard, end) if turns else end)
         finaliser.atexit = False
         return self
 
@@ -176,13 +169,16 @@ class Handle:
         raise TypeError("Cleat's objects cannot be copied or pickled: make another in its place")
 
 
-def open_drivers() -> None:
-    """Must come before anything that opens OpenCL."""
-    if not _Process.opened:
-        # PoCL would compile each program a second time, for its work-group size.
-        os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
-        c.shield_drivers()
-        _Process.opened = True
+@contextlib.contextmanager
+def opening_drivers() -> Iterator[None]:
+    """Goes round any call that may be the first to use OpenCL."""
+    shield = c.shield_drivers  # It raises if the library is missing.
+    _Process.opened = True
+    # PoCL would compile each program a second time, for its work-group size.
+    os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
+    with _OPENING, handlers_kept():
+        shield()
+        yield
 
 
 def _after_fork() -> None:

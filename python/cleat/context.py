@@ -12,7 +12,7 @@ from typing import Literal, Union
 from . import _structs
 from ._fields import Path, decode, encode_path
 from ._library import LOGGER, c
-from ._turns import Handle, Turns, open_drivers
+from ._turns import Handle, Turns, opening_drivers
 from .errors import ArgumentError, NoDeviceError
 
 Precision = Literal["f32", "f16"]
@@ -44,8 +44,8 @@ _DISCOVERY = Turns()
 
 
 def _list_devices() -> list[Device]:
-    open_drivers()
-    listing = Handle(c.device_list_create).owned(c.device_list_destroy)
+    with opening_drivers():
+        listing = Handle(c.device_list_create).owned(c.device_list_destroy)
     default = ctypes.c_int(-1)
     with contextlib.suppress(NoDeviceError):
         c.device_list_select(listing, None, ctypes.byref(default))
@@ -59,7 +59,8 @@ def _list_devices() -> list[Device]:
 
 
 def _read_device(address: int, *, default: bool) -> Device:
-    info = _structs.DeviceInfo.from_address(address).as_dict() | {"default": default}
+    info = _structs.DeviceInfo.from_address(address).as_dict()
+    info["default"] = default
     return Device(**{field.name: info[field.name] for field in dataclasses.fields(Device)})
 
 
@@ -110,8 +111,8 @@ class Context:
             c.context_destroy(address)
 
         def create() -> Handle:
-            open_drivers()
-            handle = Handle(c.context_create, ctypes.byref(desc)).owned(destroy, turns)
+            with opening_drivers():
+                handle = Handle(c.context_create, ctypes.byref(desc)).owned(destroy, turns)
             turns.context = handle.address
             return handle
 

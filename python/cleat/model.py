@@ -8,10 +8,10 @@ import os
 from numpy.typing import ArrayLike
 
 from . import _structs
+from ._cache import PlanCache
 from ._fields import Path, decode, encode_path
 from ._library import c, shared_library
 from ._turns import Handle
-from ._cache import PlanCache
 from .context import Place, Precision, get_context
 from .errors import UnsupportedError
 from .plan import Plan

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from . import _structs
 from ._fields import decode
 from ._library import c
-from ._turns import Handle, Pace
+from ._turns import Handle, was_short
 from .context import Context
 from .tensors import Array, fitted, input_labels, pointers, read_infos, read_shape
 
@@ -57,7 +58,7 @@ class Compiled:
         self.inputs = read_infos(c.plan_input, handle, c.plan_input_count(handle))
         self.outputs = read_infos(c.plan_output, handle, c.plan_output_count(handle))
         self.memory = read_memory(c.plan_memory, handle)
-        self._pace = Pace()
+        self._short = False
 
     @property
     def layers(self) -> list[Layer]:
@@ -65,7 +66,7 @@ class Compiled:
             count = c.plan_layer_count(self._handle)
             return [_read_layer(c.plan_layer(self._handle, index)) for index in range(count)]
 
-        return self.context._turns.run(read, Pace(short=True))
+        return self.context._turns.run(read, short=True)
 
     def _fit_inputs(self, arrays: Sequence[ArrayLike]) -> list[Array]:
         labels = input_labels(self.inputs, len(arrays))
@@ -80,9 +81,13 @@ class Plan(Compiled):
 
     def __call__(self, *arrays: ArrayLike) -> list[Array]:
         inputs, outputs = self._fit_inputs(arrays), self._new_outputs()
-        self.context._turns.run(
-            lambda: c.plan_run_host(self._handle, pointers(inputs), pointers(outputs)), self._pace
-        )
+
+        def run() -> None:
+            start = time.monotonic()
+            c.plan_run_host(self._handle, pointers(inputs), pointers(outputs))
+            self._short = was_short(start)
+
+        self.context._turns.run(run, short=self._short)
         return outputs
 
     def reset(self) -> None:

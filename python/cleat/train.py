@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike
 from . import _structs
 from ._fields import Path, encode, encode_path, integer, real
 from ._library import c
-from ._turns import Handle, Pace
+from ._turns import Handle, was_short
 from .context import Place, get_context
 from .errors import ArgumentError, Error
 from .graph import Graph, Value
@@ -34,32 +35,33 @@ class Step(Compiled):
     def __init__(self, trainer: Trainer, *arguments: Any) -> None:
         super().__init__(trainer.context, c.trainer_compile, trainer._handle, *arguments)
         self.trainer = trainer
-        self._start_pace = Pace()
 
     def _start(self, inputs: list[Array]) -> None:
+        start = time.monotonic()
         c.trainer_start_step(self.trainer._handle, self._handle, pointers(inputs))
-        self.trainer._started.append(self)
+        self.trainer._started.append((self, start))
 
-    def _finish(self) -> StepResult:
+    def _finish(self, start: float) -> StepResult:
         loss, outputs = ctypes.c_float(), self._new_outputs()
         c.trainer_finish_step(self.trainer._handle, ctypes.byref(loss), pointers(outputs))
+        self._short = was_short(start)
         return StepResult(loss.value, outputs)
 
     def start(self, *arrays: ArrayLike) -> None:
         """Copies a batch and starts the step. Trainer.finish gives its result."""
         inputs = self._fit_inputs(arrays)
-        self.trainer._run(lambda: self._start(inputs), self._start_pace)
+        self.trainer._run(lambda: self._start(inputs), short=self._short)
 
     def __call__(self, *arrays: ArrayLike) -> StepResult:
-        inputs, started = self._fit_inputs(arrays), self.trainer._started
+        inputs = self._fit_inputs(arrays)
 
         def take() -> StepResult:
             if self.trainer._unfinished():
                 raise ArgumentError("a step that was started is unfinished: finish it first")
             self._start(inputs)
-            return started.pop()._finish()
+            return self.trainer._finish_oldest()
 
-        return self.trainer._run(take, self._pace)
+        return self.trainer._run(take, short=self._short)
 
 
 class Trainer:
@@ -109,11 +111,11 @@ class Trainer:
 
         self._handle = self._run(create)
         self._variables: dict[str, TensorInfo] = {}
-        self._started: deque[Step] = deque()
+        self._started: deque[tuple[Step, float]] = deque()  # Each with when it began.
         self._finished: deque[StepResult | Error] = deque()  # Kept for a wait that Ctrl-C ended.
 
-    def _run(self, work: Callable[[], T], pace: Pace | None = None) -> T:
-        return self.context._turns.run(work, pace)
+    def _run(self, work: Callable[[], T], *, short: bool = False) -> T:
+        return self.context._turns.run(work, short=short)
 
     def compile(self, graph: Graph, loss: Value | None = None, *, evaluate: bool = False) -> Step:
         """Compiles a step that lowers the scalar `loss`, or with `evaluate` only finds it.
@@ -136,10 +138,14 @@ class Trainer:
     @property
     def in_flight(self) -> int:
         """How many steps have been started and not finished: at most STEPS_IN_FLIGHT."""
-        return self._run(self._unfinished, Pace(short=True))
+        return self._run(self._unfinished, short=True)
 
     def _unfinished(self) -> int:
         return len(self._started) + len(self._finished)
+
+    def _finish_oldest(self) -> StepResult:
+        step, start = self._started.popleft()
+        return step._finish(start)
 
     def finish(self) -> StepResult:
         """Waits for the oldest unfinished step. A loss that is not finite raises RangeError."""
@@ -150,11 +156,11 @@ class Trainer:
             if not self._started:
                 raise ArgumentError("there is no step to finish: start one first")
             try:
-                self._finished.append(self._started.popleft()._finish())
+                self._finished.append(self._finish_oldest())
             except Error as error:
                 self._finished.append(error)
 
-        self._run(wait, next((step._pace for step in self._started.copy()), None))
+        self._run(wait, short=all(step._short for step, _ in self._started.copy()))
         result = self._finished.popleft()
         if isinstance(result, Error):
             raise result
@@ -163,17 +169,17 @@ class Trainer:
     def set_learning_rate(self, rate: float) -> None:
         """It serves the steps that start later."""
         number = real(rate, "the learning rate")
-        self._run(lambda: c.trainer_set_learning_rate(self._handle, number), Pace(short=True))
+        self._run(lambda: c.trainer_set_learning_rate(self._handle, number), short=True)
 
     @property
     def steps(self) -> int:
         """How many steps the optimiser has begun."""
-        return int(self._run(lambda: c.trainer_steps(self._handle), Pace(short=True)))
+        return int(self._run(lambda: c.trainer_steps(self._handle), short=True))
 
     @steps.setter
     def steps(self, count: int) -> None:
         number = integer(count, "steps", ctypes.c_int64)
-        self._run(lambda: c.trainer_set_steps(self._handle, number), Pace(short=True))
+        self._run(lambda: c.trainer_set_steps(self._handle, number), short=True)
 
     @property
     def variables(self) -> dict[str, TensorInfo]:
