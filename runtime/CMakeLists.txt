@@ -26,8 +26,7 @@ set_target_properties(cleat_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                C_VISIBILITY_PRESET hidden)
 target_include_directories(cleat_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .
                                                 ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(cleat_objects PRIVATE CLEAT_BUILDING
-                                                 CLEAT_VERSION_TEXT="${PROJECT_VERSION}")
+target_compile_definitions(cleat_objects PRIVATE CLEAT_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(cleat_objects PUBLIC opencl_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(cleat SHARED)
@@ -55,6 +54,13 @@ set_target_properties(cleat_static PROPERTIES LINKER_LANGUAGE C
                                               ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT MSVC) # There, it would take the name of the DLL's import library.
   set_target_properties(cleat_static PROPERTIES OUTPUT_NAME cleat)
+endif()
+
+if(WIN32)
+  include(${PROJECT_SOURCE_DIR}/cmake/windows_exports.cmake)
+  file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/cleat/*.h)
+  list(FILTER headers EXCLUDE REGEX "/delegate\\.h$")
+  cleat_windows_exports(cleat HEADERS ${headers})
 endif()
 
 add_subdirectory(delegate)

@@ -16,9 +16,9 @@
 #define CLEAT_LINKAGE extern
 #endif
 
-#if defined(_WIN32) && defined(CLEAT_BUILDING)
-#define CLEAT_API CLEAT_LINKAGE __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+// On Windows the build lists each DLL's exports, so one declaration serves a DLL and the static
+// library alike.
+#if defined(__GNUC__) && !defined(_WIN32)
 #define CLEAT_API CLEAT_LINKAGE __attribute__((visibility("default")))
 #else
 #define CLEAT_API CLEAT_LINKAGE

@@ -65,7 +65,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from . import keras as keras
+    import cleat.keras as keras
 
     __version__: str
 else:

@@ -3,10 +3,12 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(cleat_delegate SHARED ${sources})
 target_link_libraries(cleat_delegate PRIVATE cleat_objects)
 target_include_directories(cleat_delegate PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_definitions(cleat_delegate PRIVATE CLEAT_BUILDING)
 set_target_properties(cleat_delegate PROPERTIES C_VISIBILITY_PRESET hidden PREFIX lib)
 
-if(NOT WIN32 AND NOT APPLE)
+if(WIN32)
+  cleat_windows_exports(cleat_delegate HEADERS ${PROJECT_SOURCE_DIR}/include/cleat/delegate.h
+                        ALSO tflite_plugin_create_delegate tflite_plugin_destroy_delegate)
+elseif(NOT APPLE)
   # That copy must not mix with a libcleat in the same process. And interpreters call into the
   # delegate until they are destroyed, even if their application has closed it by then.
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
