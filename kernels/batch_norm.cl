@@ -1,5 +1,5 @@
 // Batch norm, or the gradient of its input. A cell is VEC channels of ROWS rows, which share the
-// loads of those channels' numbers. On a GPU they lie apart, so that neighbours' loads coalesce.
+// loads of those channels' numbers. They lie far apart, so that each is part of a stream.
 //   RESIDUAL  1 to add `other` before the activation
 //   BACKWARD  1 if `other` is the gradient after the activation. `sums` are then channel_sums.cl's,
 //             and `share` is each row's part in the moments
@@ -26,7 +26,7 @@ kernel void batch_norm_kernel(GRID_PARAMETERS, SOURCE(input), NORM_PARAMETERS,
 #endif
 #pragma unroll
                 for (int i = 0; i < ROWS; i++) {
-                    int row = min(CPU ? y * ROWS + i : y + i * grid_cells.y, rows - 1);
+                    const int wanted = y + i * grid_cells.y, row = min(wanted, rows - 1);
                     floatv centred = LOAD_AT(input, row, channel) - mean;
 #if BACKWARD
                     floatv value = BEFORE_ACTIVATION(LOAD_AT(other, row, channel), centred);
@@ -38,7 +38,9 @@ kernel void batch_norm_kernel(GRID_PARAMETERS, SOURCE(input), NORM_PARAMETERS,
 #endif
                     value = ACTIVATION(value, settings);
 #endif
-                    STORE_VECTOR(output, value, DATA(output) + (row * STRIDE(output) + channel));
+                    if (row == wanted)
+                        STORE_VECTOR(output, value,
+                                     DATA(output) + (row * STRIDE(output) + channel));
                 }
             }
         }

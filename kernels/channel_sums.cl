@@ -1,9 +1,10 @@
-// The sums of parts.h in one pass. Without MOMENTS they are the gradients of a normalisation's shift
-// and scale. 
+// The sums of parts.h in one pass. Without MOMENTS they are the gradients of a normalisation's
+// shift and scale.
 //
-// A CPU's cell is a part: a run of rows, which it crosses a few at a time, with the sums in its
-// cache. A GPU's cell is VEC channels of a part, and LANES work-items share it. Those parts take rows
-// in turn, so that loads coalesce however short a row is.
+// A CPU's cell is a part: a run of rows, which it crosses a block at a time, with the sums in its
+// cache. A block's rows lie far apart, so that each is the next of a stream that a prefetcher sees.
+// A GPU's cell is VEC channels of a part, and LANES work-items share it. Those parts take rows in
+// turn, so that loads coalesce however short a row is.
 //   LAYER  1 for a layer norm, where each row of `moments` holds a mean and an inverse deviation
 #if CPU
 #define LANES 1
@@ -13,8 +14,8 @@
 #include "grid.h"
 #include "parts.h"
 
-// Rows that add up before they join the sums.
-#define BLOCK (CPU ? 8 : 16)
+// Rows that add up before they join the sums. A CPU follows eight streams of memory.
+#define BLOCK (!CPU ? 16 : MOMENTS ? 8 : 4)
 
 #if MOMENTS
 #define OPERANDS
@@ -33,7 +34,7 @@
 #define OPERANDS SOURCE(moments), SOURCE(other),
 #define BEGIN_BLOCK(row)
 #define ADD_ROW(row)                                                                               \
-    const global float *own = DATA(moments) + (row) * STRIDE(moments);                             \
+    const global float *own = DATA(moments) + (row)*STRIDE(moments);                               \
     floatv term = LOAD_AT(other, row, channel);                                                    \
     a += term, b += term * ((LOAD_AT(input, row, channel) - own[0]) * own[1]);
 #define END_BLOCK(total) first += a, second += b;
@@ -47,16 +48,15 @@
 #define END_BLOCK(total) first += a, second += b * inverse;
 #endif
 
-// Of `count` rows that lie `step` apart from `start`, the first `done` are in the sums already.
-#define ADD_BLOCK(start, step)                                                                     \
+// Adds `length` rows that lie `step` apart from `start`, to the `done` that the sums hold.
+#define ADD_BLOCK(start, step, length)                                                             \
     {                                                                                              \
-        const int end = min(done + BLOCK, count);                                                  \
         floatv a = 0.0f, b = 0.0f;                                                                 \
         BEGIN_BLOCK(start)                                                                         \
-        for (int i = done; i < end; i++) {                                                         \
+        for (int i = 0; i < (length); i++) {                                                       \
             ADD_ROW((start) + i * (step))                                                          \
         }                                                                                          \
-        END_BLOCK(end)                                                                             \
+        END_BLOCK(done + (length))                                                                 \
     }
 
 #if CPU
@@ -65,14 +65,16 @@ kernel void channel_sums_kernel(GRID_PARAMETERS, SOURCE(input), OPERANDS FLAT_OU
     ENTER_GRID;
     FOR_CELLS (part, x) {
         const int start = part * parts.y + min(part, parts.z), count = rows_in_part(parts, part);
-        for (int done = 0; done == 0 || done < count; done += BLOCK) {
+        const int turns = (count + BLOCK - 1) / BLOCK, each = count / turns, longer = count % turns;
+        for (int turn = 0; turn < turns; turn++) {
+            const int done = turn * each + min(turn, longer), length = each + (turn < longer);
             for (int vector = 0; vector < parts.w; vector++) {
                 const int channel = overlapping_start(vector, channels);
                 global float *to = DATA(sums) + place_of_sums(parts, part, vector);
                 floatv first = 0.0f, second = 0.0f;
                 if (done > 0)
                     first = read_vector_float(to), second = read_vector_float(to + VEC);
-                ADD_BLOCK(start, 1)
+                ADD_BLOCK(start + turn, turns, length)
                 write_vector_float(first, to);
                 write_vector_float(second, to + VEC);
             }
@@ -90,7 +92,8 @@ SHARING_KERNEL void channel_sums_kernel(SOURCE(input), OPERANDS FLAT_OUTPUT(sums
     const int count = (rows - lane_index() + LANES - 1) / LANES;
     floatv first = 0.0f, second = 0.0f;
     for (int done = 0; done < count; done += BLOCK)
-        ADD_BLOCK(part + lane_index() * parts.x, LANES * parts.x)
+        ADD_BLOCK(part + (lane_index() + done * LANES) * parts.x, LANES * parts.x,
+                  min(count - done, BLOCK))
 #if MOMENTS && LANES > 1
     const floatv own = first;
     first = combine_lanes(shared, own * ((float)count / rows), SUM);

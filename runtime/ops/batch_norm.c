@@ -65,7 +65,7 @@ static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile
     bool backward = problem->operation->op == &ct_batch_norm_gradient_op;
     int rows = ct_row_count(&problem->output.shape);
     int channels = ct_row_length(&problem->output.shape);
-    int cell_rows = ct_has_few_registers(&schedule->target) ? 2 : 4;
+    int cell_rows = schedule->target.family.cpu || ct_has_few_registers(&schedule->target) ? 2 : 4;
     ct_step *step = ct_add_step(schedule, &ct_batch_norm_source, tile->vector);
     ct_define_aligned(step, tile->vector, ct_norm_is_aligned(problem));
     ct_define(step, "ROWS", cell_rows);

@@ -9,7 +9,8 @@ static int count_parts(const ct_target *target, const ct_tile *tile, int rows, i
     enum { CPU_PARTS = 128, CPU_ROWS = 32, CPU_ELEMENTS = 1 << 14 };
     enum { MOST_PARTS = 1024, ITEM_ROWS = 8, WAVES = 4 };
     if (target->family.cpu)
-        return CT_MAX(CT_MIN(CT_MIN(rows / CPU_ROWS, rows * channels / CPU_ELEMENTS), CPU_PARTS), 1);
+        return CT_MAX(CT_MIN(CT_MIN(rows / CPU_ROWS, rows * channels / CPU_ELEMENTS), CPU_PARTS),
+                      1);
     int lanes = CT_MAX(tile->group_rows, 1);
     int64_t items = (int64_t)target->compute_units * target->family.items_to_fill * WAVES;
     int64_t to_fill = items / lanes / ct_divide_up(channels, tile->vector) + 1;
@@ -100,9 +101,12 @@ static const ct_variant variants[] = {
 };
 
 #define SUMMING(operator_name)                                                                     \
-    {.name = (operator_name), .required_inputs = ct_norm_required, .prepare = prepare, .variants = variants, .flops = flops}
+    {                                                                                              \
+        .name = (operator_name), .required_inputs = ct_norm_required, .prepare = prepare,          \
+        .variants = variants, .flops = flops                                                       \
+    }
 
-// Its input has at least one row.
+// Their inputs have at least one row.
 const ct_operator ct_moments_op = SUMMING("moments");
 const ct_operator ct_batch_norm_sums_op = SUMMING("batch_norm_sums");
 const ct_operator ct_layer_norm_sums_op = SUMMING("layer_norm_sums");

@@ -1,4 +1,5 @@
 // Layer norm along the last axis, its moments, and the gradient of its input.
+#include "base/numbers.h"
 #include "kernel_sources.h"
 #include "ops/norm.h"
 
@@ -25,11 +26,15 @@ static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile
               length % tile->vector == 0 && (tile->vector != 4 || ct_norm_is_aligned(problem)));
     ct_define(step, "MOMENTS", moments);
     ct_define(step, "BACKWARD", backward);
-    ct_share_cells(schedule, step, tile, rows, 16.0 * length);
+    // A short row takes a CPU less time than handing out a work-item does.
+    int cell_rows = schedule->target.family.cpu && length < 1024 ? 16 : 1;
+    ct_define(step, "ROWS", cell_rows);
+    ct_share_cells(schedule, step, tile, ct_divide_up(rows, cell_rows), 16.0 * length * cell_rows);
     ct_pass_input(step, "input", problem->inputs);
     if (!moments) {
         ct_view scale = ct_norm_operand(schedule, problem, CT_NORM_SCALE);
-        ct_view other = ct_norm_operand(schedule, problem, backward ? CT_NORM_OTHER : CT_NORM_SHIFT);
+        ct_view other =
+            ct_norm_operand(schedule, problem, backward ? CT_NORM_OTHER : CT_NORM_SHIFT);
         other.row_stride = backward ? other.row_stride : 0;
         ct_pass_tensor(step, "scale", &scale, CT_FLAT);
         ct_pass_input(step, "other", &other);

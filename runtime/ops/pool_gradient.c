@@ -8,9 +8,9 @@ enum { GRADIENT, INPUT };
 
 // A step with a cell for each vector of `cells`.
 static ct_step *start_step(ct_schedule *schedule, const ct_source *source,
-                           const ct_problem *problem, const ct_view *cells, int vector,
+                           const ct_problem *problem, const cleat_shape *cells, int vector,
                            double pixels) {
-    const int *dims = cells->shape.dims;
+    const int *dims = cells->dims;
     ct_step *step = ct_add_step(schedule, source, vector);
     ct_define_aligned(step, vector,
                       ct_channels_aligned(problem) && ct_is_aligned(&problem->inputs[INPUT]));
@@ -31,7 +31,7 @@ static void find_winners(ct_schedule *schedule, const ct_problem *problem, int v
                          const ct_view *winners) {
     const int *size = problem->operation->as.pool.window.size;
     ct_step *step = start_step(schedule, &ct_pool_winners_source, problem,
-                               &problem->inputs[GRADIENT], vector, 2.0 * size[0] * size[1]);
+                               &problem->inputs[GRADIENT].shape, vector, 2.0 * size[0] * size[1]);
     ct_define(step, "SPREAD", !winners);
     ct_pass_input(step, "input", &problem->inputs[INPUT]);
     if (!winners)
@@ -47,10 +47,15 @@ static void emit_gathering(ct_schedule *schedule, const ct_problem *problem, con
         winners = ct_add_scratch(schedule, CT_PLAIN(CLEAT_INT32), &problem->inputs[GRADIENT].shape);
         find_winners(schedule, problem, tile->vector, &winners);
     }
-    double covering = (double)ct_divide_up(window->size[0], window->stride[0]) *
-                      ct_divide_up(window->size[1], window->stride[1]);
-    ct_step *step = start_step(schedule, &ct_pool_gradient_source, problem, &problem->output,
-                               tile->vector, covering + 1);
+    cleat_shape squares = problem->output.shape;
+    double covering = 1;
+    for (int side = 0; side < 2; side++) {
+        int *length = &squares.dims[CT_HEIGHT + side];
+        *length = ct_divide_up(*length + window->pad_before[side] % 2, 2);
+        covering *= ct_divide_up(window->size[side] + 1, window->stride[side]);
+    }
+    ct_step *step = start_step(schedule, &ct_pool_gradient_source, problem, &squares, tile->vector,
+                               2 * covering + 4);
     ct_define(step, "LARGEST", largest);
     ct_pass_input(step, "gradient", &problem->inputs[GRADIENT]);
     if (largest)
@@ -97,5 +102,7 @@ static const ct_variant variants[] = {
     {"generic", NULL, emit_gathering},
 };
 
-const ct_operator ct_pool_gradient_op = {
-    .name = "pool2d_gradient", .required_inputs = required, .prepare = prepare, .variants = variants};
+const ct_operator ct_pool_gradient_op = {.name = "pool2d_gradient",
+                                         .required_inputs = required,
+                                         .prepare = prepare,
+                                         .variants = variants};
