@@ -2,6 +2,7 @@
 // elements. A cell is VEC elements: x goes through a slice, y through the picks of one batch
 // member, and z through the input's axes before those that are indexed.
 #include "grid.h"
+#include "picks.h"
 #include "places.h"
 
 // `slice` holds its elements, those in a run, the cells in a run, and the slices to choose from.
@@ -14,22 +15,13 @@ kernel void gather_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(indices), OUTPU
         int member = z < counts.z ? 0 : z / counts.z;
         FOR_CELLS (y, y) {
             int pick = place_of((member * counts.y + y) * counts.x, row_lengths.y, STRIDE(indices));
-            int chosen = 0;
-            bool inside = true;
-            int8 sizes = axis_sizes;
-            for (int i = 0; i < counts.x; i++, sizes = sizes.s12345670) {
-                RAW(indices) index = READ(one, indices)(DATA(indices) + (pick + i));
-                inside = inside && index >= 0 && index < sizes.s0;
-                chosen = inside ? chosen * sizes.s0 + (int)index : 0;
-            }
-            if (!inside)
-                faults[FAULT_INDEX] = 1;
+            int chosen = chosen_slice(DATA(indices) + pick, counts.x, axis_sizes, faults);
             int from = (z * slice.w + chosen) * slice.x, to = (z * counts.y + y) * slice.x;
             FOR_CELLS (cell, x) {
                 int run = cell < slice.z ? 0 : cell / slice.z;
                 int x = run * slice.y + overlapping_start(cell - run * slice.z, slice.y);
                 numberv value = 0;
-                if (inside)
+                if (chosen >= 0)
                     value = LOAD_VECTOR(
                         input, DATA(input) + place_of(from + x, row_lengths.x, STRIDE(input)));
                 STORE_VECTOR(output, value,

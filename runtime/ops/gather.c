@@ -1,8 +1,9 @@
 // Picking slices by indices that may only be known at run time.
+#include "ops/gather.h"
+
 #include "base/descriptor.h"
 #include "base/numbers.h"
 #include "kernel_sources.h"
-#include "ops/operator.h"
 
 enum { DATA, INDICES };
 
@@ -18,15 +19,28 @@ static gather_axes axes_of(const ct_operation *operation) {
     return axes;
 }
 
-static int slice_length(const ct_problem *problem) {
-    const cleat_shape *shape = &problem->inputs[DATA].shape;
-    gather_axes axes = axes_of(problem->operation);
-    return ct_product_of_dims(shape, axes.axis + axes.depth, shape->rank);
+ct_picking ct_picking_of(const ct_operation *gather, const cleat_shape *input,
+                         const cleat_shape *indices) {
+    gather_axes axes = axes_of(gather);
+    ct_picking picking = {.outer = ct_product_of_dims(input, 0, axes.axis),
+                          .member_outer = ct_product_of_dims(input, axes.batch_dims, axes.axis),
+                          .slices = ct_product_of_dims(input, axes.axis, axes.axis + axes.depth),
+                          .picks = ct_product_of_dims(indices, axes.batch_dims, axes.index_rank),
+                          .slice = ct_product_of_dims(input, axes.axis + axes.depth, input->rank),
+                          .depth = axes.depth};
+    for (int i = 0; i < axes.depth; i++)
+        picking.sizes[i] = input->dims[axes.axis + i];
+    return picking;
+}
+
+static ct_picking picking_of(const ct_problem *problem) {
+    return ct_picking_of(problem->operation, &problem->inputs[DATA].shape,
+                         &problem->inputs[INDICES].shape);
 }
 
 // How much of a slice is contiguous on both sides.
 static int run_length(const ct_problem *problem) {
-    int slice = slice_length(problem);
+    int slice = picking_of(problem).slice;
     bool dense = ct_is_dense(&problem->inputs[DATA]) && ct_is_dense(&problem->output);
     return dense || slice == 1 ? slice : ct_row_length(&problem->output.shape);
 }
@@ -42,13 +56,8 @@ static bool runs_are_aligned(const ct_view *view) {
 static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
     ct_view input = problem->inputs[DATA], output = problem->output;
     const ct_view *indices = &problem->inputs[INDICES];
-    gather_axes axes = axes_of(problem->operation);
-    int slice = slice_length(problem), run = run_length(problem);
-    int run_cells = ct_divide_up(run, tile->vector);
-    int picks = ct_product_of_dims(&indices->shape, axes.batch_dims, axes.index_rank);
-    int32_t sizes[8] = {0};
-    for (int i = 0; i < axes.depth; i++)
-        sizes[i] = input.shape.dims[axes.axis + i];
+    ct_picking p = picking_of(problem);
+    int run = run_length(problem), run_cells = ct_divide_up(run, tile->vector);
 
     ct_step *step = ct_add_step(schedule, &ct_gather_source, tile->vector);
     if (ct_same_type(input.type, output.type) && input.type.dtype != CLEAT_FLOAT32) {
@@ -58,17 +67,15 @@ static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile
     }
     ct_define_aligned(step, tile->vector,
                       run % 4 == 0 && runs_are_aligned(&input) && runs_are_aligned(&output));
-    ct_pass_grid(schedule, step, slice / run * run_cells, picks,
-                 ct_product_of_dims(&input.shape, 0, axes.axis), 8.0 * (tile->vector + axes.depth));
+    ct_pass_grid(schedule, step, p.slice / run * run_cells, p.picks, p.outer,
+                 8.0 * (tile->vector + p.depth));
     ct_pass_input(step, "input", &input);
     ct_pass_input(step, "indices", indices);
     ct_pass_output(step, "output", &output);
     ct_pass_faults(step);
-    ct_pass_numbers(step, sizes, sizeof sizes);
-    CT_PASS_INTS(step, slice, run, run_cells,
-                 ct_product_of_dims(&input.shape, axes.axis, axes.axis + axes.depth));
-    CT_PASS_INTS(step, axes.depth, picks,
-                 ct_product_of_dims(&input.shape, axes.batch_dims, axes.axis), 0);
+    ct_pass_numbers(step, p.sizes, sizeof p.sizes);
+    CT_PASS_INTS(step, p.slice, run, run_cells, p.slices);
+    CT_PASS_INTS(step, p.depth, p.picks, p.member_outer, 0);
     CT_PASS_INTS(step, ct_row_length(&input.shape), CT_MAX(ct_row_length(&indices->shape), 1),
                  ct_row_length(&output.shape), 0);
 }

@@ -1,6 +1,7 @@
 // Transposing, slicing and broadcasting. Each is a copy that walks the input with its own strides.
 #include "base/descriptor.h"
 #include "ops/movement.h"
+#include "ops/reverse.h"
 #include "ops/walk.h"
 
 // The input under the output's shape, and the strides that go with it.
@@ -136,3 +137,26 @@ const ct_operator ct_broadcast_op = {.name = "broadcast",
                                      .variants = variants,
                                      .type = ct_keep_type,
                                      .converts = true};
+
+// ---- The gradient of a slice: zeros, and then the same copy the other way ----
+
+static void propose_gradient(const ct_schedule *schedule, const ct_problem *problem,
+                             ct_candidates *list) {
+    ct_offer_vectors(list, &schedule->target, ct_elements(&problem->output.shape));
+}
+
+static void emit_gradient(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+    int strides[CLEAT_MAX_RANK] = {0};
+    ct_view zeros = ct_zeros(schedule, problem->output.type, 1);
+    zeros.shape = problem->output.shape;
+    ct_emit_strided_copy(schedule, &zeros, strides, &problem->output, NULL, tile->vector);
+    ct_view part = source_of(
+        &(ct_problem){problem->operation, &problem->output, 1, *problem->inputs}, strides);
+    ct_emit_strided_copy(schedule, problem->inputs, NULL, &part, strides, tile->vector);
+}
+
+static const ct_variant gradient_variants[] = {{"vector", propose_gradient, emit_gradient},
+                                               {"generic", NULL, emit_gradient}};
+
+const ct_operator ct_slice_gradient_op = {
+    .name = "slice_gradient", .prepare = ct_prepare_reverse, .variants = gradient_variants};

@@ -1,5 +1,5 @@
-// Sums, means, extremes and products over any axes. The variants read a tile's vector and its
-// work-group.
+// Sums, means, extremes and products over any axes. The variants read a tile's vector, its
+// work-group and its splits.
 #include "ops/reduce.h"
 
 #include "base/descriptor.h"
@@ -26,8 +26,10 @@ typedef struct axis_list {
     int sizes[4], input_strides[4], output_strides[4];
 } axis_list;
 
+// What one launch reduces.
 typedef struct reduction_axes {
     axis_list kept, reduced;
+    ct_view input, output; // The lists give their shapes.
 } reduction_axes;
 
 static void add_axis(axis_list *list, int size, int input_stride, int output_stride) {
@@ -46,7 +48,8 @@ static reduction_axes arrange_axes(const ct_problem *problem) {
     int input_strides[CLEAT_MAX_RANK], output_strides[CLEAT_MAX_RANK];
     ct_axis_strides(problem->inputs, input_strides);
     ct_axis_strides(&problem->output, output_strides);
-    reduction_axes a = {{.sizes = {1, 1, 1, 1}}, {.sizes = {1, 1, 1, 1}}};
+    reduction_axes a = {
+        {.sizes = {1, 1, 1, 1}}, {.sizes = {1, 1, 1, 1}}, *problem->inputs, problem->output};
     bool keeps_dims = problem->output.shape.rank == shape->rank;
     bool empty = ct_elements(shape) == 0; // Its strides mean nothing, and would not merge.
     int output_axis = problem->output.shape.rank;
@@ -75,9 +78,9 @@ static int contiguous_length(const reduction_axes *a) {
     return a->kept.input_strides[0] == 1 && a->kept.output_strides[0] == 1 ? a->kept.sizes[0] : 1;
 }
 
-static bool is_aligned(const ct_problem *problem, const reduction_axes *a) {
+static bool is_aligned(const reduction_axes *a) {
     bool along = runs_along_terms(a);
-    int places = problem->inputs->offset | (along ? 0 : problem->output.offset | a->kept.sizes[0]);
+    int places = a->input.offset | (along ? 0 : a->output.offset | a->kept.sizes[0]);
     for (int i = 0; i < 4; i++) {
         if (i > 0 || !along)
             places |= a->reduced.input_strides[i];
@@ -87,27 +90,33 @@ static bool is_aligned(const ct_problem *problem, const reduction_axes *a) {
     return places % 4 == 0;
 }
 
-static void offer_shared(ct_candidates *list, int vector, int lanes, int cells) {
-    ct_offer(list, &(ct_tile){.vector = vector, .group_rows = lanes, .group_columns = cells}, 0,
-             "%dx%dv%d", lanes, cells, vector);
+// ---- Tiles ----
+
+// Work-groups that share each sum, best first. One of no rows does not suit.
+typedef struct shared_tiles {
+    ct_tile items[2];
+} shared_tiles;
+
+static shared_tiles find_shared_tiles(const ct_defaults *family, const reduction_axes *a) {
+    int vector = contiguous_length(a) >= 4 ? 4 : 1, terms = product(a->reduced.sizes);
+    int lanes = family->strided_lanes.group_rows, cells = family->strided_lanes.group_columns;
+    if (runs_along_terms(a))
+        lanes = family->reduction_lanes, cells = 1;
+    // Long sums come with few results, so a work-group takes one and not several.
+    bool alone = lanes > 1 && cells > 1 && terms >= 4 * lanes * cells;
+    bool several = lanes > 1 && terms >= 2 * lanes;
+    return (shared_tiles){{{CT_TILE(0, 0, vector, 0, alone ? lanes * cells : 0, 1)},
+                           {CT_TILE(0, 0, vector, 0, several ? lanes : 0, cells)}}};
 }
 
 void ct_propose_shared_reduction(const ct_schedule *schedule, const ct_problem *problem,
                                  ct_candidates *list) {
-    const ct_defaults *family = &schedule->target.family;
     reduction_axes a = arrange_axes(problem);
-    int vector = contiguous_length(&a) >= 4 ? 4 : 1, terms = product(a.reduced.sizes);
-    int lanes = family->strided_lanes.group_rows, cells = family->strided_lanes.group_columns;
-    if (runs_along_terms(&a)) {
-        if (family->reduction_lanes > 1 && terms >= 2 * family->reduction_lanes)
-            offer_shared(list, vector, family->reduction_lanes, 1);
-        return;
-    }
-    // Long sums come with few results, so a work-group takes one and not several.
-    if (lanes > 1 && terms >= 4 * lanes * cells)
-        offer_shared(list, vector, lanes * cells, 1);
-    if (lanes > 1 && terms >= 2 * lanes)
-        offer_shared(list, vector, lanes, cells);
+    shared_tiles tiles = find_shared_tiles(&schedule->target.family, &a);
+    for (const ct_tile *tile = tiles.items; tile < tiles.items + CT_COUNT(tiles.items); tile++)
+        if (tile->group_rows)
+            ct_offer(list, tile, 0, "%dx%dv%d", tile->group_rows, tile->group_columns,
+                     tile->vector);
 }
 
 static void propose_vectors(const ct_schedule *schedule, const ct_problem *problem,
@@ -116,32 +125,93 @@ static void propose_vectors(const ct_schedule *schedule, const ct_problem *probl
     ct_offer_vectors(list, &schedule->target, contiguous_length(&a));
 }
 
-void ct_emit_reduction(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
-    cleat_reduction kind = problem->operation->as.reduce.kind;
+// The tile for a stage of a split reduction. A CPU's pieces are short, so that the rows of one stay
+// in the cache from cell to cell, and few terms round onto one sum. A GPU's are as many as fill it.
+static ct_tile stage_tile(const ct_target *target, const reduction_axes *a) {
+    enum { LEAST_TERMS = 1024, CPU_STEPS = 128, LEAST_GPU_STEPS = 16, GPU_FILLS = 2 };
+    ct_tile tile = find_shared_tiles(&target->family, a).items[1];
+    if (!tile.group_rows)
+        tile =
+            (ct_tile){.vector = CT_MAX(ct_vector_widths(target, contiguous_length(a)).widths[0], 1),
+                      .group_rows = 1,
+                      .group_columns = 1};
+    int terms = product(a->reduced.sizes);
+    int steps = terms / (runs_along_terms(a) ? tile.vector : 1) / tile.group_rows;
+    double items =
+        (double)product(a->kept.sizes) * tile.group_rows / (runs_along_terms(a) ? 1 : tile.vector);
+    double filling =
+        (double)GPU_FILLS * target->compute_units * target->family.items_to_fill / items;
+    if (target->family.cpu)
+        tile.splits = steps < LEAST_TERMS ? 1 : steps / CPU_STEPS;
+    else
+        tile.splits = terms < LEAST_TERMS
+                          ? 1
+                          : (int)fmax(floor(fmin(filling, (double)steps / LEAST_GPU_STEPS)), 1);
+    return tile;
+}
+
+static void propose_split(const ct_schedule *schedule, const ct_problem *problem,
+                          ct_candidates *list) {
     reduction_axes a = arrange_axes(problem);
+    ct_tile tile = stage_tile(&schedule->target, &a);
+    if (tile.splits > 1 && !problem->operation->exact)
+        ct_offer(list, &tile, 0, "%dx%dv%ds%d", tile.group_rows, tile.group_columns, tile.vector,
+                 tile.splits);
+}
+
+// ---- Launches ----
+
+// With splits, each piece of the terms gets its own results, one after the other.
+static void add_stage(ct_schedule *schedule, const ct_problem *problem, reduction_axes a,
+                      const ct_tile *tile) {
+    cleat_reduction kind = problem->operation->as.reduce.kind;
     bool along = tile->vector > 1 && runs_along_terms(&a);
+    int pieces = CT_MAX(tile->splits, 1), results = product(a.kept.sizes);
     ct_step *step = ct_add_typed_step(schedule, &ct_reduce_source, tile->vector, problem);
-    ct_define_aligned(step, tile->vector, is_aligned(problem, &a));
+    ct_define_aligned(step, tile->vector, is_aligned(&a));
     ct_define(step, "ALONG", along);
     ct_define_word(step, "COMBINATION", reductions[kind].combination);
 
-    int length = a.kept.sizes[0], width = along ? 1 : tile->vector;
+    int length = a.kept.sizes[0], width = along ? 1 : tile->vector,
+        depth = along ? tile->vector : 1;
     a.kept.sizes[0] = ct_divide_up(length, width);
     int cells = product(a.kept.sizes), terms = product(a.reduced.sizes);
-    ct_share_cells(schedule, step, tile, cells, 4.0 * width * (terms + 1.0));
-    ct_pass_input(step, "input", problem->inputs);
-    ct_pass_output(step, "output", &problem->output);
+    int run = a.reduced.sizes[0], runs = terms ? terms / run : 0;
+    ct_share_cells(schedule, step, tile, cells * pieces,
+                   4.0 * width * ((double)terms / pieces + 1));
+    ct_pass_input(step, "input", &a.input);
+    ct_pass_output(step, "output", &a.output);
     ct_pass_numbers(step, a.kept.sizes, sizeof a.kept.sizes);
     ct_pass_numbers(step, a.kept.input_strides, sizeof a.kept.input_strides);
     ct_pass_numbers(step, a.kept.output_strides, sizeof a.kept.output_strides);
     ct_pass_numbers(step, a.reduced.sizes, sizeof a.reduced.sizes);
     ct_pass_numbers(step, a.reduced.input_strides, sizeof a.reduced.input_strides);
-    CT_PASS_INTS(step, length, cells, terms ? terms / a.reduced.sizes[0] : 0, 0);
+    CT_PASS_INTS(step, length, cells * pieces, runs, 0);
+    CT_PASS_INTS(step, cells, results, ct_divide_up(run / depth * runs, pieces),
+                 ct_divide_up(run % depth * runs, pieces));
     double limits[2];
     ct_element_limits(problem->operation->exact ? problem->output.type.dtype : CLEAT_FLOAT32,
                       limits);
     ct_pass_number(step, fmin(fmax(reductions[kind].of_nothing, limits[0]), limits[1]));
-    CT_PASS_FLOATS(step, kind == CLEAT_REDUCE_MEAN ? (float)terms : 1);
+    int all_terms = ct_elements(&problem->inputs->shape) / results;
+    CT_PASS_FLOATS(step, kind == CLEAT_REDUCE_MEAN && pieces == 1 ? (float)all_terms : 1);
+}
+
+void ct_emit_reduction(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+    reduction_axes rest = arrange_axes(problem);
+    int results = product(rest.kept.sizes);
+    ct_tile next = *tile;
+    while (next.splits > 1) {
+        reduction_axes first = rest;
+        first.output = rest.input =
+            ct_add_scratch(schedule, CT_PLAIN(CLEAT_FLOAT32), &CLEAT_SHAPE(next.splits, results));
+        for (int i = 0, stride = 1; i < rest.kept.count; stride *= rest.kept.sizes[i++])
+            first.kept.output_strides[i] = rest.kept.input_strides[i] = stride;
+        rest.reduced = (axis_list){1, {next.splits, 1, 1, 1}, {results}, {0}};
+        add_stage(schedule, problem, first, &next);
+        next = stage_tile(&schedule->target, &rest);
+    }
+    add_stage(schedule, problem, rest, &next);
 }
 
 static double flops(const ct_problem *problem) {
@@ -177,6 +247,7 @@ static cleat_status type(const ct_operation *operation, const ct_type *inputs, i
 }
 
 static const ct_variant variants[] = {
+    {"split", propose_split, ct_emit_reduction},
     {"shared", ct_propose_shared_reduction, ct_emit_reduction},
     {"vector", propose_vectors, ct_emit_reduction},
     {"generic", NULL, ct_emit_reduction},

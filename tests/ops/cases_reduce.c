@@ -50,6 +50,8 @@ void generate_reduce(network *net, int index) {
     cleat_reduce_desc desc =
         CLEAT_REDUCE(.reduction = (cleat_reduction)(index % 5), .keep_dims = case_one_in(net, 2));
     int length = net->options.tiny ? 131 : case_int(net, 128, 700);
+    if (kind == LONG_COLUMNS && index / KINDS % 2 == 0) // Enough to be split.
+        length = case_int(net, 1024, 1100);
     cleat_shape shape =
         case_shape(net, kind == ALTERNATE_AXES ? CLEAT_MAX_RANK : case_int(net, 1, CLEAT_MAX_RANK));
     if (kind == LONG_ROWS)

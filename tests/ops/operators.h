@@ -16,7 +16,7 @@
     ROW(softmax, ONE, 36, 4, "rows", "vector", "generic")                                          \
     ROW(binary, TWO, 72, 6, "vector", "generic")                                                   \
     ROW(unary, ONE, 26, 2, "vector", "generic")                                                    \
-    ROW(reduce, ONE, 45, 4, "shared", "vector", "generic")                                         \
+    ROW(reduce, ONE, 45, 4, "split", "shared", "vector", "generic")                                \
     ROW(transpose, ONE, 30, 3, "vector", "generic")                                                \
     ROW(slice, ONE, 36, 3, "vector", "generic")                                                    \
     ROW(broadcast, ONE, 24, 3, "vector", "generic")                                                \
