@@ -5,6 +5,7 @@
 #define CLEAT_TRAIN_H
 
 #include <cleat/graph.h>
+#include <cleat/tune.h>
 
 // ---- Gradients ----
 
@@ -25,7 +26,7 @@ typedef struct cleat_weight_desc {
     size_t struct_size;
     bool frozen; // The optimiser leaves it alone. One that never changes is faster as a constant.
     bool undecayed; // The optimiser's weight decay leaves it alone.
-    float l1, l2;   // The loss gains l1 * sum(|w|) + l2 * sum(w * w).
+    float l1, l2;   // Unless it is frozen, the loss gains l1 * sum(|w|) + l2 * sum(w * w).
 } cleat_weight_desc;
 #define CLEAT_WEIGHT(...) CLEAT_DESCRIPTOR(cleat_weight_desc, __VA_ARGS__)
 
@@ -42,7 +43,7 @@ CLEAT_API cleat_status cleat_graph_counter(cleat_graph *graph, const char *name,
 
 // Each is as Keras defines it, over the last axis of the predictions.
 typedef enum cleat_loss {
-    CLEAT_SPARSE_CROSS_ENTROPY = 0, // The targets are class numbers, and lack the last axis.
+    CLEAT_SPARSE_CROSS_ENTROPY = 0, // The targets are class numbers, in place of the last axis.
     CLEAT_CROSS_ENTROPY = 1,
     CLEAT_BINARY_CROSS_ENTROPY = 2,
     CLEAT_SQUARED_ERROR = 3,
@@ -53,7 +54,7 @@ typedef enum cleat_loss {
 typedef enum cleat_loss_reduction {
     CLEAT_LOSS_MEAN = 0, // Their sum over their count.
     CLEAT_LOSS_SUM = 1,
-    CLEAT_LOSS_WEIGHTED_MEAN = 2, // Their sum over that of their weights.
+    CLEAT_LOSS_WEIGHTED_MEAN = 2, // Their sum over that of `weights`, or 0 if that is 0.
     CLEAT_LOSS_EACH = 3,
 } cleat_loss_reduction;
 
@@ -64,13 +65,14 @@ typedef struct cleat_loss_desc {
     // Otherwise a cross-entropy takes probabilities. If those come straight from a softmax, or for
     // the binary one from a sigmoid, it reads that operator's input, and so loses no precision.
     bool from_logits;
-    float label_smoothing; // For dense and binary cross-entropy.
+    float label_smoothing; // For the cross-entropies.
     cleat_loss_reduction reduction;
 } cleat_loss_desc;
 #define CLEAT_LOSS(...) CLEAT_DESCRIPTOR(cleat_loss_desc, __VA_ARGS__)
 
-// `weights` is CLEAT_NO_VALUE, or broadcasts to the predictions' shape without its last axis. A
-// class number out of range makes the run fail with CLEAT_ERROR_RANGE.
+// The targets have any type, and may leave out a last axis of 1. `weights` is CLEAT_NO_VALUE, or
+// broadcasts to the predictions' shape without its last axis. A class number that is out of range,
+// or not whole, makes the run fail with CLEAT_ERROR_RANGE; its row has no loss and no gradient.
 CLEAT_API cleat_status cleat_graph_loss(cleat_graph *graph, const cleat_loss_desc *desc,
                                         cleat_value predictions, cleat_value targets,
                                         cleat_value weights, cleat_value *loss);
@@ -91,7 +93,8 @@ typedef enum cleat_clipping {
     CLEAT_CLIP_GLOBAL_NORM = 3, // All gradients by their joint norm.
 } cleat_clipping;
 
-// Where 0 is a value in its own right, a field points to its number.
+// Where 0 is a value in its own right, a field points to its number. Another optimiser's field is
+// refused.
 typedef struct cleat_trainer_desc {
     size_t struct_size;
     cleat_optimiser optimiser;
@@ -104,7 +107,7 @@ typedef struct cleat_trainer_desc {
     const double *rho;     // RMSprop. Default: 0.9.
     const double *beta_1;  // Adam. Default: 0.9.
     const double *beta_2;  // Adam. Default: 0.999.
-    const double *epsilon; // Default: 1e-7.
+    const double *epsilon; // RMSprop and Adam. Default: 1e-7.
     cleat_clipping clipping;
     double clip; // The limit.
 } cleat_trainer_desc;
@@ -112,6 +115,8 @@ typedef struct cleat_trainer_desc {
 
 typedef struct cleat_trainer cleat_trainer;
 
+// Its plans compute in float32, whatever the context's precision. They and the trainer may be
+// destroyed in any order.
 CLEAT_API cleat_status cleat_trainer_create(cleat_context *context, const cleat_trainer_desc *desc,
                                             cleat_trainer **trainer);
 CLEAT_API void cleat_trainer_destroy(cleat_trainer *trainer);
@@ -124,12 +129,22 @@ typedef struct cleat_step_desc {
 } cleat_step_desc;
 #define CLEAT_STEP(...) CLEAT_DESCRIPTOR(cleat_step_desc, __VA_ARGS__)
 
-// Compiles one step. The plan has the graph's inputs and outputs, and its states are the trainer's
-// *variables* of the same names; one that the trainer lacks is added, with the graph's first value.
-// The graph is not changed. If the step does not fit the device, CLEAT_ERROR_DEVICE_MEMORY comes
-// with a batch size that does, where the batch is the first axis of the first input.
+// Compiles one step. The plan has the graph's inputs and outputs. Its states, which all need names,
+// are the trainer's *variables* of those names; one that the trainer lacks is added, with the
+// graph's first value. The graph is not changed. If the step does not fit the device,
+// CLEAT_ERROR_DEVICE_MEMORY comes with a batch size that does, where the batch is the first axis of
+// the first input.
+//
+// cleat_plan_run, cleat_plan_run_host and cleat_plan_profile each take one step with the plan, but
+// neither give nor check its loss. cleat_plan_reset refuses it.
 CLEAT_API cleat_status cleat_trainer_compile(cleat_trainer *trainer, const cleat_graph *graph,
                                              const cleat_step_desc *desc, cleat_plan **plan);
+
+// As cleat_graph_tune, for the layers of that step, gradients included. No variable changes.
+CLEAT_API cleat_status cleat_trainer_tune(cleat_trainer *trainer, const cleat_graph *graph,
+                                          const cleat_step_desc *desc,
+                                          const cleat_tune_desc *tuning,
+                                          cleat_tune_progress *result);
 
 #define CLEAT_STEPS_IN_FLIGHT 2
 
@@ -138,13 +153,15 @@ CLEAT_API cleat_status cleat_trainer_compile(cleat_trainer *trainer, const cleat
 CLEAT_API cleat_status cleat_trainer_start_step(cleat_trainer *trainer, cleat_plan *plan,
                                                 const void *const *inputs);
 // Waits for the oldest unfinished step, and gives its loss and its plan's outputs. `loss`,
-// `outputs` and any output may be NULL. A loss that is not finite gives CLEAT_ERROR_RANGE. The
-// trainer then refuses to train or to save, until a checkpoint is loaded.
+// `outputs` and any output may be NULL. A loss that is not finite gives CLEAT_ERROR_RANGE, along
+// with those results. Unless that was an evaluation, the trainer then refuses to train or to save,
+// until a checkpoint is loaded.
 CLEAT_API cleat_status cleat_trainer_finish_step(cleat_trainer *trainer, float *loss,
                                                  void *const *outputs);
 
 // It serves the steps that start later.
 CLEAT_API cleat_status cleat_trainer_set_learning_rate(cleat_trainer *trainer, double rate);
+CLEAT_API double cleat_trainer_learning_rate(const cleat_trainer *trainer);
 // How many steps the optimiser has begun.
 CLEAT_API int64_t cleat_trainer_steps(const cleat_trainer *trainer);
 CLEAT_API cleat_status cleat_trainer_set_steps(cleat_trainer *trainer, int64_t steps);

@@ -2,7 +2,7 @@
 #include "graph/passes.h"
 #include "graph/plan.h"
 
-static cleat_status rewrite(cleat_context *context, const ct_target *target, cleat_graph *graph) {
+cleat_status ct_rewrite_for(cleat_context *context, const ct_target *target, cleat_graph *graph) {
     if (graph->outputs.count == 0)
         return CT_INVALID("the graph has no output: name one with cleat_graph_output");
     if (context && graph->lacks_weights)
@@ -22,7 +22,7 @@ static cleat_status rewrite(cleat_context *context, const ct_target *target, cle
 cleat_status ct_rewrite(cleat_context *context, const cleat_graph *graph, cleat_graph **copy) {
     ct_target target = ct_target_of(context);
     CT_TRY(ct_graph_copy(graph, copy));
-    return rewrite(context, &target, *copy);
+    return ct_rewrite_for(context, &target, *copy);
 }
 
 static cleat_status copy_ports(cleat_plan *plan, const cleat_graph *graph) {
@@ -35,6 +35,9 @@ static cleat_status copy_ports(cleat_plan *plan, const cleat_graph *graph) {
     for (int i = 0; i < ct_all_ports(plan); i++)
         CT_TRY(
             ct_read_tensor_desc(&plan->arena, &ct_port_at(graph, i)->desc, &plan->ports[i].desc));
+    for (int i = 0; i < plan->state_count; i++)
+        plan->ports[plan->port_count + plan->state_count + i].idle =
+            !ct_is_updated(&graph->states.items[i]);
     return CLEAT_OK;
 }
 
@@ -53,6 +56,7 @@ cleat_status ct_plan_create(cleat_context *context, const ct_target *target,
     if (!made)
         return CT_NO_MEMORY();
     made->context = context ? ct_context_retain(context) : NULL;
+    made->keeper = graph->keeper;
     ct_schedule_start(&made->schedule, &made->arena, target);
     ct_arena scratch = {0};
     ct_view *views = CT_NEW(&scratch, ct_view, graph->values.count);
@@ -73,7 +77,7 @@ static cleat_status compile(cleat_context *context, const ct_target *target,
                             const cleat_graph *graph, cleat_plan **plan) {
     cleat_graph *copy;
     CT_TRY(ct_graph_copy(graph, &copy));
-    cleat_status status = rewrite(context, target, copy);
+    cleat_status status = ct_rewrite_for(context, target, copy);
     if (status == CLEAT_OK)
         status = ct_plan_create(context, target, copy, plan);
     cleat_graph_destroy(copy);

@@ -34,7 +34,9 @@ typedef struct ct_port {
 
 typedef struct ct_state {
     cleat_value value, next;
-    const void *first; // NULL for zeros.
+    const void *first;                      // NULL for zeros.
+    const struct cleat_weight_desc *weight; // NULL unless it is a weight.
+    struct ct_variable *variable;           // A keeper's, or NULL for the plan to make its own.
 } ct_state;
 
 // Nodes stand after the nodes that they read from. Value 0 is CLEAT_NO_VALUE's, and is never used.
@@ -45,6 +47,7 @@ struct cleat_graph {
     CT_LIST(ct_port) inputs, outputs;
     CT_LIST(ct_state) states; // Compiling adds an input and an output for each, after the others.
     bool lacks_weights;       // Its constants have no data, so only its memory can be planned.
+    struct ct_keeper *keeper; // For its plan. Copies of the graph have none.
 };
 
 // Checks an operator against its inputs and adds it. `desc` is its public descriptor.
@@ -75,6 +78,10 @@ static inline const ct_port *ct_port_at(const cleat_graph *graph, int index) {
         return index < inputs ? &graph->inputs.items[index] : &graph->outputs.items[index - inputs];
     return index < inputs + outputs + states ? &graph->inputs.items[index - outputs]
                                              : &graph->outputs.items[index - inputs - states];
+}
+
+static inline bool ct_is_updated(const ct_state *state) {
+    return state->next != state->value;
 }
 
 static inline bool ct_is_fixed(const cleat_graph *graph, cleat_value value) {

@@ -84,6 +84,8 @@ static void place_parts(const cleat_graph *graph, const ct_node *concat, ct_view
 
 cleat_status ct_lay_out(cleat_plan *plan, const cleat_graph *graph, ct_view *views) {
     for (int i = 0; i < ct_all_ports(plan); i++) {
+        if (plan->ports[i].idle)
+            continue;
         const ct_port *port = ct_port_at(graph, i);
         ct_view *view = &views[port->value];
         *view = add_block_for(plan, graph, port->value, (ct_block){CT_EXTERNAL, .external = i});

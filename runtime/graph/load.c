@@ -31,9 +31,11 @@ static cleat_status allocate_pools(cleat_plan *plan) {
                        "the plan needs %llu bytes, but %s has %llu: use a smaller batch or model",
                        (unsigned long long)total, device->name,
                        (unsigned long long)device->global_memory);
+    if (plan->keeper)
+        CT_TRY(plan->keeper->lend(plan));
     for (int i = 0; i < plan->pools.count; i++) {
         ct_pool *pool = &plan->pools.items[i];
-        if (!pool->store)
+        if (!pool->buffer)
             CT_TRY(ct_buffer_create(plan->context, (size_t)pool->bytes, &pool->buffer));
     }
     return CLEAT_OK;
@@ -109,6 +111,13 @@ static cleat_status set_arguments(cleat_plan *plan, int step_index) {
     return CLEAT_OK;
 }
 
+cleat_status ct_bind_pools(cleat_plan *plan) {
+    plan->bindings.count = 0;
+    for (int i = 0; i < plan->schedule.steps.count; i++)
+        CT_TRY(set_arguments(plan, i));
+    return CLEAT_OK;
+}
+
 // `unflushed` is the work enqueued since the last flush, which a driver may submit as one.
 static cleat_status add_launches(cleat_plan *plan, const ct_step *step, double *unflushed) {
     double limit = plan->schedule.target.max_launch_work;
@@ -146,11 +155,10 @@ cleat_status ct_load(cleat_plan *plan) {
     CT_TRY(add_workspace(plan));
     CT_TRY(allocate_pools(plan));
     CT_TRY(upload_constants(plan));
+    CT_TRY(ct_bind_pools(plan));
     double unflushed = 0;
-    for (int i = 0; i < schedule->steps.count; i++) {
-        CT_TRY(set_arguments(plan, i));
+    for (int i = 0; i < schedule->steps.count; i++)
         CT_TRY(add_launches(plan, &schedule->steps.items[i], &unflushed));
-    }
     // Otherwise a driver that batches would start the end of a run only when the host waits for it.
     if (plan->launches.count > 0)
         plan->launches.items[plan->launches.count - 1].flush = true;

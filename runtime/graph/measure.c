@@ -50,6 +50,8 @@ cleat_status cleat_plan_profile(cleat_plan *plan, cleat_tensor *const *inputs,
     // Some drivers finish compiling a kernel at its first launch.
     CT_TRY(cleat_plan_run(plan, inputs, outputs));
     CT_TRY(cleat_context_finish(plan->context));
+    if (plan->keeper)
+        CT_TRY(plan->keeper->prepare(plan, true));
     for (int i = 0; i < plan->layers.count; i++) {
         double samples[SAMPLES];
         CT_TRY(sample_layer(plan, &plan->layers.items[i], samples));

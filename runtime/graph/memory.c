@@ -166,7 +166,7 @@ cleat_status cleat_plan_memory(const cleat_plan *plan, cleat_memory_info *memory
         info.largest_buffer = CT_MAX(info.largest_buffer, bytes);
     }
     for (int i = 0; i < ct_all_ports(plan); i++) {
-        uint64_t bytes = ct_buffer_bytes(&plan->ports[i].desc);
+        uint64_t bytes = plan->ports[i].idle ? 0 : ct_buffer_bytes(&plan->ports[i].desc);
         *(i < plan->port_count ? &info.inputs_outputs : &info.scratch) += bytes;
         info.largest_buffer = CT_MAX(info.largest_buffer, bytes);
     }

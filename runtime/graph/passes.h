@@ -32,7 +32,7 @@ cleat_status ct_fuse_chains(cleat_graph *graph);
 cleat_status ct_fuse_lookups(cleat_context *context, cleat_graph *graph);
 
 // Gives every output a node of its own that writes it, by copying those that are inputs, constants
-// or other outputs. No folding may follow.
+// or other outputs, unless they are states that are never updated. No folding may follow.
 cleat_status ct_separate_outputs(cleat_graph *graph);
 
 #endif

@@ -4,6 +4,8 @@
 void cleat_plan_destroy(cleat_plan *plan) {
     if (!plan)
         return;
+    if (plan->keeper)
+        plan->keeper->dismiss(plan);
     // OpenCL keeps kernels and buffers alive for the launches that are still in flight.
     for (int i = 0; i < plan->schedule.steps.count; i++)
         ct_kernel_destroy(plan->context, &plan->schedule.steps.items[i].kernel);
@@ -13,10 +15,8 @@ void cleat_plan_destroy(cleat_plan *plan) {
         else
             ct_buffer_destroy(plan->context, plan->pools.items[i].buffer);
     }
-    for (int i = 0; plan->states && i < plan->state_count; i++) {
-        cleat_tensor_destroy(plan->states[i].current);
-        cleat_tensor_destroy(plan->states[i].next);
-    }
+    for (int i = 0; plan->states && i < plan->state_count; i++)
+        ct_release_variable(&plan->states[i].own);
     for (int i = 0; plan->host_tensors && i < plan->port_count; i++)
         cleat_tensor_destroy(plan->host_tensors[i]);
     cleat_context_destroy(plan->context);

@@ -9,6 +9,7 @@
 typedef struct ct_plan_port {
     cleat_tensor_desc desc;
     bool may_be_output; // For an input: a run may write its result over it.
+    bool idle;          // The output of a state that is never updated.
     uint64_t bound;     // The serial of the tensor that the kernels' arguments now point to.
 } ct_plan_port;
 
@@ -32,10 +33,26 @@ typedef struct ct_binding {
     int port, step, argument;
 } ct_binding;
 
+// A state's memory. A run that updates it writes the spare tensor, and the two then change places.
+typedef struct ct_variable {
+    cleat_tensor *current, *spare;
+} ct_variable;
+
 typedef struct ct_plan_state {
-    cleat_tensor *current, *next;
+    ct_variable *variable;
+    ct_variable own; // Empty if the variable is a keeper's.
     const void *first;
 } ct_plan_state;
+
+// What lends a plan its states and its scratch memory, and has a say in each run: a trainer.
+typedef struct ct_keeper {
+    // Gives the scratch pools their buffers.
+    cleat_status (*lend)(cleat_plan *plan);
+    // Comes before a run, or with `rehearsal` before launches that must leave the states alone.
+    cleat_status (*prepare)(cleat_plan *plan, bool rehearsal);
+    // Comes first when the plan is destroyed, and takes the buffers back.
+    void (*dismiss)(cleat_plan *plan);
+} ct_keeper;
 
 struct cleat_plan {
     ct_arena arena;
@@ -45,6 +62,7 @@ struct cleat_plan {
     int input_count, port_count; // The caller's.
     int state_count;
     ct_plan_state *states;
+    ct_keeper *keeper; // Or NULL.
     CT_LIST(ct_layer) layers;
     CT_LIST(ct_pool) pools;
     CT_LIST(ct_binding) bindings;
@@ -56,6 +74,9 @@ struct cleat_plan {
 static inline int ct_all_ports(const cleat_plan *plan) {
     return plan->port_count + 2 * plan->state_count;
 }
+
+// Rewrites the graph in place, for ct_plan_create. With a NULL context, nothing runs on a device.
+cleat_status ct_rewrite_for(cleat_context *context, const ct_target *target, cleat_graph *graph);
 
 // A copy of the graph as compiling would rewrite it. It must be destroyed even after a failure.
 cleat_status ct_rewrite(cleat_context *context, const cleat_graph *graph, cleat_graph **copy);
@@ -82,6 +103,14 @@ cleat_status ct_place_blocks(cleat_plan *plan);
 
 // Allocates the pools, uploads the constants, sets the kernels' arguments and lists the launches.
 cleat_status ct_load(cleat_plan *plan);
+
+// Sets the kernels' arguments again, once a pool has another buffer.
+cleat_status ct_bind_pools(cleat_plan *plan);
+
+// Makes the tensors that the variable lacks. `first` is dense, or NULL for zeros.
+cleat_status ct_complete_variable(cleat_context *context, const cleat_tensor_desc *desc,
+                                  const void *first, bool updated, ct_variable *variable);
+void ct_release_variable(ct_variable *variable);
 
 // Makes the states' tensors, and gives them their first values.
 cleat_status ct_load_states(cleat_plan *plan, const cleat_graph *graph);

@@ -40,8 +40,8 @@ typedef struct run_tensors {
 static cleat_tensor *tensor_at(const cleat_plan *plan, const run_tensors *tensors, int port) {
     int state = port - plan->port_count;
     if (state >= 0)
-        return state < plan->state_count ? plan->states[state].current
-                                         : plan->states[state - plan->state_count].next;
+        return state < plan->state_count ? plan->states[state].variable->current
+                                         : plan->states[state - plan->state_count].variable->spare;
     if (port < plan->input_count)
         return tensors->inputs ? tensors->inputs[port] : NULL;
     return tensors->outputs ? tensors->outputs[port - plan->input_count] : NULL;
@@ -88,7 +88,8 @@ static cleat_status bind_ports(cleat_plan *plan, cleat_tensor *const *inputs,
                                 tensor->buffer, tensor->desc.offset - port->desc.offset));
     }
     for (int port = 0; port < ct_all_ports(plan); port++)
-        plan->ports[port].bound = tensor_at(plan, &tensors, port)->serial;
+        if (!plan->ports[port].idle)
+            plan->ports[port].bound = tensor_at(plan, &tensors, port)->serial;
     return CLEAT_OK;
 }
 
@@ -102,6 +103,8 @@ cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
         CT_TRY(ct_await_upload(tensor));
         tensor->used_until = plan->context->queue.launch_count + (uint64_t)plan->launches.count;
     }
+    if (plan->keeper)
+        CT_TRY(plan->keeper->prepare(plan, false));
     ct_expect_faults(plan->context, plan->may_fault);
     // A launch that cannot work fails the first time, so later runs watch only their last.
     for (int i = 0; i < plan->launches.count; i++)
@@ -109,8 +112,9 @@ cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
                                !plan->has_run || i == plan->launches.count - 1));
     plan->has_run = true;
     for (int i = 0; i < plan->state_count; i++) {
-        ct_plan_state *state = &plan->states[i];
-        *state = (ct_plan_state){state->next, state->current, state->first};
+        ct_variable *variable = plan->states[i].variable;
+        if (!plan->ports[plan->port_count + plan->state_count + i].idle)
+            *variable = (ct_variable){variable->spare, variable->current};
     }
     return CLEAT_OK;
 }

@@ -1,5 +1,5 @@
 // Values that a plan keeps from run to run. Each is an input and an output that the caller does not
-// see, on two tensors that change places after a run.
+// see, on two tensors that change places after a run. One that is never updated has one tensor.
 #include "graph/passes.h"
 #include "graph/plan.h"
 
@@ -20,7 +20,7 @@ cleat_status cleat_graph_state(cleat_graph *graph, const cleat_tensor_desc *desc
         value && (first || !read.data) ? CT_APPEND(&graph->arena, &graph->states) : NULL;
     if (!added)
         return CT_NO_MEMORY();
-    *added = (ct_state){value, value, first};
+    *added = (ct_state){.value = value, .next = value, .first = first};
     *state = value;
     return CLEAT_OK;
 }
@@ -61,32 +61,65 @@ cleat_status ct_give_states_ports(cleat_graph *graph) {
     return CLEAT_OK;
 }
 
+static cleat_status fill(cleat_tensor *tensor, const void *first) {
+    const cleat_tensor_desc *desc = &tensor->desc;
+    size_t count = (size_t)ct_elements(&desc->shape);
+    ct_arena scratch = {0};
+    if (!first) {
+        void *zeros = ct_allocate(&scratch, count, cleat_dtype_size(desc->dtype));
+        if (!zeros)
+            return CT_NO_MEMORY();
+        ct_fill_zeros(ct_type_of(desc), count, zeros);
+        first = zeros;
+    }
+    ct_region region = ct_tensor_region(tensor);
+    cleat_status status = ct_buffer_write(tensor->context, &region, first, true);
+    ct_arena_free(&scratch);
+    return status;
+}
+
+cleat_status ct_complete_variable(cleat_context *context, const cleat_tensor_desc *desc,
+                                  const void *first, bool updated, ct_variable *variable) {
+    if (!variable->current) {
+        CT_TRY(cleat_tensor_create(context, desc, &variable->current));
+        CT_TRY(fill(variable->current, first));
+    }
+    return updated && !variable->spare ? cleat_tensor_create(context, desc, &variable->spare)
+                                       : CLEAT_OK;
+}
+
+void ct_release_variable(ct_variable *variable) {
+    cleat_tensor_destroy(variable->current);
+    cleat_tensor_destroy(variable->spare);
+}
+
 cleat_status ct_load_states(cleat_plan *plan, const cleat_graph *graph) {
     plan->states = CT_NEW(&plan->arena, ct_plan_state, plan->state_count);
     if (!plan->states)
         return CT_NO_MEMORY();
     for (int i = 0; i < plan->state_count; i++) {
         const cleat_tensor_desc *desc = &plan->ports[plan->port_count + i].desc;
-        const void *given = graph->states.items[i].first;
-        size_t count = (size_t)ct_elements(&desc->shape), size = cleat_dtype_size(desc->dtype);
-        void *first = given ? ct_duplicate(&plan->arena, given, count, size)
-                            : ct_allocate(&plan->arena, count, size);
-        if (!first)
-            return CT_NO_MEMORY();
-        if (!given)
-            ct_fill_zeros(ct_type_of(desc), count, first);
-        plan->states[i].first = first;
-        CT_TRY(cleat_tensor_create(plan->context, desc, &plan->states[i].current));
-        CT_TRY(cleat_tensor_create(plan->context, desc, &plan->states[i].next));
+        const ct_state *given = &graph->states.items[i];
+        ct_plan_state *state = &plan->states[i];
+        state->variable = given->variable ? given->variable : &state->own;
+        if (given->first && !given->variable) {
+            state->first =
+                ct_duplicate(&plan->arena, given->first, (size_t)ct_dense_bytes(desc), 1);
+            if (!state->first)
+                return CT_NO_MEMORY();
+        }
+        CT_TRY(ct_complete_variable(plan->context, desc, given->first, ct_is_updated(given),
+                                    state->variable));
     }
-    return cleat_plan_reset(plan);
+    return CLEAT_OK;
 }
 
 cleat_status cleat_plan_reset(cleat_plan *plan) {
     CT_REQUIRE(plan);
-    for (int i = 0; i < plan->state_count; i++) {
-        ct_region region = ct_tensor_region(plan->states[i].current);
-        CT_TRY(ct_buffer_write(plan->context, &region, plan->states[i].first, true));
-    }
+    if (plan->keeper)
+        return CT_INVALID("the plan's states are a trainer's variables: set them with "
+                          "cleat_trainer_write or cleat_trainer_load");
+    for (int i = 0; i < plan->state_count; i++)
+        CT_TRY(fill(plan->states[i].own.current, plan->states[i].first));
     return CLEAT_OK;
 }

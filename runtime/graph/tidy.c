@@ -28,6 +28,9 @@ cleat_status ct_separate_outputs(cleat_graph *graph) {
         return CT_NO_MEMORY();
     for (int i = 0; i < graph->outputs.count; i++) {
         ct_port *port = &graph->outputs.items[i];
+        int state = i - (graph->outputs.count - graph->states.count);
+        if (state >= 0 && !ct_is_updated(&graph->states.items[state]))
+            continue;
         bool shared = taken[port->value] || graph->values.items[port->value].kind != CT_COMPUTED;
         taken[port->value] = true;
         if (!shared)

@@ -4,6 +4,7 @@
 #include "ops/activation.h"
 #include "ops/activation_gradient.h"
 #include "ops/dropout.h"
+#include "ops/loss.h"
 #include "ops/norm.h"
 #include "train/rules.h"
 
@@ -26,6 +27,7 @@ static const struct {
     {&ct_gather_op, ct_gather_rule},
     {&ct_gemm_op, ct_gemm_rule},
     {&ct_layer_norm_op, ct_layer_norm_rule},
+    {&ct_loss_op, ct_loss_rule},
     {&ct_pad_op, ct_pad_rule},
     {&ct_pool2d_op, ct_pool2d_rule},
     {&ct_reduce_op, ct_reduce_rule},

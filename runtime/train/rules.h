@@ -24,6 +24,7 @@ ct_rule ct_binary_rule, ct_unary_rule, ct_select_rule, ct_softmax_rule, ct_reduc
 ct_rule ct_copy_rule, ct_broadcast_rule, ct_transpose_rule, ct_pad_rule, ct_concat_rule,
     ct_slice_rule, ct_resize_rule, ct_gather_rule;
 ct_rule ct_batch_norm_rule, ct_layer_norm_rule, ct_dropout_rule, ct_pool2d_rule;
+ct_rule ct_loss_rule;
 
 // As cleat_graph_gradients, but a value that no gradient reaches gets CLEAT_NO_VALUE.
 cleat_status ct_gradients(cleat_graph *graph, cleat_value output, cleat_value output_gradient,
