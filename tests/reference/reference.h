@@ -35,7 +35,7 @@ typedef reference_tensor reference_operator(ct_arena *arena, const void *descrip
                                             const reference_tensor *const *operands);
 
 reference_operator reference_activation, reference_softmax, reference_binary;
-reference_operator reference_unary, reference_reduce;
+reference_operator reference_unary, reference_reduce, reference_loss;
 reference_operator reference_transpose, reference_slice, reference_broadcast;
 reference_operator reference_gemm, reference_conv2d, reference_pool2d;
 reference_operator reference_pad, reference_concat, reference_reshape, reference_resize;
