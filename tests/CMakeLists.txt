@@ -10,6 +10,8 @@ target_compile_definitions(cleat-tests PRIVATE CLEAT_SOURCE_DIR="${PROJECT_SOURC
                                                CLEAT_BINARY_DIR="${PROJECT_BINARY_DIR}"
                                                $<$<BOOL:${CLEAT_SANITIZE}>:CLEAT_SANITIZE>)
 target_link_libraries(cleat-tests PRIVATE cleat_objects PkgConfig::CRITERION PkgConfig::TESTS_CJSON)
+# See support/allocations.h.
+target_link_options(cleat-tests PRIVATE LINKER:--wrap=calloc,--wrap=free)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fakecl/CMakeLists.txt)
   add_subdirectory(fakecl)

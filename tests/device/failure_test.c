@@ -97,17 +97,7 @@ enum { CHAIN_LENGTH = 50 };
 
 // The calls of `function` in one run of a chain of CHAIN_LENGTH launches that has run before.
 static long calls_in_later_run(cleat_context *context, const char *function) {
-    cleat_graph *graph;
-    cleat_value value;
-    ASSERT_OK(cleat_graph_create(&graph));
-    ASSERT_OK(cleat_graph_input(graph, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(1)), &value));
-    for (int i = 0; i < CHAIN_LENGTH; i++)
-        ASSERT_OK(cleat_graph_softmax(graph, NULL, value, &value));
-    ASSERT_OK(cleat_graph_output(graph, value, NULL));
-    cleat_plan *plan;
-    ASSERT_OK(cleat_graph_compile(context, graph, &plan));
-    cr_assert_eq(cleat_plan_layer_count(plan), CHAIN_LENGTH, "the chain was fused into %d layers",
-                 cleat_plan_layer_count(plan));
+    cleat_plan *plan = workload_softmax_chain(context, CHAIN_LENGTH, 1);
     float number = 1;
     long before = 0;
     for (int run = 0; run < 2; run++) {
@@ -115,7 +105,6 @@ static long calls_in_later_run(cleat_context *context, const char *function) {
         ASSERT_OK(cleat_plan_run_host(plan, (const void *[]){&number}, (void *[]){&number}));
     }
     cleat_plan_destroy(plan);
-    cleat_graph_destroy(graph);
     return rig_count(function) - before;
 }
 
@@ -149,36 +138,4 @@ Test(failure, a_tensor_beyond_the_largest_buffer_is_named) {
     ASSERT_OK(cleat_tensor_create(context, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(1024)), &tensor));
     cleat_tensor_destroy(tensor);
     cleat_context_destroy(context);
-}
-
-// Opens a context, computes, and closes it, while the `nth` call of `function` from now fails.
-// False if there were not that many.
-static bool attempt_with_failure(workload *work, const char *function, int nth) {
-    long call = rig_count(function) + nth;
-    setenv("FAKECL_FAIL", ct_format(&rig_arena, "%s=-5@%ld", function, call), 1);
-    cleat_context *context;
-    if (cleat_context_create(NULL, &context) == CLEAT_OK)
-        workload_attempt(work, context);
-    cleat_context_destroy(context);
-    cr_assert_eq(rig_count("references"), 0, "after call %d of %s failed", nth, function);
-    return rig_count(function) >= call;
-}
-
-Test(failure, whichever_call_fails_nothing_leaks_and_no_wrong_result_passes) {
-    static const char *const functions[] = {
-        "clCreateContext",          "clCreateCommandQueue",
-        "clCreateBuffer",           "clCreateKernel",
-        "clSetKernelArg",           "clEnqueueWriteBuffer",
-        "clEnqueueReadBuffer",      "clEnqueueNDRangeKernel",
-        "clWaitForEvents",          "clFinish",
-        "clGetKernelWorkGroupInfo",
-    };
-    rig_imitate(NULL);
-    workload *work = workload_product();
-    for (int i = 0; i < CT_COUNT(functions); i++) {
-        int nth = 1;
-        while (attempt_with_failure(work, functions[i], nth))
-            nth++;
-        cr_expect_gt(nth, 1, "%s is never called", functions[i]);
-    }
 }

@@ -9,7 +9,7 @@ static long objects_made(void) {
 }
 
 Test(lifetime, runs_only_enqueue_and_keep_the_queue_bounded) {
-    enum { RUNS = 2000, MOST_IN_FLIGHT = 256 };
+    enum { RUNS = 10000, MOST_IN_FLIGHT = 256 };
     rig_imitate(NULL);
     workload *work = workload_product();
     cleat_context *context = rig_context(NULL);
@@ -37,6 +37,7 @@ Test(lifetime, runs_only_enqueue_and_keep_the_queue_bounded) {
     workload_tensors_destroy(&tensors);
     cleat_plan_destroy(plan);
     cleat_context_destroy(context);
+    cr_assert_eq(rig_count("references"), 0);
 }
 
 Test(lifetime, making_and_dropping_plans_keeps_the_counts_flat) {
@@ -50,6 +51,7 @@ Test(lifetime, making_and_dropping_plans_keeps_the_counts_flat) {
     cr_assert_eq(rig_count("references"), references);
     cr_assert_eq(rig_count("clBuildProgram"), builds);
     cleat_context_destroy(context);
+    cr_assert_eq(rig_count("references"), 0);
 }
 
 Test(lifetime, handles_may_go_in_any_order_with_work_in_flight) {

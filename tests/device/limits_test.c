@@ -41,6 +41,11 @@ Test(limits, groups_fit_the_limit_of_each_dimension) {
     assert_right_within_limits("nvidia", "register_tile");
 }
 
+Test(limits, local_tiles_need_only_the_first_dimension) {
+    rig_imitate(JSON([ {"devices" : [ {"CL_DEVICE_MAX_WORK_ITEM_SIZES" : [ 1024, 1, 1 ]} ]} ]));
+    assert_right_within_limits("nvidia", "local_tile");
+}
+
 Test(limits, a_device_that_reports_no_limits_still_computes) {
     rig_imitate(JSON([ {
         "devices" : [ {

@@ -70,16 +70,29 @@ void rig_imitate(const char *machine) {
     setenv("FAKECL_MACHINE", machine ? machine : "", 1);
 }
 
-long rig_count(const char *name) {
+void rig_pose_as(const char *profile) {
+    rig_imitate(NULL);
+    setenv("FAKECL_PROFILE", profile, 1);
+}
+
+void rig_find(const char *name, void *function) {
+    static void *library;
     char reason[256];
-    void *library = ct_library_open(RIG_FAKECL, reason, sizeof reason);
+    if (!library)
+        library = ct_library_open(RIG_FAKECL, reason, sizeof reason);
     cr_assert_not_null(library, "%s", reason);
     void *(*look_up)(const char *);
     void *address = ct_library_symbol(library, "clGetExtensionFunctionAddress");
     memcpy(&look_up, &address, sizeof look_up);
-    fakecl_count_function *count;
-    address = look_up("fakecl_count");
-    memcpy(&count, &address, sizeof count);
+    address = look_up(name) ? look_up(name) : ct_library_symbol(library, name);
+    cr_assert_not_null(address, "the imitation has no %s", name);
+    memcpy(function, &address, sizeof address);
+}
+
+long rig_count(const char *name) {
+    static fakecl_count_function *count;
+    if (!count)
+        rig_find("fakecl_count", &count);
     return count(name);
 }
 

@@ -53,6 +53,10 @@ void rig_write(const char *name, const char *text);
 
 // Puts it in front of Cleat, posing as `machine`, or as the real device if that is NULL.
 void rig_imitate(const char *machine);
+// The same, as a real machine with all its rules.
+void rig_pose_as(const char *profile);
+// Sets the pointer at `function` to the imitation's function of that name.
+void rig_find(const char *name, void *function);
 long rig_count(const char *name);
 
 // ---- Cleat ----

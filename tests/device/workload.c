@@ -85,6 +85,22 @@ cleat_status workload_attempt(workload *work, cleat_context *context) {
     return status;
 }
 
+cleat_plan *workload_softmax_chain(cleat_context *context, int layers, int width) {
+    cleat_graph *graph;
+    cleat_value value;
+    ASSERT_OK(cleat_graph_create(&graph));
+    ASSERT_OK(cleat_graph_input(graph, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(width)), &value));
+    for (int i = 0; i < layers; i++)
+        ASSERT_OK(cleat_graph_softmax(graph, NULL, value, &value));
+    ASSERT_OK(cleat_graph_output(graph, value, NULL));
+    cleat_plan *plan;
+    ASSERT_OK(cleat_graph_compile(context, graph, &plan));
+    cleat_graph_destroy(graph);
+    cr_assert_eq(cleat_plan_layer_count(plan), layers, "the chain was fused into %d layers",
+                 cleat_plan_layer_count(plan));
+    return plan;
+}
+
 workload_tensors workload_tensors_create(workload *work, cleat_context *context) {
     workload_tensors tensors;
     cleat_tensor_desc input = work->net->inputs.items[0].desc;

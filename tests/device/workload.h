@@ -25,6 +25,9 @@ bool workload_is_right(const workload *work);
 // Compiles and runs. The result must be right unless the status tells of a failure.
 cleat_status workload_attempt(workload *work, cleat_context *context);
 
+// A plan of that many launches, each the softmax of `width` floats.
+cleat_plan *workload_softmax_chain(cleat_context *context, int layers, int width);
+
 // Device tensors for cleat_plan_run. The input is filled in.
 typedef struct workload_tensors {
     cleat_tensor *input, *output;
