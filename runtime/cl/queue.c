@@ -18,8 +18,19 @@ cl_int ct_event_state(const cleat_context *context, cl_event event) {
     return state;
 }
 
+// A wait can fail for want of memory while the work goes on, and the caller is about to free what
+// that work reads and writes. So each of these two waits again after a failure.
+cl_int ct_queue_idle(const cleat_context *context, cl_command_queue queue) {
+    cl_int code = context->api.Finish(queue);
+    if (code != CL_SUCCESS)
+        context->api.Finish(queue);
+    return code;
+}
+
 cl_int ct_event_retire(cleat_context *context, cl_event event) {
     cl_int code = context->api.WaitForEvents(1, &event);
+    if (code != CL_SUCCESS)
+        context->api.WaitForEvents(1, &event);
     cl_int state = ct_event_state(context, event);
     context->api.ReleaseEvent(event);
     return state < 0 ? state : code;
@@ -53,11 +64,12 @@ cleat_status ct_queue_prepare_upload(cleat_context *context, uint64_t launch_cou
 
 cleat_status ct_queue_finish_uploads(cleat_context *context) {
     cl_command_queue uploads = context->queue.uploads;
-    return uploads ? ct_check(context->api.Finish(uploads), "copy data to the device") : CLEAT_OK;
+    return uploads ? ct_check(ct_queue_idle(context, uploads), "copy data to the device")
+                   : CLEAT_OK;
 }
 
 static cl_int drain(cleat_context *context) {
-    cl_int first_error = context->api.Finish(context->queue.handle);
+    cl_int first_error = ct_queue_idle(context, context->queue.handle);
     while (context->queue.watched_count > 0) {
         cl_int code = retire_oldest(context);
         if (first_error == CL_SUCCESS)

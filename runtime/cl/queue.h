@@ -40,6 +40,8 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
 cl_int ct_event_state(const cleat_context *context, cl_event event);
 // Waits for an event, releases it, and returns its error if it had one.
 cl_int ct_event_retire(cleat_context *context, cl_event event);
+// Waits for all that is in either queue.
+cl_int ct_queue_idle(const cleat_context *context, cl_command_queue queue);
 
 // Waits for the watched ones among the queue's first `launch_count` launches.
 cleat_status ct_queue_await(cleat_context *context, uint64_t launch_count);

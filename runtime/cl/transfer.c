@@ -33,7 +33,7 @@ static cleat_status send(cleat_tensor *tensor, cl_command_queue queue, cleat_sta
     if (status == CLEAT_OK)
         status = ct_check(tensor->context->api.Flush(queue), "send work to the device");
     if (status != CLEAT_OK) {
-        tensor->context->api.Finish(queue);
+        ct_queue_idle(tensor->context, queue);
         ct_transfer_end(tensor);
     }
     return status;

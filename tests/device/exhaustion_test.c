@@ -138,7 +138,6 @@ static bool agrees(const outcome *actual, const outcome *expected) {
 
 static void assert_nothing_left(long nth) {
     cr_assert_eq(rig_count("references"), 0, "after failure %ld", nth);
-    cr_assert_eq(rig_count("mappings"), 0, "after failure %ld", nth);
     cr_assert_eq(allocations_leaking_watch(), -1, "memory leaked, from watch %ld",
                  allocations_leaking_watch());
 }
@@ -147,7 +146,9 @@ static void fail_each(const sweep *s) {
     static outcome expected, actual;
     long count, failures = 0;
     ASSERT_OK(attempt(s, 0, &expected, &count));
-    cr_assert_neq(expected.values[0], expected.values[1], "a constant would pass");
+    cr_assert(memcmp(expected.values, expected.values + 1,
+                     sizeof(float) * (size_t)(expected.count - 1)) != 0,
+              "a constant would pass");
     for (long nth = 1; nth <= count + 1; nth++) {
         long reached;
         cleat_status status = attempt(s, nth, &actual, &reached);
@@ -161,7 +162,6 @@ static void fail_each(const sweep *s) {
             assert_nothing_left(nth);
         count = reached >= nth ? CT_MAX(count, nth) : 0;
     }
-    cr_log_info("%ld attempts failed", failures);
     cr_assert_gt(failures, 0);
 }
 

@@ -1,6 +1,8 @@
 // Transfers, and the ways to wait for a queue.
 #include "internal.h"
 
+#include <string.h>
+
 cl_int enqueued(cl_int status, cl_command_queue queue, cl_bool blocking, cl_event *event) {
     if (status != CL_SUCCESS)
         return status;
@@ -117,8 +119,18 @@ cl_int clFlush(cl_command_queue queue) {
     return real.api.clFlush(queue);
 }
 
+// A device whose waits always fail is lost, and does no more work. After one passing failure the
+// work goes on.
+static bool is_lost(cl_int injected) {
+    const char *rules = setting("FAKECL_FAIL");
+    return injected != CL_SUCCESS && (!strchr(rules, '@') || strchr(rules, '+'));
+}
+
 cl_int clFinish(cl_command_queue queue) {
-    BEGIN();
+    cl_int injected = begin_call(__func__);
+    if (is_lost(injected))
+        real.api.clFinish(queue);
+    TRY(injected);
     if (note_on(queue)->profiling && setting("FAKECL_PROFILING_HANGS"))
         return break_rule(CL_OUT_OF_RESOURCES, "profiling", "clFinish would never return");
     TRY(enqueued(real.api.clFinish(queue), queue, CL_TRUE, NULL));
@@ -126,7 +138,10 @@ cl_int clFinish(cl_command_queue queue) {
 }
 
 cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list) {
-    BEGIN();
+    cl_int injected = begin_call(__func__);
+    if (is_lost(injected))
+        real.api.clWaitForEvents(num_events, event_list);
+    TRY(injected);
     cl_int status = real.api.clWaitForEvents(num_events, event_list);
     for (cl_uint i = 0; status == CL_SUCCESS && i < num_events; i++)
         saw_complete(event_list[i]);

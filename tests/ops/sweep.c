@@ -45,21 +45,30 @@ static void check_variants(const sweep_plan *plan, name_set *seen) {
     ct_arena_free(&seen->arena);
 }
 
-static void sweep_every_family(const sweep_plan *plan) {
+// A profile brings its own family, which may have few of the variants.
+static void sweep_families(const sweep_plan *plan, const char *const *families) {
     name_set seen = {0};
-    watch_programs_with_clang();
-    for (int i = 0; cleat_family_name(i); i++)
-        sweep_family(plan, cleat_family_name(i), &seen);
+    if (under_a_profile()) {
+        sweep_family(plan, NULL, &seen);
+        ct_arena_free(&seen.arena);
+        return;
+    }
+    for (; *families; families++)
+        sweep_family(plan, *families, &seen);
     check_variants(plan, &seen);
+}
+
+static void sweep_every_family(const sweep_plan *plan) {
+    const char *families[16] = {NULL};
+    for (int i = 0; i < 15; i++)
+        families[i] = cleat_family_name(i);
+    watch_programs_with_clang();
+    sweep_families(plan, families);
 }
 
 // For Oclgrind and the sanitizers. These families have every variant between them.
 static void sweep_small(const sweep_plan *plan) {
-    name_set seen = {0};
-    sweep_family(plan, "cpu", &seen);
-    sweep_family(plan, "midgard", &seen);
-    sweep_family(plan, "nvidia", &seen);
-    check_variants(plan, &seen);
+    sweep_families(plan, FAMILIES("cpu", "midgard", "nvidia"));
 }
 
 #define DEFINE_TESTS(name, operands, cases, small_cases, ...)                                      \

@@ -28,6 +28,11 @@ int count_oversized_kernels(void) {
     return oversized_kernels;
 }
 
+bool under_a_profile(void) {
+    const char *profile = getenv("FAKECL_PROFILE");
+    return profile && *profile;
+}
+
 bool multiplies_in_half(const cleat_context *context) {
     return strstr(cleat_context_device(context)->extensions, "cl_khr_fp16") != NULL;
 }
@@ -50,7 +55,7 @@ bool clang_accepts(const char *path, const char *options) {
 }
 
 void watch_programs_with_clang(void) {
-    checking_programs = clang_is_installed();
+    checking_programs = !under_a_profile() && clang_is_installed();
 }
 
 static void check_new_programs(void) {
@@ -101,6 +106,8 @@ cleat_context *watched_context_create(cleat_context_desc desc) {
     unsetenv("CLEAT_LOG");
     cleat_set_log(CLEAT_LOG_DEBUG, listen_to_log, NULL);
     desc.poison_memory = true;
+    if (under_a_profile())
+        desc.family = NULL;
     if (!getenv("CLEAT_CHECK_VARIANTS"))
         desc.check_variants = CLEAT_CHECK_NEVER; // The test compares with a reference of its own.
     if (!getenv("CLEAT_CACHE_DIR"))

@@ -14,6 +14,10 @@
 cleat_context *watched_context_create(cleat_context_desc desc);
 void watched_context_destroy(cleat_context *context);
 
+// Whether the imitation driver poses as a real machine, as in scripts/test-profiles. A watched
+// context then has that machine's own family, whichever is asked for.
+bool under_a_profile(void);
+
 bool multiplies_in_half(const cleat_context *context);
 
 // How often a candidate has given way because the driver allows its kernel too small a work-group.
