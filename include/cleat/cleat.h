@@ -17,6 +17,7 @@
 #ifndef CLEAT_CLEAT_H
 #define CLEAT_CLEAT_H
 
+#include <cleat/backward.h>
 #include <cleat/detect.h>
 #include <cleat/device.h>
 #include <cleat/graph.h>
