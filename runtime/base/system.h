@@ -30,6 +30,8 @@ unsigned long ct_process_id(void);
 // NULL.
 extern const char *const ct_opencl_library_names[];
 extern const char *const ct_clblast_library_names[];
+// What may stand before the former: "" for the system's own search, then the vendors' folders.
+extern const char *const ct_opencl_library_folders[];
 
 // Opens a shared library for good, since many drivers crash when unloaded. On failure, returns NULL
 // and says why in `reason`. A NULL name stands for what the program has loaded already.

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -46,6 +47,32 @@ const char *const ct_opencl_library_names[] = {
     "libmali.so",
     "libmali.so.1",
     "libMali.so",
+    "libPVROCL.so",
+    NULL,
+};
+
+#if UINTPTR_MAX > UINT32_MAX
+#define LIB "lib64"
+#define MULTIARCH "aarch64-linux-gnu"
+#else
+#define LIB "lib"
+#define MULTIARCH "arm-linux-gnueabihf"
+#endif
+
+const char *const ct_opencl_library_folders[] = {
+    "",
+    // Tizen.
+    "/hal/" LIB "/driver/",
+    "/hal/" LIB "/",
+    "/usr/" LIB "/driver/",
+    // Android's layout.
+    "/vendor/" LIB "/",
+    "/vendor/" LIB "/egl/",
+    "/system/vendor/" LIB "/",
+    "/system/vendor/" LIB "/egl/",
+    // Debian and Ubuntu.
+    "/usr/lib/" MULTIARCH "/mali/",
+    "/usr/lib/" MULTIARCH "/mali-egl/",
     NULL,
 };
 

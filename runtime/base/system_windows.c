@@ -49,6 +49,7 @@ unsigned long ct_process_id(void) {
 }
 
 const char *const ct_opencl_library_names[] = {"OpenCL.dll", NULL};
+const char *const ct_opencl_library_folders[] = {"", NULL};
 const char *const ct_clblast_library_names[] = {"clblast.dll", "libclblast.dll", NULL};
 
 void *ct_library_open(const char *name, char *reason, size_t size) {

@@ -10,7 +10,7 @@
 
 enum { REASON_SIZE = 512 };
 
-static bool open_library(const char *name, ct_api *api, char *reason) {
+static bool find_calls(void *library, const char *name, ct_api *api, char *reason) {
     static const struct {
         const char *name;
         size_t offset;
@@ -19,10 +19,6 @@ static bool open_library(const char *name, ct_api *api, char *reason) {
         CT_OPENCL_CALLS(DESCRIBE_CALL)
 #undef DESCRIBE_CALL
     };
-    void *library = ct_library_open(name, reason, REASON_SIZE);
-    if (!library)
-        return false;
-    name = name ? name : "the program's own OpenCL library";
     for (int i = 0; i < CT_COUNT(calls); i++) {
         void *address = ct_library_symbol(library, calls[i].name);
         if (!address) {
@@ -36,40 +32,65 @@ static bool open_library(const char *name, ct_api *api, char *reason) {
     return true;
 }
 
+static bool open_library(const char *name, ct_api *api, char *reason) {
+    void *library = ct_library_open(name, reason, REASON_SIZE);
+    return library &&
+           find_calls(library, name ? name : "the program's own OpenCL library", api, reason);
+}
+
 static bool has_platform(const ct_api *api) {
     cl_uint count = 0;
     return api->GetPlatformIDs(0, NULL, &count) == CL_SUCCESS && count > 0;
 }
 
-static cleat_status open_usual_library(ct_api *api) {
-    char tried[REASON_SIZE] = "", first_reason[REASON_SIZE] = "", reason[REASON_SIZE];
+static cleat_status report_no_library(const char *const *folders, const char *reason) {
+    char tried[2 * REASON_SIZE] = "";
+    for (int i = 0; ct_opencl_library_names[i]; i++)
+        ct_append(tried, sizeof tried, "%s%s", i ? ", " : "", ct_opencl_library_names[i]);
+    for (int i = 1; folders[i]; i++)
+        ct_append(tried, sizeof tried, "%s%s", i > 1 ? ", " : ", also in ", folders[i]);
+    return CT_FAIL(CLEAT_ERROR_NO_DEVICE, "no OpenCL library: tried %s (%s)", tried, reason);
+}
+
+cleat_status ct_api_search(ct_arena *arena, const char *const *folders, ct_api *api) {
+    char best_reason[REASON_SIZE] = "", reason[REASON_SIZE];
+    api->library = NULL;
+    for (const char *const *folder = folders; *folder; folder++) {
+        for (const char *const *name = ct_opencl_library_names; *name; name++) {
+            const char *path = ct_format(arena, "%s%s", *folder, *name);
+            if (!path)
+                return CT_NO_MEMORY();
+            ct_api found;
+            void *library = ct_library_open(path, reason, sizeof reason);
+            if (!library || !find_calls(library, path, &found, reason)) {
+                if (library || !*best_reason)
+                    memcpy(best_reason, reason, sizeof reason);
+                continue;
+            }
+            // A board may have a loader that knows nothing of the vendor's library beside it.
+            bool useful = has_platform(&found);
+            if (useful || !api->library)
+                *api = found;
+            if (useful)
+                return CLEAT_OK;
+        }
+    }
+    return api->library ? CLEAT_OK : report_no_library(folders, best_reason);
+}
+
+static cleat_status open_usual_library(ct_arena *arena, ct_api *api) {
+    char reason[REASON_SIZE];
     // A library that the program links or preloads, as Oclgrind is, must serve Cleat too.
     if (open_library(NULL, api, reason) && has_platform(api))
         return CLEAT_OK;
-    api->library = NULL;
     ct_shield_drivers(false);
-    for (int i = 0; ct_opencl_library_names[i]; i++) {
-        ct_api found;
-        ct_append(tried, sizeof tried, "%s%s", i ? ", " : "", ct_opencl_library_names[i]);
-        if (!open_library(ct_opencl_library_names[i], &found, i ? reason : first_reason))
-            continue;
-        // A board may have a loader that knows nothing of the vendor's library beside it.
-        bool useful = has_platform(&found);
-        if (useful || !api->library)
-            *api = found;
-        if (useful)
-            break;
-    }
-    if (!api->library)
-        return CT_FAIL(CLEAT_ERROR_NO_DEVICE, "no OpenCL library: tried %s (%s)", tried,
-                       first_reason);
-    return CLEAT_OK;
+    return ct_api_search(arena, ct_opencl_library_folders, api);
 }
 
 cleat_status ct_api_open(ct_arena *arena, ct_api *api) {
     char path[CT_PATH_SIZE], reason[REASON_SIZE];
     if (!ct_environment("CLEAT_OPENCL_LIBRARY", path, sizeof path))
-        return open_usual_library(api);
+        return open_usual_library(arena, api);
     const char *name = ct_format(arena, "%s", path);
     if (!name)
         return CT_NO_MEMORY();

@@ -79,6 +79,8 @@ typedef struct ct_api {
 // the first usual one that has a platform, or the first that opens at all. If none does, gives
 // CLEAT_ERROR_NO_DEVICE.
 cleat_status ct_api_open(ct_arena *arena, ct_api *api);
+// The last two of those, with each usual name after each of `folders`, until NULL.
+cleat_status ct_api_search(ct_arena *arena, const char *const *folders, ct_api *api);
 
 // The name of an OpenCL error, as "CL_OUT_OF_RESOURCES".
 const char *ct_opencl_error_name(cl_int code);

@@ -1,6 +1,7 @@
 #include "cl/buffer.h"
 
 #include "base/numbers.h"
+#include "base/system.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +16,27 @@ cleat_status ct_buffer_check_size(uint64_t bytes, uint64_t limit, const char *wh
                    "%s needs %llu bytes, but one buffer on this device holds at most %llu: use a "
                    "smaller batch or input",
                    what, (unsigned long long)bytes, (unsigned long long)limit);
+}
+
+// Under the lock, because a garbage collector may destroy handles on any thread.
+static int64_t count_bytes(cleat_context *context, int64_t more) {
+    ct_global_lock();
+    int64_t bytes = context->buffer_bytes += more;
+    ct_global_unlock();
+    return bytes;
+}
+
+cleat_status ct_check_on(cleat_context *context, cl_int code, const char *action) {
+    cleat_status status = ct_check(code, action);
+    const cleat_device_info *device = &context->device.info;
+    if (status != CLEAT_ERROR_DEVICE_MEMORY)
+        return status;
+    ct_set_error("%s. The context's buffers need %lld bytes", cleat_last_error(),
+                 (long long)count_bytes(context, 0));
+    if (device->global_memory)
+        ct_set_error("%s, and %s has %llu for all programs", cleat_last_error(), device->name,
+                     (unsigned long long)device->global_memory);
+    return status;
 }
 
 // All bits set is a NaN in every floating-point type.
@@ -38,8 +60,11 @@ static cleat_status create(cleat_context *context, cl_mem_flags flags, size_t by
     *buffer = context->api.CreateBuffer(context->handle, flags, bytes, NULL, &code);
     char action[64];
     snprintf(action, sizeof action, "allocate %zu bytes on the device", bytes);
-    cleat_status status =
-        ct_check(code == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code, action);
+    count_bytes(context, (int64_t)bytes);
+    cleat_status status = ct_check_on(
+        context, code == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code, action);
+    if (!*buffer)
+        count_bytes(context, -(int64_t)bytes);
     if (status == CLEAT_OK && context->poison_memory)
         status = poison(context, *buffer, bytes);
     if (status != CLEAT_OK) {
@@ -84,12 +109,18 @@ cleat_status ct_buffer_borrow(cleat_context *context, cl_mem buffer, size_t byte
     if ((uintptr_t)host % BUFFER_ALIGNMENT != 0)
         return CT_INVALID("the cl_mem uses host memory that is not aligned to %d bytes: align it",
                           BUFFER_ALIGNMENT);
-    return ct_check(api->RetainMemObject(buffer), "retain the buffer");
+    CT_TRY(ct_check(api->RetainMemObject(buffer), "retain the buffer"));
+    count_bytes(context, (int64_t)size);
+    return CLEAT_OK;
 }
 
 void ct_buffer_destroy(cleat_context *context, cl_mem buffer) {
-    if (buffer)
-        context->api.ReleaseMemObject(buffer);
+    if (!buffer)
+        return;
+    size_t size = 0;
+    context->api.GetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+    count_bytes(context, -(int64_t)size);
+    context->api.ReleaseMemObject(buffer);
 }
 
 // A copy goes into `to` if there is one, else out of `from`.
@@ -134,19 +165,19 @@ static cl_int copy(const ct_api *api, const ct_region *region, const copying *ho
 cleat_status ct_buffer_write(cleat_context *context, const ct_region *region, const void *data,
                              bool wait) {
     copying how = {context->queue.handle, .from = data, .wait = wait};
-    return ct_check(copy(&context->api, region, &how), "copy data to the device");
+    return ct_check_on(context, copy(&context->api, region, &how), "copy data to the device");
 }
 
 cleat_status ct_buffer_start_read(cleat_context *context, const ct_region *region, void *data,
                                   cl_event *event) {
     copying how = {context->queue.handle, .to = data, .event = event};
-    return ct_check(copy(&context->api, region, &how), "copy data from the device");
+    return ct_check_on(context, copy(&context->api, region, &how), "copy data from the device");
 }
 
 cleat_status ct_buffer_start_upload(cleat_context *context, const ct_region *region,
                                     const void *data, cl_event *event) {
     copying how = {context->queue.uploads, .from = data, .event = event};
-    return ct_check(copy(&context->api, region, &how), "copy data to the device");
+    return ct_check_on(context, copy(&context->api, region, &how), "copy data to the device");
 }
 
 cleat_status ct_buffer_start_map(cleat_context *context, cl_mem buffer, size_t bytes, bool writing,
@@ -156,7 +187,7 @@ cleat_status ct_buffer_start_map(cleat_context *context, cl_mem buffer, size_t b
                                                  writing ? CL_MAP_WRITE : CL_MAP_READ, 0, bytes, 0,
                                                  NULL, NULL, &code);
     *address = code == CL_SUCCESS ? mapped : NULL;
-    return ct_check(code, "map the device's memory");
+    return ct_check_on(context, code, "map the device's memory");
 }
 
 cl_int ct_buffer_unmap(cleat_context *context, cl_mem buffer, void *address) {

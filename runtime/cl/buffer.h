@@ -7,6 +7,10 @@
 // Fails if one buffer may not have this many bytes. `what` names them, as "the tensor \"x\"".
 cleat_status ct_buffer_check_size(uint64_t bytes, uint64_t limit, const char *what);
 
+// As ct_check, for a call at which a lazy driver may find the device full: it then adds the bytes
+// that the context's buffers need, and those that the device has.
+cleat_status ct_check_on(cleat_context *context, cl_int code, const char *action);
+
 cleat_status ct_buffer_create(cleat_context *context, size_t bytes, cl_mem *buffer);
 // On a device that shares the host's memory, mapping such a buffer copies nothing.
 cleat_status ct_buffer_create_mappable(cleat_context *context, size_t bytes, cl_mem *buffer);

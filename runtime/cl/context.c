@@ -148,9 +148,10 @@ static cleat_status set_up(cleat_context *context, cleat_context_desc *desc) {
     context->cache_dir = choose_cache_dir(&context->arena, desc->cache_dir);
     if (!context->cache_dir)
         return CT_NO_MEMORY();
-    ct_log(CLEAT_LOG_INFO, "using %s (%s, driver %s) with the %s kernels",
-           context->device.info.name, context->device.info.version,
-           context->device.info.driver_version, cleat_context_family(context));
+    ct_log(CLEAT_LOG_INFO, "using %s (%u compute units, %s, driver %s) with the %s kernels",
+           context->device.info.name, (unsigned)context->device.info.compute_units,
+           context->device.info.version, context->device.info.driver_version,
+           cleat_context_family(context));
     return ct_load_tuning(context, desc->tuning_file);
 }
 

@@ -23,6 +23,7 @@ struct cleat_context {
     bool half_math_failed;   // So no candidate that multiplies halves is tried again.
     struct ct_store *stores; // The constants that plans share.
     uint64_t tensors_made;
+    int64_t buffer_bytes; // Of all that it holds.
     bool cache_failure_logged;
 
     ct_family family;

@@ -37,6 +37,17 @@ cleat_status ct_fault_buffer(cleat_context *context, cl_mem *buffer) {
     return status;
 }
 
+ct_faults ct_set_faults_aside(cleat_context *context) {
+    ct_faults earlier = context->faults;
+    context->faults = (ct_faults){0};
+    return earlier;
+}
+
+void ct_restore_faults(cleat_context *context, const ct_faults *earlier) {
+    ct_buffer_destroy(context, context->faults.buffer);
+    context->faults = *earlier;
+}
+
 void ct_expect_faults(cleat_context *context, bool possible) {
     context->faults.possible |= possible;
     context->faults.found = NULL;

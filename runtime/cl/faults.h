@@ -24,6 +24,11 @@ typedef struct ct_faults {
 // The buffer is made when it is first asked for, and belongs to the context.
 cleat_status ct_fault_buffer(cleat_context *context, cl_mem *buffer);
 
+// Runs between these two have faults of their own, which are then forgotten. No work may be in
+// flight at either call.
+ct_faults ct_set_faults_aside(cleat_context *context);
+void ct_restore_faults(cleat_context *context, const ct_faults *earlier);
+
 // Before a run is enqueued.
 void ct_expect_faults(cleat_context *context, bool possible);
 

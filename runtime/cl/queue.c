@@ -1,6 +1,6 @@
 #include "cl/queue.h"
 
-#include "cl/context.h"
+#include "cl/buffer.h"
 
 // Some launch in every stretch of this many is watched, so that the depth can be bounded.
 enum { WATCH_INTERVAL = 64 };
@@ -36,6 +36,13 @@ cl_int ct_event_retire(cleat_context *context, cl_event event) {
     return state < 0 ? state : code;
 }
 
+// Any launch since the last sound wait may have been lost with the one that failed.
+static void note_failure(ct_queue *queue) {
+    if (queue->sound_until > queue->lost_until)
+        queue->lost_from = queue->sound_until;
+    queue->lost_until = queue->launch_count;
+}
+
 // Waits for the oldest watched launch, and returns its error if it had one.
 static cl_int retire_oldest(cleat_context *context) {
     ct_queue *queue = &context->queue;
@@ -45,27 +52,31 @@ static cl_int retire_oldest(cleat_context *context) {
 
     cl_int code = ct_event_retire(context, event);
     queue->has_failed |= code != CL_SUCCESS;
+    if (code != CL_SUCCESS)
+        note_failure(queue);
     return code;
 }
 
 cleat_status ct_queue_await(cleat_context *context, uint64_t launch_count) {
     const ct_queue *queue = &context->queue;
     while (queue->watched_count > 0 && queue->watched[queue->oldest].number < launch_count)
-        CT_TRY(ct_check(retire_oldest(context), "finish an earlier kernel"));
+        CT_TRY(ct_check_on(context, retire_oldest(context), "finish an earlier kernel"));
     return CLEAT_OK;
 }
 
 cleat_status ct_queue_prepare_upload(cleat_context *context, uint64_t launch_count) {
     if (!context->queue.uploads)
         CT_TRY(ct_queue_create(context, &context->queue.uploads));
-    CT_TRY(ct_check(context->api.Flush(context->queue.handle), "send work to the device"));
+    CT_TRY(
+        ct_check_on(context, context->api.Flush(context->queue.handle), "send work to the device"));
     return ct_queue_await(context, launch_count);
 }
 
 cleat_status ct_queue_finish_uploads(cleat_context *context) {
     cl_command_queue uploads = context->queue.uploads;
-    return uploads ? ct_check(ct_queue_idle(context, uploads), "copy data to the device")
-                   : CLEAT_OK;
+    return uploads
+               ? ct_check_on(context, ct_queue_idle(context, uploads), "copy data to the device")
+               : CLEAT_OK;
 }
 
 static cl_int drain(cleat_context *context) {
@@ -75,17 +86,21 @@ static cl_int drain(cleat_context *context) {
         if (first_error == CL_SUCCESS)
             first_error = code;
     }
+    if (first_error == CL_SUCCESS)
+        context->queue.sound_until = context->queue.launch_count;
+    else
+        note_failure(&context->queue);
     return first_error;
 }
 
 static cleat_status enqueue(cleat_context *context, const ct_launch *launch, cl_event *event) {
     if (launch->call)
-        return ct_check(ct_clblast_enqueue(context, launch->call, event),
-                        "multiply with CLBlast, which CLEAT_CLBLAST_LIBRARY=none rules out");
+        return ct_check_on(context, ct_clblast_enqueue(context, launch->call, event),
+                           "multiply with CLBlast, which CLEAT_CLBLAST_LIBRARY=none rules out");
     cl_int code = context->api.EnqueueNDRangeKernel(
         context->queue.handle, launch->kernel, 1, launch->first_item ? &launch->first_item : NULL,
         &launch->item_count, &launch->group_size, 0, NULL, event);
-    return ct_check(code, "launch a kernel");
+    return ct_check_on(context, code, "launch a kernel");
 }
 
 cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bool watch) {
@@ -94,12 +109,16 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
     uint64_t number = queue->launch_count++;
     while (queue->watched_count > 0 &&
            number - queue->watched[queue->oldest].number >= CT_QUEUE_DEPTH - WATCH_INTERVAL)
-        CT_TRY(ct_check(retire_oldest(context), "finish an earlier kernel"));
+        CT_TRY(ct_check_on(context, retire_oldest(context), "finish an earlier kernel"));
 
     watch =
         watch || queue->has_failed || quirks->check_every_launch || number % WATCH_INTERVAL == 0;
     cl_event event = NULL;
-    CT_TRY(enqueue(context, launch, watch ? &event : NULL));
+    cleat_status status = enqueue(context, launch, watch ? &event : NULL);
+    if (status != CLEAT_OK) {
+        note_failure(queue);
+        return status;
+    }
     if (event) {
         int slot = (queue->oldest + queue->watched_count++) % CT_QUEUE_DEPTH;
         queue->watched[slot].event = event;
@@ -107,7 +126,7 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
     }
     if (launch->flush ||
         (quirks->flush_interval && (number + 1) % (uint64_t)quirks->flush_interval == 0))
-        return ct_check(context->api.Flush(queue->handle), "send work to the device");
+        return ct_check_on(context, context->api.Flush(queue->handle), "send work to the device");
     return CLEAT_OK;
 }
 
@@ -118,7 +137,7 @@ cleat_status cleat_context_finish(cleat_context *context) {
         status = ct_start_reading_faults(context);
     cl_int code = drain(context);
     CT_TRY(status);
-    CT_TRY(ct_check(code, "finish the work on the device"));
+    CT_TRY(ct_check_on(context, code, "finish the work on the device"));
     return ct_report_faults(context);
 }
 
@@ -140,5 +159,6 @@ cleat_status ct_queue_finish_after(cleat_context *context, cleat_status status) 
 
 cleat_status ct_queue_wait_after(cleat_context *context, cleat_status status) {
     cl_int code = drain(context);
-    return status == CLEAT_OK ? ct_check(code, "finish the work on the device") : status;
+    return status == CLEAT_OK ? ct_check_on(context, code, "finish the work on the device")
+                              : status;
 }

@@ -19,6 +19,8 @@ typedef struct ct_queue {
     } watched[CT_QUEUE_DEPTH];
     int oldest, watched_count;
     bool has_failed; // Once a launch has failed, all are watched.
+    // Launch counts: at the last wait that showed no failure, and round the latest failure.
+    uint64_t sound_until, lost_from, lost_until;
 } ct_queue;
 
 // Every launch is one-dimensional. A kernel that is split into ranges is launched once for each,

@@ -17,6 +17,7 @@ struct cleat_tensor {
     bool mappable;
     void *mapped;        // Its buffer's address on the host, while it has one.
     uint64_t used_until; // The queue's launch count after the latest run that was given it.
+    uint64_t made_by;    // And after the first launch of the run that last wrote it, or 0.
     ct_transfer transfer;
 };
 
@@ -27,6 +28,9 @@ cleat_status ct_tensor_create_for_host(cleat_context *context, const cleat_tenso
 // mapped.
 cleat_status ct_tensor_start_map(cleat_tensor *tensor, bool writing);
 cl_int ct_tensor_unmap(cleat_tensor *tensor);
+
+// Fails if the run that was to write the tensor has failed.
+cleat_status ct_check_not_stale(const cleat_tensor *tensor);
 
 ct_region ct_tensor_region(const cleat_tensor *tensor);
 cleat_status ct_check_host_array(const cleat_tensor *tensor, const void *data, size_t bytes);

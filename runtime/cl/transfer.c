@@ -9,7 +9,7 @@ cl_int ct_transfer_end(cleat_tensor *tensor) {
 cleat_status ct_await_upload(cleat_tensor *tensor) {
     if (!tensor->transfer.is_upload)
         return CLEAT_OK;
-    return ct_check(ct_transfer_end(tensor), "copy data to the device");
+    return ct_check_on(tensor->context, ct_transfer_end(tensor), "copy data to the device");
 }
 
 cleat_status cleat_tensor_wait(cleat_tensor *tensor) {
@@ -19,7 +19,7 @@ cleat_status cleat_tensor_wait(cleat_tensor *tensor) {
         return ct_await_upload(tensor);
     cl_int code = ct_transfer_end(tensor);
     CT_TRY(ct_queue_await(tensor->context, transfer->launch_count));
-    CT_TRY(ct_check(code, "copy data from the device"));
+    CT_TRY(ct_check_on(tensor->context, code, "copy data from the device"));
     return ct_report_copied_faults(tensor->context, transfer->faults);
 }
 
@@ -31,7 +31,8 @@ bool cleat_tensor_is_busy(const cleat_tensor *tensor) {
 // Sends a copy on its way. After a failure no part of it still uses the caller's memory.
 static cleat_status send(cleat_tensor *tensor, cl_command_queue queue, cleat_status status) {
     if (status == CLEAT_OK)
-        status = ct_check(tensor->context->api.Flush(queue), "send work to the device");
+        status = ct_check_on(tensor->context, tensor->context->api.Flush(queue),
+                             "send work to the device");
     if (status != CLEAT_OK) {
         ct_queue_idle(tensor->context, queue);
         ct_transfer_end(tensor);
@@ -45,6 +46,7 @@ cleat_status cleat_tensor_start_write(cleat_tensor *tensor, const void *data, si
     cleat_context *context = tensor->context;
     CT_TRY(cleat_tensor_wait(tensor));
     CT_TRY(ct_queue_prepare_upload(context, tensor->used_until));
+    tensor->made_by = 0;
     tensor->transfer = (ct_transfer){.is_upload = true};
     ct_region region = ct_tensor_region(tensor);
     return send(tensor, context->queue.uploads,
@@ -58,6 +60,7 @@ cleat_status cleat_tensor_start_read(cleat_tensor *tensor, void *data, size_t by
     CT_TRY(cleat_tensor_wait(tensor));
     if (bytes == 0)
         return CLEAT_OK;
+    CT_TRY(ct_check_not_stale(tensor));
     tensor->transfer = (ct_transfer){.launch_count = context->queue.launch_count};
     ct_region region = ct_tensor_region(tensor);
     cleat_status status = ct_start_copying_faults(context, tensor->transfer.faults);

@@ -169,11 +169,9 @@ static cleat_status compare(check *c) {
 static cleat_status judge(check *c) {
     cleat_context *context = c->trial->plan->context;
     CT_TRY(ct_queue_wait_after(context, CLEAT_OK));
-    ct_faults faults = context->faults;
-    context->faults = (ct_faults){0};
+    ct_faults faults = ct_set_faults_aside(context);
     cleat_status status = compare(c);
-    ct_buffer_destroy(context, context->faults.buffer);
-    context->faults = faults;
+    ct_restore_faults(context, &faults);
     if (status == CLEAT_ERROR_HOST_MEMORY)
         return status;
     if (!c->reached)

@@ -1,4 +1,5 @@
 // From a graph to a plan.
+#include "graph/check.h"
 #include "graph/passes.h"
 #include "graph/plan.h"
 
@@ -20,8 +21,9 @@ cleat_status ct_rewrite_for(cleat_context *context, const ct_target *target, cle
 }
 
 cleat_status ct_rewrite(cleat_context *context, const cleat_graph *graph, cleat_graph **copy) {
-    ct_target target = ct_target_of(context);
     CT_TRY(ct_graph_copy(graph, copy));
+    CT_TRY(context ? ct_check_halves(context) : CLEAT_OK);
+    ct_target target = ct_target_of(context);
     return ct_rewrite_for(context, &target, *copy);
 }
 
@@ -90,6 +92,7 @@ cleat_status cleat_graph_compile(cleat_context *context, const cleat_graph *grap
     *plan = NULL;
     CT_REQUIRE(context);
     CT_REQUIRE(graph);
+    CT_TRY(ct_check_halves(context));
     ct_target target = ct_target_of(context);
     return compile(context, &target, graph, plan);
 }

@@ -35,8 +35,13 @@ static cleat_status allocate_pools(cleat_plan *plan) {
         CT_TRY(plan->keeper->lend(plan));
     for (int i = 0; i < plan->pools.count; i++) {
         ct_pool *pool = &plan->pools.items[i];
-        if (!pool->buffer)
-            CT_TRY(ct_buffer_create(plan->context, (size_t)pool->bytes, &pool->buffer));
+        cleat_status status =
+            pool->buffer ? CLEAT_OK
+                         : ct_buffer_create(plan->context, (size_t)pool->bytes, &pool->buffer);
+        if (status == CLEAT_ERROR_DEVICE_MEMORY)
+            ct_set_error("the plan needs %llu bytes: %s", (unsigned long long)total,
+                         cleat_last_error());
+        CT_TRY(status);
     }
     return CLEAT_OK;
 }
@@ -118,6 +123,24 @@ cleat_status ct_bind_pools(cleat_plan *plan) {
     return CLEAT_OK;
 }
 
+// A launch that leaves most of the device idle takes as long as one that fills it.
+static double busy_work(const ct_target *target, double work, double items) {
+    return work * fmax((double)target->compute_units * target->family.items_to_fill / items, 1);
+}
+
+// Splitting cannot shorten what one work-item does. This much may take a slow GPU seconds.
+static void warn_of_long_items(const cleat_plan *plan, const ct_step *step) {
+    enum { LONGEST_ITEM = 1 << 26 };
+    const ct_target *target = &plan->schedule.target;
+    if (target->family.cpu || step->call || step->work <= (double)step->item_count * LONGEST_ITEM)
+        return;
+    const cleat_layer_info *layer = &plan->layers.items[step->layer].info;
+    ct_log(CLEAT_LOG_WARNING,
+           "%s \"%s\" has so long a sum that a display watchdog may end it: shorten that axis, or "
+           "use a GPU that drives no display",
+           layer->op, layer->name);
+}
+
 // `unflushed` is the work enqueued since the last flush, which a driver may submit as one.
 static cleat_status add_launches(cleat_plan *plan, const ct_step *step, double *unflushed) {
     double limit = plan->schedule.target.max_launch_work;
@@ -127,6 +150,7 @@ static cleat_status add_launches(cleat_plan *plan, const ct_step *step, double *
     if (plan->context->device.quirks.max_groups)
         piece_groups = CT_MIN(piece_groups, plan->context->device.quirks.max_groups);
 
+    warn_of_long_items(plan, step);
     ct_layer *layer = &plan->layers.items[step->layer];
     if (layer->info.launch_count == 0)
         layer->first_launch = plan->launches.count;
@@ -136,7 +160,8 @@ static cleat_status add_launches(cleat_plan *plan, const ct_step *step, double *
         ct_launch *launch = CT_APPEND(&plan->arena, &plan->launches);
         if (!launch)
             return CT_NO_MEMORY();
-        *unflushed += step->work * count / groups;
+        *unflushed += busy_work(&plan->schedule.target, step->work * count / groups,
+                                (double)count * step->group_size);
         *launch = (ct_launch){step->kernel.handle,
                               (size_t)first * size,
                               (size_t)count * size,

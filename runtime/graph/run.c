@@ -102,6 +102,8 @@ cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
         cleat_tensor *tensor = tensor_at(plan, &tensors, port);
         CT_TRY(ct_await_upload(tensor));
         tensor->used_until = plan->context->queue.launch_count + (uint64_t)plan->launches.count;
+        if (port >= plan->input_count && plan->launches.count > 0)
+            tensor->made_by = plan->context->queue.launch_count + 1;
     }
     if (plan->keeper)
         CT_TRY(plan->keeper->prepare(plan, false));

@@ -198,9 +198,14 @@ static void add_stage(ct_schedule *schedule, const ct_problem *problem, reductio
 }
 
 void ct_emit_reduction(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+    enum { LONGEST_LOOP = 1 << 17 };
     reduction_axes rest = arrange_axes(problem);
     int results = product(rest.kept.sizes);
     ct_tile next = *tile;
+    // Even the generic variant must not loop for so long that a display watchdog ends it.
+    bool generic = tile->vector == 1 && tile->group_rows == 0;
+    if (generic && !schedule->target.family.cpu && !problem->operation->exact)
+        next.splits = ct_divide_up(product(rest.reduced.sizes), LONGEST_LOOP);
     while (next.splits > 1) {
         reduction_axes first = rest;
         first.output = rest.input =
@@ -209,7 +214,7 @@ void ct_emit_reduction(ct_schedule *schedule, const ct_problem *problem, const c
             first.kept.output_strides[i] = rest.kept.input_strides[i] = stride;
         rest.reduced = (axis_list){1, {next.splits, 1, 1, 1}, {results}, {0}};
         add_stage(schedule, problem, first, &next);
-        next = stage_tile(&schedule->target, &rest);
+        next = generic ? *tile : stage_tile(&schedule->target, &rest);
     }
     add_stage(schedule, problem, rest, &next);
 }

@@ -53,6 +53,7 @@ static void run_workers(worker *workers, int count) {
 // They race to start the driver, and to fill one empty cache.
 Test(host, four_threads_work_in_a_context_each) {
     worker workers[4];
+    setenv("CLEAT_CHECK_VARIANTS", "1", 1);
     for (int i = 0; i < CT_COUNT(workers); i++)
         workers[i] = (worker){.work = workload_product()};
     run_workers(workers, CT_COUNT(workers));
@@ -66,6 +67,37 @@ Test(host, a_plan_runs_on_another_thread_which_has_its_own_last_error) {
     run_workers(&other, 1);
     cr_assert_str_empty(other.error);
     cleat_context_destroy(context);
+}
+
+// ---- Processes ----
+
+static void compute_and_leave(workload *work) {
+    worker alone = {.work = work};
+    work_alone(&alone);
+    _exit(alone.right_runs == RUNS_EACH && !*rig_log() ? 0 : 1);
+}
+
+Test(host, four_processes_fill_one_cache_which_then_serves_a_fifth) {
+    rig_imitate(NULL);
+    setenv("CLEAT_CHECK_VARIANTS", "1", 1);
+    rig_listen(CLEAT_LOG_WARNING);
+    workload *work = workload_product();
+    pid_t children[4];
+    for (int i = 0; i < CT_COUNT(children); i++) {
+        children[i] = fork();
+        cr_assert_geq(children[i], 0);
+        if (children[i] == 0)
+            compute_and_leave(work);
+    }
+    for (int i = 0; i < CT_COUNT(children); i++) {
+        int status = -1;
+        cr_assert_eq(waitpid(children[i], &status, 0), children[i]);
+        cr_expect_eq(status, 0, "process %d failed", i);
+    }
+    worker last = {.work = work};
+    run_workers(&last, 1);
+    cr_assert_eq(rig_count("clCreateProgramWithSource"), 0);
+    cr_assert_eq(rig_count("clEnqueueNDRangeKernel"), RUNS_EACH, "it checked a variant again");
 }
 
 // ---- The locale ----
