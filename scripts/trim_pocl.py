@@ -5,7 +5,9 @@ definitions for each context. It finds both beside its own library, so a link to
 folder with shorter copies, spares it most of the work. A program that calls a function which was
 left out does not compile, so no test can pass because of this.
 
-    python3 scripts/trim_pocl.py FOLDER    prints the folder for LD_LIBRARY_PATH, if there is one
+    python3 scripts/trim_pocl.py FOLDER [ROOT]
+
+It prints the folder for LD_LIBRARY_PATH, if there is one. ROOT holds another machine's PoCL.
 """
 
 import ctypes
@@ -18,7 +20,6 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARY = "libpocl.so.2.10.0"
-DATA = Path("/usr/share/pocl")
 
 # Macros put these names together, so the sources do not spell them out.
 ASSEMBLED = re.compile(r"convert_[a-z]+(_sat)?|v(load|store)(a?_half)?(_rte)?")
@@ -41,12 +42,12 @@ def without_digits(text: str) -> str:
 class BuiltIns:
     """Says which functions a program of the tests may call: those that the sources mention."""
 
-    def __init__(self) -> None:
+    def __init__(self, headers: Path) -> None:
         code = [re.sub(r"//.*", "", read(path)) for path in (ROOT / "kernels").iterdir()]
         for path in [*ROOT.glob("runtime/**/*.c"), *ROOT.glob("tests/**/*.c")]:
             code += STRING.findall(read(path))
         self.words = set(re.findall(r"\w+", without_digits(" ".join(code)))) | CLBLAST
-        self.renamed = set(re.findall(r"_cl_(\w+)", read(DATA / "include/_builtin_renames.h")))
+        self.renamed = set(re.findall(r"_cl_(\w+)", read(headers / "_builtin_renames.h")))
 
     def wanted(self, name: str) -> bool:
         stem = without_digits(name)
@@ -107,7 +108,12 @@ class Llvm:
         self.check("WriteBitcodeToFile", module, bytes(target))
 
 
-def make_view(pocl: Path, folder: Path) -> Path:
+def find_pocl(root: Path) -> Path | None:
+    return next(root.glob(f"usr/lib/*/{LIBRARY}"), None)
+
+
+def make_view(pocl: Path, folder: Path, llvm: Llvm) -> Path:
+    original = pocl.parents[2] / "share" / "pocl"
     libraries, data = folder / "lib" / pocl.parent.name, folder / "share" / "pocl"
     shutil.rmtree(libraries, ignore_errors=True)
     shutil.rmtree(data, ignore_errors=True)
@@ -115,13 +121,13 @@ def make_view(pocl: Path, folder: Path) -> Path:
     for name in (LIBRARY, "pocl"):
         (libraries / name).symlink_to(pocl.parent / name)
 
-    built_ins, llvm = BuiltIns(), Llvm(pocl)
-    shutil.copytree(DATA / "include", data / "include")
+    built_ins = BuiltIns(original / "include")
+    shutil.copytree(original / "include", data / "include")
     header = data / "include" / "opencl-c.h"
     header.write_text(built_ins.trim_header(read(header)))
-    for source in DATA.glob("*.bc"):
+    for source in original.glob("*.bc"):
         # PoCL reads only the one for this processor, which is seldom an older one.
-        if source.stem.endswith(("-avx2", "-avx512")):
+        if "x86" not in source.stem or source.stem.endswith(("-avx2", "-avx512")):
             llvm.trim_library(source, data / source.name, built_ins)
         else:
             (data / source.name).symlink_to(source)
@@ -129,7 +135,9 @@ def make_view(pocl: Path, folder: Path) -> Path:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    if installed := next(Path("/usr/lib").glob(f"*/{LIBRARY}"), None):
-        print(make_view(installed, Path(sys.argv[1]).resolve()))
+    native = find_pocl(Path("/"))
+    chosen = find_pocl(Path(sys.argv[2]).resolve()) if len(sys.argv) == 3 else native
+    if native and chosen:
+        print(make_view(chosen, Path(sys.argv[1]).resolve(), Llvm(native)))

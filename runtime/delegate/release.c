@@ -57,8 +57,9 @@ cleat_status ct_release_check(const ct_release *release) {
     if (SIZE_MUST_MATCH && release->registration_size == 0)
         return CT_FAIL(CLEAT_ERROR_UNSUPPORTED,
                        "on a 32-bit host, a subgraph needs two nodes to show how TFLite is called");
-    if (release->registration_size >
-        (SIZE_MUST_MATCH ? sizeof(registration_14) : sizeof(roomy_registration)))
+    if (SIZE_MUST_MATCH
+            ? release->earliest >= 14 && release->registration_size != sizeof(registration_14)
+            : release->registration_size > sizeof(roomy_registration))
         return CT_FAIL(CLEAT_ERROR_UNSUPPORTED, "this TFLite is too new: update Cleat");
     return CLEAT_OK;
 }
