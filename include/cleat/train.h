@@ -180,8 +180,9 @@ CLEAT_API cleat_status cleat_trainer_write(cleat_trainer *trainer, const char *n
 // ---- Checkpoints ----
 
 // Writes every variable, the step count and the learning rate to a safetensors file, which
-// replaces `path` only once it is whole. `note` is NULL, or any text to keep with them, such as the
-// place in the data. No step may be unfinished.
+// replaces `path` only once it is whole. `note` is NULL, or UTF-8 text to keep with them, such as
+// the place in the data. No step may be unfinished. A variable that is not finite gives
+// CLEAT_ERROR_RANGE.
 CLEAT_API cleat_status cleat_trainer_save(cleat_trainer *trainer, const char *path,
                                           const char *note);
 // Reads them back, after the steps are compiled. A file that is damaged or does not match gives

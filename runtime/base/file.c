@@ -75,22 +75,39 @@ static void make_parent_folders(char *path) {
     }
 }
 
-cleat_status ct_write_file(const char *path, const void *data, size_t size) {
+cleat_status ct_write_file_with(const char *path, ct_file_filler *fill, void *user, bool lasting) {
     // The address of a local variable tells this process's threads apart.
     char temporary[CT_PATH_SIZE];
     int length = snprintf(temporary, sizeof temporary, "%s.%lx-%llx.tmp", path, ct_process_id(),
-                          (unsigned long long)(uintptr_t)&size);
+                          (unsigned long long)(uintptr_t)&user);
     if (length < 0 || length >= CT_PATH_SIZE)
         return CT_FAIL(CLEAT_ERROR_FILE, "cannot write %s: the path is too long", path);
     make_parent_folders(temporary);
     FILE *file = ct_fopen(temporary, "wb");
     if (!file)
         return cannot("write", path);
-    bool written = fwrite(data, 1, size, file) == size;
-    written = fclose(file) == 0 && written;
-    if (written && ct_rename(temporary, path))
-        return CLEAT_OK;
-    cleat_status status = cannot("write", path);
-    ct_remove(temporary);
+    cleat_status status = fill(file, user);
+    if (status == CLEAT_OK && (ferror(file) || (lasting && !ct_sync_file(file))))
+        status = cannot("write", path);
+    bool closed = fclose(file) == 0;
+    if (status == CLEAT_OK && !(closed && ct_rename(temporary, path)))
+        status = cannot("write", path);
+    if (status != CLEAT_OK)
+        ct_remove(temporary);
     return status;
+}
+
+typedef struct contents {
+    const void *data;
+    size_t size;
+} contents;
+
+static cleat_status copy_contents(FILE *file, void *user) {
+    const contents *given = user;
+    fwrite(given->data, 1, given->size, file);
+    return CLEAT_OK;
+}
+
+cleat_status ct_write_file(const char *path, const void *data, size_t size) {
+    return ct_write_file_with(path, copy_contents, &(contents){data, size}, false);
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -119,4 +120,9 @@ bool ct_rename(const char *from, const char *to) {
 
 void ct_remove(const char *path) {
     unlink(path);
+}
+
+// Some file systems cannot be asked to.
+bool ct_sync_file(FILE *file) {
+    return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL);
 }

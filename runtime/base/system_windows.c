@@ -4,6 +4,7 @@
 #include <windows.h>
 
 #include <errno.h>
+#include <io.h>
 #include <string.h>
 
 typedef struct wide_text {
@@ -97,4 +98,8 @@ bool ct_rename(const char *from, const char *to) {
 void ct_remove(const char *path) {
     wide_text wide;
     DeleteFileW(widen(path, &wide));
+}
+
+bool ct_sync_file(FILE *file) {
+    return fflush(file) == 0 && _commit(_fileno(file)) == 0;
 }

@@ -74,8 +74,7 @@ cleat_status cleat_trainer_start_step(cleat_trainer *trainer, cleat_plan *plan,
     int64_t steps_before = trainer->steps;
     cleat_status status = enqueue(batch);
     if (status != CLEAT_OK) {
-        if (trainer->steps > steps_before)
-            trainer->spoiled_by = trainer->steps;
+        trainer->spoiled |= trainer->steps > steps_before;
         return status;
     }
     batch->number = trainer->steps;
@@ -119,8 +118,7 @@ static cleat_status collect(cleat_trainer *trainer, const ct_batch *batch, float
     cleat_status status = await(batch);
     // A step that met a fault, such as a class number out of range, has still run to its end.
     bool ran = status == CLEAT_OK || status == CLEAT_ERROR_RANGE;
-    if (member->trains && !trainer->spoiled_by && (!ran || !isfinite(batch->loss)))
-        trainer->spoiled_by = batch->number;
+    trainer->spoiled |= member->trains && (!ran || !isfinite(batch->loss));
     if (!ran)
         return status;
     if (loss)

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "ops/movement.h"
 #include "train/rules.h"
+#include "train/safetensors.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,9 @@ static cleat_status check_names(const cleat_graph *graph) {
     for (int i = 0; i < graph->states.count; i++) {
         if (!*name_of(graph, i))
             return CT_INVALID("state %d has no name: a trainer knows its variables by name", i);
+        if (strcmp(name_of(graph, i), CT_METADATA_KEY) == 0)
+            return CT_INVALID("checkpoints reserve the name \"" CT_METADATA_KEY
+                              "\": choose another");
         for (int j = 0; j < i; j++)
             if (strcmp(name_of(graph, i), name_of(graph, j)) == 0)
                 return CT_INVALID("two variables are called \"%s\": rename one", name_of(graph, i));

@@ -41,12 +41,12 @@ void cleat_trainer_destroy(cleat_trainer *trainer) {
 }
 
 cleat_status ct_check_unspoiled(const cleat_trainer *trainer, const char *action) {
-    if (!trainer->spoiled_by)
+    if (!trainer->spoiled)
         return CLEAT_OK;
     return CT_FAIL(CLEAT_ERROR_RANGE,
-                   "the trainer will not %s, since step %lld failed and may have spoiled the "
-                   "weights: load a checkpoint first",
-                   action, (long long)trainer->spoiled_by);
+                   "the trainer will not %s, since an earlier failure, such as a loss that was "
+                   "not finite, may have spoiled its weights: load a checkpoint first",
+                   action);
 }
 
 cleat_status cleat_trainer_set_learning_rate(cleat_trainer *trainer, double rate) {

@@ -50,8 +50,8 @@ struct cleat_trainer {
     CT_LIST(ct_loan) loans;
     ct_batch *unfinished[CLEAT_STEPS_IN_FLIGHT]; // The oldest first.
     int unfinished_count;
-    int64_t spoiled_by; // The step after which the variables cannot be trusted, or 0.
-    ct_arena note;      // Of the latest checkpoint that was loaded.
+    bool spoiled;  // The variables cannot be trusted.
+    ct_arena note; // Of the latest checkpoint that was loaded.
 };
 
 // ---- trainer.c ----
