@@ -4,12 +4,14 @@
 
 #include "vector.h"
 
-// How many of `count` keys are less than `key`. No branch depends on the keys.
+// How many keys are less than `key`, of `count` that are at least one. It shifts the result of each
+// comparison, since a CPU's compiler would turn a choice into a branch that cannot be predicted.
 HELPER int count_below(const global int *keys, int count, int key) {
-    int below = 0;
-    for (; count > 1; count -= count / 2)
-        below += keys[below + count / 2 - 1] < key ? count / 2 : 0;
-    return below + (count > 0 && keys[below] < key);
+    int bits = 31 - clz(count);
+    int below = keys[(1 << bits) - 1] < key ? count - (1 << bits) : 0;
+    while (bits-- > 0)
+        below += (keys[below + (1 << bits) - 1] < key) << bits;
+    return below + (keys[below] < key);
 }
 
 #endif

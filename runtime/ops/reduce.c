@@ -125,28 +125,27 @@ static void propose_vectors(const ct_schedule *schedule, const ct_problem *probl
     ct_offer_vectors(list, &schedule->target, contiguous_length(&a));
 }
 
-// The tile for a stage of a split reduction. A CPU's pieces are short, so that the rows of one stay
-// in the cache from cell to cell, and few terms round onto one sum. A GPU's are as many as fill it.
-static ct_tile stage_tile(const ct_target *target, const reduction_axes *a) {
-    enum { LEAST_TERMS = 1024, CPU_STEPS = 128, LEAST_GPU_STEPS = 16, GPU_FILLS = 2 };
-    ct_tile tile = find_shared_tiles(&target->family, a).items[1];
-    if (!tile.group_rows)
-        tile =
-            (ct_tile){.vector = CT_MAX(ct_vector_widths(target, contiguous_length(a)).widths[0], 1),
-                      .group_rows = 1,
-                      .group_columns = 1};
-    int terms = product(a->reduced.sizes);
-    int steps = terms / (runs_along_terms(a) ? tile.vector : 1) / tile.group_rows;
-    double items =
-        (double)product(a->kept.sizes) * tile.group_rows / (runs_along_terms(a) ? 1 : tile.vector);
-    double filling =
-        (double)GPU_FILLS * target->compute_units * target->family.items_to_fill / items;
+// A CPU's pieces are short, so that the rows of one stay in the cache from cell to cell, and few
+// terms round onto one sum. A GPU's are as many as fill it.
+static int count_pieces(const ct_target *target, const reduction_axes *a, const ct_tile *tile) {
+    enum { LONG_SUM = 1024, CPU_STEPS = 128, LEAST_GPU_STEPS = 16, GPU_FILLS = 2 };
+    int terms = product(a->reduced.sizes), depth = runs_along_terms(a) ? tile->vector : 1;
+    int steps = terms / depth / tile->group_rows;
     if (target->family.cpu)
-        tile.splits = steps < LEAST_TERMS ? 1 : steps / CPU_STEPS;
-    else
-        tile.splits = terms < LEAST_TERMS
-                          ? 1
-                          : (int)fmax(floor(fmin(filling, (double)steps / LEAST_GPU_STEPS)), 1);
+        return steps < LONG_SUM ? 1 : steps / CPU_STEPS;
+    double items = (double)product(a->kept.sizes) * depth / tile->vector * tile->group_rows;
+    double room = (double)GPU_FILLS * target->compute_units * target->family.items_to_fill;
+    return terms < LONG_SUM ? 1 : (int)fmin(room / items, (double)steps / LEAST_GPU_STEPS);
+}
+
+// For a stage of a split reduction. Each term waits for the last, so the widest vector is best.
+static ct_tile stage_tile(const ct_target *target, const reduction_axes *a) {
+    ct_tile tile = find_shared_tiles(&target->family, a).items[1];
+    ct_widths choice = ct_vector_widths(target, contiguous_length(a));
+    int widest = CT_MAX(choice.widths[0], choice.widths[1]);
+    if (!tile.group_rows)
+        tile = (ct_tile){CT_TILE(0, 0, CT_MAX(widest, 1), 0, 1, 1)};
+    tile.splits = count_pieces(target, a, &tile);
     return tile;
 }
 
