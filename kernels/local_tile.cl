@@ -8,78 +8,29 @@
 //   GROUP_K           layers of those work-items, which each multiply a share of every slice
 //   SLICE             steps of the depth staged at once: a power of two, from 4 for each layer
 //   BUFFERS           2 stages a slice beside the one in use, which saves one of its two barriers
+//   OUTER             1 for a product of outer.h
 //
-// No access has a conflict among 32 banks of a float each, if BLOCK_M is a multiple of 32:
-// - Loads. 32 neighbouring work-items are 4 rows of 8, or 8 of 4, so they read at most 8 adjacent
-//   vectors. Items 2i and 2i + 1 share their right vector, and i and i ^ 2 their left one. NVIDIA
-//   needs such pairs to serve a warp's vectors in two cycles rather than four.
-// - The right block is stored as it comes, in adjacent vectors.
-// - The left block is stored transposed. 32 work-items write one float each, from ROW_PIECES pieces
-//   of 32 / ROW_PIECES adjacent rows, and each piece lies that many banks on from the last.
+// No load has a conflict among 32 banks of a float each. 32 neighbouring work-items are 4 rows of 8,
+// or 8 of 4, so they read at most 8 adjacent vectors. Items 2i and 2i + 1 share their right vector,
+// and i and i ^ 2 their left one. NVIDIA needs such pairs to serve a warp's vectors in two cycles
+// rather than four.
 #define BLOCK_M (GROUP_M * TILE_M)
 #define BLOCK_N (GROUP_N * TILE_N)
 #define LAYER (GROUP_M * GROUP_N)
 #define TEAM (LAYER * GROUP_K)
-#define TEAM_ROWS BLOCK_M
-#include "blocks.h"
+// Each gives the types `reader` and `staging`, with what fills them and the layout of a buffer.
+#if OUTER
+#include "stage_steps.h"
+#else
+#include "stage_rows.h"
+#endif
 
-#define LEFT_PITCH (LEFT_LOADS * PASS_ROWS)
-// In vectors: where a step of the left block starts, and the sizes of the blocks and of both.
-#define LEFT_STEP(k) ((k) * (LEFT_PITCH / 4) + (k) / PIECE * (8 / ROW_PIECES))
-#define LEFT_VECTORS ((LEFT_STEP(SLICE) + 7) / 8 * 8)
-#define RIGHT_VECTORS (SLICE * BLOCK_N / 4)
-#define BUFFER_VECTORS (LEFT_VECTORS + RIGHT_LOADS * TEAM)
-#define RIGHT_LOADS ((RIGHT_VECTORS + TEAM - 1) / TEAM)
 #define SHARE (SLICE / GROUP_K)
 #define STRIP_N (GROUP_N < 8 ? GROUP_N : 8)
 #define TILE_VECTORS (TILE_M * TILE_N / 4)
 // In float vectors, as the layers' sums take the buffers' place at the end.
 #define SPACE                                                                                      \
     LARGER(sizeof(factor) * BUFFERS * BUFFER_VECTORS / sizeof(float), (TEAM - LAYER) * TILE_VECTORS)
-
-typedef struct reader {
-    cursor left;
-    aim next;
-    right_pointer right;
-    int slices; // Those not yet fetched. Past the end, the last one's weights are fetched again.
-} reader;
-
-typedef struct staging {
-    pieces left;
-    held_weights right[RIGHT_LOADS];
-} staging;
-
-HELPER void fetch(staging *next, reader *from) {
-    fetch_pieces(&next->left, &from->next, &from->left);
-#pragma unroll
-    for (int i = 0; i < RIGHT_LOADS; i++)
-        next->right[i] = HOLD(weights, from->right + i * TEAM * 4);
-    from->right += --from->slices > 0 ? RIGHT_VECTORS * 4 : 0;
-}
-
-// Where a block has fewer vectors or rows than the work-group needs, the rest go to spare places.
-HELPER void stage(const staging *next, const product *p, local factorv *buffer, uint item) {
-    USE_FACTORS(p);
-#pragma unroll
-    for (int i = 0; i < RIGHT_LOADS; i++)
-        buffer[LEFT_VECTORS + item + i * TEAM] = USE(weights, next->right[i]);
-    local factor *first =
-        (local factor *)(buffer + item % ROW_PIECES * LEFT_STEP(PIECE)) + item / ROW_PIECES;
-#pragma unroll
-    for (int n = 0; n < PIECES; n++) {
-        local factor *to =
-            first + (LEFT_STEP(n / LEFT_LOADS * RUN) * 4 + n % LEFT_LOADS * PASS_ROWS);
-        ready_piece value = use_piece(&next->left, n, p);
-#if ALIGNED
-        to[0] = value.x;
-        to[LEFT_PITCH] = value.y;
-        to[2 * LEFT_PITCH] = value.z;
-        to[3 * LEFT_PITCH] = value.w;
-#else
-        *to = value;
-#endif
-    }
-}
 
 HELPER void multiply(floatv sums[TILE_VECTORS], const local factorv *left,
                      const local factorv *right) {
@@ -120,16 +71,16 @@ HELPER void add_slices(floatv sums[TILE_VECTORS], reader *from, const product *p
     place += (uint2)(LEFT_VECTORS + first * (BLOCK_N / 4), LEFT_STEP(first));
     staging next;
     uint turns = from->slices;
-    aim_at_slice(&from->next, &from->left, p);
+    aim_reader(from, p);
     fetch(&next, from);
     stage(&next, p, buffers + turns % BUFFERS * BUFFER_VECTORS, item);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (turns > 1) {
-        aim_at_slice(&from->next, &from->left, p);
+        aim_reader(from, p);
         fetch(&next, from);
     }
     do {
-        aim_at_slice(&from->next, &from->left, p);
+        aim_reader(from, p);
         const local factorv *staged = buffers + turns-- % BUFFERS * BUFFER_VECTORS;
         multiply(sums, staged + place.y, staged + place.x);
 #if BUFFERS == 1
@@ -158,7 +109,7 @@ HELPER void join_layers(floatv sums[TILE_VECTORS], local floatv *space, uint ite
 #endif
 }
 
-kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void local_tile_kernel(BLOCK_PARAMETERS) {
+kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void local_tile_kernel(READER_PARAMETERS) {
     local floatv space[SPACE];
     DECLARE_PRODUCT(p);
     DECLARE_BLOCK(b, TEAM);
@@ -166,9 +117,7 @@ kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void local_tile_kernel(
     uint2 place = (uint2)(item % LAYER / (GROUP_M * STRIP_N) * STRIP_N + item / 2 % STRIP_N,
                           item / (2 * STRIP_N) * 2 % GROUP_M + item % 2);
     reader from;
-    START_CURSOR(from.left, &p, &b, b.first_row, item);
-    from.slices = b.slices;
-    from.right = DATA(weights) + (first_weight(&b, &p, blocks) + item % RIGHT_VECTORS * 4);
+    START_READER(from, p, b, item);
 
     floatv sums[TILE_VECTORS];
 #pragma unroll

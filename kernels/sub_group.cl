@@ -13,7 +13,7 @@
 #define BLOCK_N (GROUP_N * 4)
 #define TEAM GROUP_N
 #define TEAM_ROWS TILE_M
-#include "blocks.h"
+#include "block_rows.h"
 
 #if SIZED
 #define SUB_GROUP_SIZE __attribute__((intel_reqd_sub_group_size(GROUP_N)))

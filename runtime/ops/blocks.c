@@ -8,10 +8,10 @@
 
 #include <math.h>
 
-static const int split_counts[] = {2, 3, 4, 6, 8, 12, 16, 24, 32};
+static const int split_counts[] = {2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256};
 
 static int count_slices(const ct_product *product, const ct_tile *tile) {
-    return (int)(ct_round_up(product->depth, tile->depth) / tile->depth);
+    return (int)CT_MAX(ct_round_up(product->depth, tile->depth) / tile->depth, 1);
 }
 
 static ct_packing packing_for(const ct_product *product, const ct_tile *tile) {
@@ -19,7 +19,7 @@ static ct_packing packing_for(const ct_product *product, const ct_tile *tile) {
                         count_slices(product, tile) * tile->depth};
 }
 
-static int64_t count_blocks(const ct_product *product, const ct_tile *tile) {
+int64_t ct_count_blocks(const ct_product *product, const ct_tile *tile) {
     return (int64_t)product->batch * ct_divide_up(product->rows, ct_block_rows(tile)) *
            ct_divide_up(product->columns, ct_block_columns(tile));
 }
@@ -27,6 +27,10 @@ static int64_t count_blocks(const ct_product *product, const ct_tile *tile) {
 // At most `wanted`, and few enough that none is empty.
 static int even_splits(int slices, int wanted) {
     return ct_divide_up(slices, ct_divide_up(slices, CT_MAX(wanted, 1)));
+}
+
+int ct_count_splits(const ct_product *product, const ct_tile *tile) {
+    return even_splits(count_slices(product, tile), tile->splits);
 }
 
 static double partial_floats(const ct_product *product, int splits) {
@@ -44,7 +48,7 @@ static double estimate(const ct_target *target, const ct_product *product, const
     enum { STORE = 8, PARTS_AT_ONCE = 4 };
     const ct_core *core = &target->family.core;
     double cores = fmax((double)target->compute_units / core->units, 1);
-    double groups = ceil((double)count_blocks(product, tile) * tile->splits / cores);
+    double groups = ceil((double)ct_count_blocks(product, tile) * tile->splits / cores);
     double items = groups * ct_block_items(tile) / core->units;
     double busy = items * (cost.instructions + cost.memory);
     double least = fmax(cost.instructions * target->family.items_to_fill / 2, core->latency);
@@ -96,11 +100,10 @@ void ct_offer_blocks(ct_candidates *list, const ct_target *target, const ct_prod
                      const ct_tile *tile, ct_slice_cost cost) {
     // The kernels read the start of the input in place of padding.
     if (ct_elements(&product->input.shape) == 0 || ct_block_items(tile) > target->max_group_size ||
-        !ct_left_rows_possible(target, product) ||
         ct_round_up(product->depth, tile->depth) > CT_MAX_ELEMENTS)
         return;
     ct_packing packing = packing_for(product, tile);
-    if (!ct_packing_fits(target, &packing))
+    if (!product->unpacked && !(ct_left_rows_possible(target, product) && ct_packing_fits(target, &packing)))
         return;
     ct_tile whole = *tile;
     whole.splits = 1;
@@ -125,8 +128,9 @@ void ct_emit_finishing(ct_schedule *schedule, const ct_product *product, const c
 ct_step *ct_emit_blocks(ct_schedule *schedule, const ct_source *source, const ct_product *product,
                         const ct_tile *tile, bool whole) {
     ct_packing packing = packing_for(product, tile);
-    ct_view weights = ct_pack(schedule, &packing, 4);
-    int slices = count_slices(product, tile), splits = even_splits(slices, tile->splits);
+    ct_view weights = product->unpacked ? product->weights.view : ct_pack(schedule, &packing, 4);
+    int weights_step = product->unpacked ? product->weights.batch_stride : (int)ct_packed_size(&packing);
+    int slices = count_slices(product, tile), splits = ct_count_splits(product, tile);
     // Unless the sums are split, the kernel takes any buffer for them and leaves it alone.
     ct_view partials = {.block = weights.block, .type = CT_PLAIN(CLEAT_FLOAT32)};
     if (splits > 1)
@@ -135,14 +139,14 @@ ct_step *ct_emit_blocks(ct_schedule *schedule, const ct_source *source, const ct
                                                (int)ct_round_up(product->columns, 4)));
 
     int index = schedule->steps.count;
-    ct_step *step = ct_add_step(schedule, source, 4);
+    ct_step *step = ct_add_step(schedule, source, tile->vector);
     ct_define(step, "TILE_M", tile->rows);
     ct_define(step, "TILE_N", tile->columns);
     ct_define(step, "GROUP_M", tile->group_rows);
     ct_define(step, "GROUP_N", tile->group_columns);
     ct_define(step, "SLICE", tile->depth);
-    ct_define_aligned(step, 4, ct_left_is_aligned(product));
-    ct_pass_product(schedule, step, product, &weights, (int)ct_packed_size(&packing), tile, whole);
+    ct_define_aligned(step, tile->vector, ct_left_is_aligned(product));
+    ct_pass_product(schedule, step, product, &weights, weights_step, tile, whole);
     CT_PASS_INTS(step, ct_divide_up(product->columns, packing.width),
                  ct_divide_up(product->rows, ct_block_rows(tile)), slices,
                  ct_divide_up(slices, splits));
@@ -150,8 +154,8 @@ ct_step *ct_emit_blocks(ct_schedule *schedule, const ct_source *source, const ct
     CT_PASS_INTS(step, splits);
     step->group_size = ct_block_items(tile);
     step->fixed_group = true;
-    step->item_count = count_blocks(product, tile) * splits * step->group_size;
-    step->work = (double)count_blocks(product, tile) * ct_block_rows(tile) *
+    step->item_count = ct_count_blocks(product, tile) * splits * step->group_size;
+    step->work = (double)ct_count_blocks(product, tile) * ct_block_rows(tile) *
                  ct_block_columns(tile) * (product->depth + 8.0 * splits);
     if (splits > 1)
         ct_emit_finishing(schedule, product, &partials, splits);

@@ -17,6 +17,10 @@ static inline int ct_block_items(const ct_tile *tile) {
     return tile->group_rows * tile->group_columns * (tile->layers ? tile->layers : 1);
 }
 
+int64_t ct_count_blocks(const ct_product *product, const ct_tile *tile);
+// At most the tile's, and few enough that none is empty.
+int ct_count_splits(const ct_product *product, const ct_tile *tile);
+
 // What a work-item spends on one slice, in multiply-adds.
 typedef struct ct_slice_cost {
     double instructions;
@@ -29,7 +33,7 @@ void ct_offer_blocks(ct_candidates *list, const ct_target *target, const ct_prod
                      const ct_tile *tile, ct_slice_cost cost);
 
 // Adds the step for a kernel that takes BLOCK_PARAMETERS, and then the one that finishes split
-// sums. The left matrix must be contiguous along the depth. `whole` is as for ct_pass_epilogue. The
+// sums. Unless the product is unpacked, the left matrix must be contiguous along the depth. `whole` is as for ct_pass_epilogue. The
 // first step is returned for further options, and is valid until another is added.
 ct_step *ct_emit_blocks(ct_schedule *schedule, const ct_source *source, const ct_product *product,
                         const ct_tile *tile, bool whole);

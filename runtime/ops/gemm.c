@@ -1,7 +1,7 @@
 // Matrix multiplication.
 #include "base/descriptor.h"
 #include "ops/activation.h"
-#include "ops/product.h"
+#include "ops/outer.h"
 
 static int matrix_count(const cleat_shape *shape) {
     return ct_product_of_dims(shape, 0, shape->rank - 2);
@@ -99,6 +99,9 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
 
 static const ct_variant variants[] = {
     CT_VARIANT(matvec),
+    CT_VARIANT(outer_local),
+    CT_VARIANT(outer_staged),
+    CT_VARIANT(outer_register),
     CT_VARIANT(dot_tile),
     CT_VARIANT(sub_group),
     CT_VARIANT(local_tile),

@@ -170,7 +170,7 @@ struct ct_operator {
 extern const ct_operator ct_activation_op, ct_binary_op, ct_broadcast_op, ct_concat_op,
     ct_conv2d_op, ct_gemm_op, ct_pad_op, ct_pool2d_op, ct_reduce_op, ct_reshape_op, ct_resize_op,
     ct_slice_op, ct_softmax_op, ct_transpose_op, ct_unary_op, ct_convert_op, ct_reinterpret_op,
-    ct_select_op, ct_gather_op, ct_arg_reduce_op, ct_cumsum_op;
+    ct_select_op, ct_gather_op, ct_arg_reduce_op, ct_cumsum_op, ct_transposed_conv2d_op;
 
 // An operator's `type` that gives the type of all the inputs, or else float32.
 cleat_status ct_keep_type(const ct_operation *operation, const ct_type *inputs, int input_count,

@@ -15,6 +15,7 @@ typedef struct ct_product {
     int input_depth_stride;
     ct_matrix weights; // Its batch is 1 if one matrix serves them all.
     int row_step, column_step;
+    bool unpacked; // A product of outer.h, whose factors are both read as they lie.
 } ct_product;
 
 bool ct_is_product(const ct_operation *operation);

@@ -114,8 +114,7 @@ static void choose_box(const ct_target *target, const int cells[3], double cell_
     }
 }
 
-// For n below 2^31, n / divisor is (mul_hi(n, result[0]) + n) >> result[1].
-static void find_reciprocal(int divisor, uint32_t result[2]) {
+void ct_find_reciprocal(int divisor, uint32_t result[2]) {
     uint32_t shift = 0;
     while ((INT64_C(1) << shift) < divisor)
         shift++;
@@ -130,8 +129,8 @@ void ct_pass_grid(const ct_schedule *schedule, ct_step *step, int x, int y, int 
         choose_box(&schedule->target, (int[]){x, y, z}, cell_work, box);
     int along_x = ct_divide_up(x, box[0]), along_y = ct_divide_up(y, box[1]);
     uint32_t by_x[2], by_y[2];
-    find_reciprocal(along_x, by_x);
-    find_reciprocal(along_y, by_y);
+    ct_find_reciprocal(along_x, by_x);
+    ct_find_reciprocal(along_y, by_y);
     const uint32_t divisors[] = {by_x[0], by_y[0], by_x[1] | by_y[1] << 8, (uint32_t)along_y};
     CT_PASS_INTS(step, x, y, z, along_x);
     ct_pass_numbers(step, divisors, sizeof divisors);

@@ -162,6 +162,9 @@ void ct_pass_numbers(ct_step *step, const void *numbers, size_t size);
 #define CT_PASS_FLOATS(step, ...)                                                                  \
     ct_pass_numbers(step, (float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}))
 
+// For n below 2^31, n / divisor is (mul_hi(n, result[0]) + n) >> result[1].
+void ct_find_reciprocal(int divisor, uint32_t result[2]);
+
 // For a kernel built on kernels/grid.h: covers x * y * z cells, and passes GRID_PARAMETERS.
 void ct_pass_grid(const ct_schedule *schedule, ct_step *step, int x, int y, int z,
                   double cell_work);
