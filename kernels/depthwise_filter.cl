@@ -11,9 +11,10 @@ HELPER void add_line(floatv sums[WINDOW_WIDTH], const window *w, corner c, int c
                      const global ELEMENT(input) * input, float2 input_mapping, int pixel_stride,
                      const global float *gradient, int gradient_stride) {
     floatv columns[WINDOW_WIDTH];
-#define LOAD_COLUMN(x) \
-    ((uint)(c.x + (x) * DILATION_X) < (uint)w->input_width \
-         ? load_input(input + tap_offset(w, c, 0, (x) * DILATION_X, pixel_stride), channel, input_mapping) \
+#define LOAD_COLUMN(x)                                                                             \
+    ((uint)(c.x + (x)*DILATION_X) < (uint)w->input_width                                           \
+         ? load_input(input + tap_offset(w, c, 0, (x)*DILATION_X, pixel_stride), channel,          \
+                      input_mapping)                                                               \
          : (floatv)(0.0f))
 #pragma unroll
     for (int x = 0; x < KEPT; x++)
@@ -51,7 +52,8 @@ kernel void depthwise_filter_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(weigh
                     c.offset = tap_offset(&w, c, down, 0, STRIDE(input));
                     if ((uint)(c.y + down) < (uint)w.input_height)
                         add_line(sums, &w, c, channel, DATA(input), MAPPING(input), STRIDE(input),
-                                 DATA(weights) + (line * w.output_width * STRIDE(weights) + channel),
+                                 DATA(weights) +
+                                     (line * w.output_width * STRIDE(weights) + channel),
                                  STRIDE(weights));
                 }
                 int first = (part * w.height + row) * WINDOW_WIDTH;

@@ -10,10 +10,10 @@
 //   BUFFERS           2 stages a slice beside the one in use, which saves one of its two barriers
 //   OUTER             1 for a product of outer.h
 //
-// No load has a conflict among 32 banks of a float each. 32 neighbouring work-items are 4 rows of 8,
-// or 8 of 4, so they read at most 8 adjacent vectors. Items 2i and 2i + 1 share their right vector,
-// and i and i ^ 2 their left one. NVIDIA needs such pairs to serve a warp's vectors in two cycles
-// rather than four.
+// No load has a conflict among 32 banks of a float each. 32 neighbouring work-items are 4 rows of
+// 8, or 8 of 4, so they read at most 8 adjacent vectors. Items 2i and 2i + 1 share their right
+// vector, and i and i ^ 2 their left one. NVIDIA needs such pairs to serve a warp's vectors in two
+// cycles rather than four.
 #define BLOCK_M (GROUP_M * TILE_M)
 #define BLOCK_N (GROUP_N * TILE_N)
 #define LAYER (GROUP_M * GROUP_N)

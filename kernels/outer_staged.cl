@@ -8,14 +8,16 @@
 #include "outer.h"
 
 #define TILE_VECTORS (TILE_N / VEC)
-// The spare places take a vector that runs past the block, and spread the steps over a cache's sets.
+// The spare places take a vector that runs past the block, and spread the steps over a cache's
+// sets.
 #define LEFT_PITCH (BLOCK_M + 16)
 typedef float left_slice[SLICE][LEFT_PITCH];
 typedef floatv right_panel[SLICE + 1][TILE_VECTORS];
 typedef floatv sums_panel[BLOCK_M][TILE_VECTORS];
 typedef floatv __attribute__((aligned(sizeof(float)))) loose_vector;
 
-// A run is rows that lie together in the image. Its elements from `low` up to `high` are inside the image. It may write past its end.
+// A run is rows that lie together in the image. Its elements from `low` up to `high` are inside the
+// image. It may write past its end.
 HELPER void stage_run(float *to, left_pointer input, uint offset, int length, int low, int high,
                       int readable) {
     if (low <= 0 && high >= length && (int)offset + length + VEC <= readable) {

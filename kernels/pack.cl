@@ -3,20 +3,8 @@
 // the depth of one vector of columns, and x runs along the source's contiguous axis.
 //   TRANSPOSED  1 if the source is contiguous along the depth
 //   STEPS
+#include "columns.h"
 #include "grid.h"
-
-HELPER RAW_VECTOR(source)
-    read_columns(const global ELEMENT(source) * from, int column_stride, int count) {
-#if TRANSPOSED
-    RAW(source) lanes[VEC];
-#pragma unroll
-    for (int j = 0; j < VEC; j++)
-        lanes[j] = j < count ? from[j * column_stride] : 0;
-    return GATHER(lanes);
-#else
-    return READ(lanes, source)(from, count);
-#endif
-}
 
 // `sizes` holds the depth, the columns, the padded depth and the panel width. `strides` holds the
 // source's along the depth, the columns and the batch, then the result's along the batch.

@@ -19,9 +19,9 @@
 #define RIGHT_LOADS ((RIGHT_VECTORS + TEAM - 1) / TEAM)
 
 #define READER_PARAMETERS BLOCK_PARAMETERS
-#define START_READER(from, p, b, item) \
-    START_CURSOR(from.left, &p, &b, b.first_row, item); \
-    from.slices = b.slices; \
+#define START_READER(from, p, b, item)                                                             \
+    START_CURSOR(from.left, &p, &b, b.first_row, item);                                            \
+    from.slices = b.slices;                                                                        \
     from.right = DATA(weights) + (first_weight(&b, &p, blocks) + item % RIGHT_VECTORS * 4)
 
 typedef struct reader {

@@ -50,11 +50,11 @@ typedef struct staging {
 } staging;
 
 #define READER_PARAMETERS OUTER_PARAMETERS
-#define START_READER(from, p, b, item) \
-    DECLARE_WINDOW(given_window); \
-    from.w = given_window, from.reciprocals = reciprocals; \
-    from.input = DATA(input), from.pixel_stride = STRIDE(input); \
-    from.weights = DATA(weights) + b.batch * p.weights_step, from.step_stride = STRIDE(weights); \
+#define START_READER(from, p, b, item)                                                             \
+    DECLARE_WINDOW(given_window);                                                                  \
+    from.w = given_window, from.reciprocals = reciprocals;                                         \
+    from.input = DATA(input), from.pixel_stride = STRIDE(input);                                   \
+    from.weights = DATA(weights) + b.batch * p.weights_step, from.step_stride = STRIDE(weights);   \
     start_reader(&from, &p, &b, item)
 
 // Rows and columns past the end repeat the last.
@@ -96,7 +96,8 @@ HELPER void fetch(staging *next, reader *from) {
 #pragma unroll
     for (int i = 0; i < RIGHT_LOADS; i++) {
         int column = min(from->column + i * SHARERS * RIGHT_PIECE, from->last_column);
-        next->right[i] = *(const global right_piece *)(from->weights + (from->step_offset + column));
+        next->right[i] =
+            *(const global right_piece *)(from->weights + (from->step_offset + column));
     }
     next->present = from->present;
 }

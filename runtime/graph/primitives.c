@@ -168,6 +168,19 @@ cleat_status cleat_conv2d_create(cleat_context *context, const cleat_conv2d_desc
     return finish(&b, context, plan);
 }
 
+cleat_status cleat_transposed_conv2d_create(cleat_context *context,
+                                            const cleat_transposed_conv2d_desc *desc,
+                                            const cleat_tensor_desc *input,
+                                            const cleat_tensor_desc *filter,
+                                            const cleat_tensor_desc *bias, cleat_plan **plan) {
+    builder b = start();
+    cleat_value image = operand(&b, input), weights = operand(&b, filter),
+                shift = operand(&b, bias);
+    if (b.status == CLEAT_OK)
+        b.status = cleat_graph_transposed_conv2d(b.graph, desc, image, weights, shift, &b.output);
+    return finish(&b, context, plan);
+}
+
 cleat_status cleat_binary_create(cleat_context *context, const cleat_binary_desc *desc,
                                  const cleat_tensor_desc *a, const cleat_tensor_desc *b,
                                  cleat_plan **plan) {

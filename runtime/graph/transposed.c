@@ -18,7 +18,8 @@ static bool find_ordinary(const cleat_graph *graph, const ct_node *node, cleat_c
         int before = window->pad_before[side];
         desc->dilation[side] = window->dilation[side];
         desc->pad_before[side] = (window->size[side] - 1) * window->dilation[side] - before;
-        desc->pad_after[side] = output->dims[CT_HEIGHT + side] - input->dims[CT_HEIGHT + side] + before;
+        desc->pad_after[side] =
+            output->dims[CT_HEIGHT + side] - input->dims[CT_HEIGHT + side] + before;
         ordinary = ordinary && window->stride[side] == 1 && desc->pad_before[side] >= 0 &&
                    desc->pad_after[side] >= 0;
     }
@@ -33,7 +34,8 @@ static cleat_status turn_filter(cleat_graph *graph, const ct_node *node, cleat_c
     int groups = desc->groups, taps = size[0] * size[1];
     bool filters_first = node->operation.as.conv.layout == CLEAT_FILTER_OHWI;
     const cleat_shape given = *ct_shape_of(graph, *filter);
-    int inputs = given.dims[filters_first ? 0 : 3] / groups, outputs = given.dims[2 + filters_first];
+    int inputs = given.dims[filters_first ? 0 : 3] / groups,
+        outputs = given.dims[2 + filters_first];
     cleat_slice_desc reverse = CLEAT_SLICE(.name = node->name);
     cleat_transpose_desc swap = CLEAT_TRANSPOSE(.name = node->name, .order = {2, 1, 0, 3});
     cleat_reshape_desc parted = CLEAT_RESHAPE(.name = node->name), whole = parted;
@@ -58,7 +60,8 @@ cleat_status cleat_graph_transposed_conv2d(cleat_graph *graph,
                                            cleat_value *output) {
     cleat_value inputs[CT_PRODUCT_OPERANDS] = {
         [CT_INPUT] = input, [CT_WEIGHTS] = filter, [CT_BIAS] = bias};
-    CT_TRY(ct_graph_add(graph, &ct_transposed_conv2d_op, desc, inputs, CT_PRODUCT_OPERANDS, output));
+    CT_TRY(
+        ct_graph_add(graph, &ct_transposed_conv2d_op, desc, inputs, CT_PRODUCT_OPERANDS, output));
     ct_node node = graph->nodes.items[graph->nodes.count - 1];
     cleat_conv2d_desc ordinary = CLEAT_CONV2D(.name = node.name);
     if (!find_ordinary(graph, &node, &ordinary))
@@ -68,7 +71,8 @@ cleat_status cleat_graph_transposed_conv2d(cleat_graph *graph,
     *output = CLEAT_NO_VALUE;
     cleat_status status = turn_filter(graph, &node, &ordinary, &node.inputs[CT_WEIGHTS]);
     if (status == CLEAT_OK)
-        status = ct_graph_add(graph, &ct_conv2d_op, &ordinary, node.inputs, node.input_count, output);
+        status =
+            ct_graph_add(graph, &ct_conv2d_op, &ordinary, node.inputs, node.input_count, output);
     if (status != CLEAT_OK) {
         graph->nodes.count = count;
         return status;

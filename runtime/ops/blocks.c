@@ -103,7 +103,8 @@ void ct_offer_blocks(ct_candidates *list, const ct_target *target, const ct_prod
         ct_round_up(product->depth, tile->depth) > CT_MAX_ELEMENTS)
         return;
     ct_packing packing = packing_for(product, tile);
-    if (!product->unpacked && !(ct_left_rows_possible(target, product) && ct_packing_fits(target, &packing)))
+    if (!product->unpacked &&
+        !(ct_left_rows_possible(target, product) && ct_packing_fits(target, &packing)))
         return;
     ct_tile whole = *tile;
     whole.splits = 1;
@@ -129,7 +130,8 @@ ct_step *ct_emit_blocks(ct_schedule *schedule, const ct_source *source, const ct
                         const ct_tile *tile, bool whole) {
     ct_packing packing = packing_for(product, tile);
     ct_view weights = product->unpacked ? product->weights.view : ct_pack(schedule, &packing, 4);
-    int weights_step = product->unpacked ? product->weights.batch_stride : (int)ct_packed_size(&packing);
+    int weights_step =
+        product->unpacked ? product->weights.batch_stride : (int)ct_packed_size(&packing);
     int slices = count_slices(product, tile), splits = ct_count_splits(product, tile);
     // Unless the sums are split, the kernel takes any buffer for them and leaves it alone.
     ct_view partials = {.block = weights.block, .type = CT_PLAIN(CLEAT_FLOAT32)};

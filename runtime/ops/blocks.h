@@ -33,8 +33,9 @@ void ct_offer_blocks(ct_candidates *list, const ct_target *target, const ct_prod
                      const ct_tile *tile, ct_slice_cost cost);
 
 // Adds the step for a kernel that takes BLOCK_PARAMETERS, and then the one that finishes split
-// sums. Unless the product is unpacked, the left matrix must be contiguous along the depth. `whole` is as for ct_pass_epilogue. The
-// first step is returned for further options, and is valid until another is added.
+// sums. Unless the product is unpacked, the left matrix must be contiguous along the depth. `whole`
+// is as for ct_pass_epilogue. The first step is returned for further options, and is valid until
+// another is added.
 ct_step *ct_emit_blocks(ct_schedule *schedule, const ct_source *source, const ct_product *product,
                         const ct_tile *tile, bool whole);
 

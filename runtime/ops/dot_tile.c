@@ -138,7 +138,7 @@ void ct_emit_dot_tile(ct_schedule *schedule, const ct_problem *problem, const ct
     ct_product product = ct_product_of(problem);
     ct_packing packing = packing_for(target, &product, tile);
     int sign = product.weights.view.type.dtype == CLEAT_INT8 ? -1 : 1;
-    ct_transform gather = {gather_steps, product.weights, sign * steps_together(target)};
+    ct_transform gather = {gather_steps, product.weights, sign * steps_together(target), NULL};
     packing.source.view.block = ct_add_transformed(schedule, &gather, &packing.source.view.shape);
 
     ct_step *step = ct_add_register_tile(schedule, &product, &packing, tile);

@@ -56,7 +56,8 @@ static void emit_depthwise(ct_schedule *schedule, const ct_problem *problem, con
 
     ct_step *step = ct_add_step(schedule, &ct_depthwise_filter_source, vector);
     ct_define_depthwise(
-        step, &(ct_product){.window = window, .columns = channels / ct_row_length(&image->shape)}, 1);
+        step, &(ct_product){.window = window, .columns = channels / ct_row_length(&image->shape)},
+        1);
     ct_define_aligned(step, vector,
                       channels % 4 == 0 && ct_is_aligned(image) && ct_is_aligned(gradient));
     ct_pass_grid(schedule, step, ct_divide_up(channels, vector), window->size[0], parts,
@@ -89,6 +90,7 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
 
 static const ct_variant variants[] = {
     {"depthwise", propose_depthwise, emit_depthwise},
+    {"winograd", ct_propose_winograd_gradient, ct_emit_winograd_gradient},
     CT_VARIANT(outer_local),
     CT_VARIANT(outer_staged),
     CT_VARIANT(outer_register),

@@ -3,7 +3,7 @@
 #ifndef CT_OPS_FILTER_GRADIENT_H
 #define CT_OPS_FILTER_GRADIENT_H
 
-#include "ops/operator.h"
+#include "ops/product.h"
 
 // It comes from a convolution that has been checked.
 typedef struct ct_filter_gradient_desc {
@@ -14,5 +14,7 @@ typedef struct ct_filter_gradient_desc {
 } ct_filter_gradient_desc;
 
 extern const ct_operator ct_filter_gradient_op;
+
+CT_DECLARE_VARIANT(winograd_gradient);
 
 #endif

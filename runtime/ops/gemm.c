@@ -98,16 +98,11 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
 }
 
 static const ct_variant variants[] = {
-    CT_VARIANT(matvec),
-    CT_VARIANT(outer_local),
-    CT_VARIANT(outer_staged),
-    CT_VARIANT(outer_register),
-    CT_VARIANT(dot_tile),
-    CT_VARIANT(sub_group),
-    CT_VARIANT(local_tile),
-    CT_VARIANT(register_tile),
-    CT_VARIANT(clblast),
-    {"generic", NULL, ct_emit_generic_product},
+    CT_VARIANT(matvec),       CT_VARIANT(outer_local),
+    CT_VARIANT(outer_staged), CT_VARIANT(outer_register),
+    CT_VARIANT(dot_tile),     CT_VARIANT(sub_group),
+    CT_VARIANT(local_tile),   CT_VARIANT(register_tile),
+    CT_VARIANT(clblast),      {"generic", NULL, ct_emit_generic_product},
 };
 
 static const char *const required[] = {"a", "b", NULL};

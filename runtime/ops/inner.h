@@ -16,8 +16,8 @@ static inline ct_view ct_dense_view(cleat_shape shape) {
     return (ct_view){.shape = shape, .row_stride = ct_row_length(&shape)};
 }
 
-// Offers the best candidate, or for the tuner the best few, under `prefix`. Each has that tile, with
-// its place among GEMM's as the depth.
+// Offers the best candidate, or for the tuner the best few, under `prefix`. Each has that tile,
+// with its place among GEMM's as the depth.
 void ct_offer_inner(ct_candidates *list, const ct_schedule *schedule, const ct_inner *inner,
                     ct_tile tile, double cost, const char *prefix);
 

@@ -22,7 +22,8 @@ bool ct_is_float_outer(const ct_problem *problem) {
 }
 
 static ct_outer describe_gemm(const ct_problem *problem) {
-    ct_outer outer = {ct_gemm_product(problem), {{1, 1}, {1, 1}, {1, 1}, {0, 0}}, {.block = 0}, {.block = 0}};
+    ct_outer outer = {
+        ct_gemm_product(problem), {{1, 1}, {1, 1}, {1, 1}, {0, 0}}, {.block = 0}, {.block = 0}};
     ct_product *product = &outer.product;
     product->input.row_stride = product->input_depth_stride;
     product->tap_channels = product->rows;
@@ -75,12 +76,14 @@ ct_step *ct_emit_outer(ct_schedule *schedule, const ct_source *source, const ct_
 
 // ---- A block for each work-item ----
 
-// Enough to make `items` of them, and to keep each one's sums short, within the memory for the parts.
+// Enough to make `items` of them, and to keep each one's sums short, within the memory for the
+// parts.
 static int splits_for(const ct_target *target, const ct_product *product, const ct_tile *tile,
                       double items, int most_steps) {
     enum { LEAST_STEPS = 64, MOST_FLOATS = 1 << 22 };
     double outputs = (double)product->batch * product->rows * (product->columns + 3.0);
-    double wanted = fmax(items / (double)ct_count_blocks(product, tile), ceil((double)product->depth / most_steps));
+    double wanted = fmax(items / (double)ct_count_blocks(product, tile),
+                         ceil((double)product->depth / most_steps));
     double room = fmin(MOST_FLOATS, (double)target->max_buffer_size / sizeof(float)) / outputs;
     return (int)fmax(fmin(fmin(wanted, room), (double)product->depth / LEAST_STEPS), 1);
 }
@@ -103,8 +106,7 @@ void ct_propose_outer_staged(const ct_schedule *schedule, const ct_problem *prob
                              ct_candidates *list) {
     enum { BLOCK_ROWS = 192, BLOCK_COLUMNS = 128, SLICE = 128, BLOCKS_FOR_EACH_CORE = 8 };
     const ct_target *target = &schedule->target;
-    if (!can_stage(target) ||
-        !ct_is_float_outer(problem))
+    if (!can_stage(target) || !ct_is_float_outer(problem))
         return;
     ct_product product = ct_outer_of(problem).product;
     ct_tiles tiles = ct_register_tiles(target);
@@ -129,16 +131,17 @@ void ct_emit_outer_staged(ct_schedule *schedule, const ct_problem *problem, cons
     ct_outer outer = ct_outer_of(problem);
     const ct_view *input = problem->inputs;
     ct_step *step = emit_alone(schedule, &ct_outer_staged_source, &outer, tile);
-    CT_PASS_INTS(step,
-                 (ct_row_count(&input->shape) - 1) * input->row_stride + ct_row_length(&input->shape));
+    CT_PASS_INTS(step, (ct_row_count(&input->shape) - 1) * input->row_stride +
+                           ct_row_length(&input->shape));
 }
 
 static ct_tile register_tile(const ct_target *target, const ct_product *product, int vector,
                              double fills) {
     enum { SLICE = 16, MOST_STEPS = 4096 };
     ct_tile tile = {CT_TILE(4, vector, vector, SLICE, 1, 1)};
-    tile.splits = splits_for(target, product, &tile,
-                             fills * target->compute_units * target->family.items_to_fill, MOST_STEPS);
+    tile.splits =
+        splits_for(target, product, &tile,
+                   fills * target->compute_units * target->family.items_to_fill, MOST_STEPS);
     return tile;
 }
 
@@ -157,7 +160,8 @@ void ct_propose_outer_register(const ct_schedule *schedule, const ct_problem *pr
 void ct_emit_outer_register(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
     ct_outer outer = ct_outer_of(problem);
     // Without a larger tile's reuse, each multiply-add waits for its share of the loads.
-    emit_alone(schedule, &ct_outer_register_source, &outer, tile)->work *= tile->vector == 1 ? 6 : 2;
+    emit_alone(schedule, &ct_outer_register_source, &outer, tile)->work *=
+        tile->vector == 1 ? 6 : 2;
 }
 
 void ct_emit_generic_outer(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {

@@ -47,7 +47,7 @@ void ct_describe_matrix(const ct_matrix *matrix, int64_t numbers[CT_MATRIX_NUMBE
     memcpy(numbers, all, sizeof all);
 }
 
-// A constant that several steps read in the same way is packed once.
+// A constant or a transform that several steps read in the same way is packed once.
 static int find_packed(const ct_schedule *schedule, const ct_packing *packing) {
     int64_t wanted[CT_MATRIX_NUMBERS], found[CT_MATRIX_NUMBERS];
     ct_describe_matrix(&packing->source, wanted);
@@ -69,7 +69,7 @@ ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector) {
     int rows = (int)(ct_packed_size(packing) / packing->width) * packing->source.batch;
     cleat_shape shape = CLEAT_SHAPE(rows, packing->width);
     ct_block block = schedule->blocks.items[source->block];
-    if (block.kind == CT_CONSTANT) {
+    if (block.kind == CT_CONSTANT || block.transform.emit) {
         int known = find_packed(schedule, packing);
         if (known)
             return (ct_view){shape, known, 0, packing->width, source->type};
@@ -77,7 +77,10 @@ ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector) {
         block.packed_from = source->block;
         block.elements = 0;
         block.type = source->type;
-        return ct_add_block(schedule, &block, &shape);
+        ct_view packed = ct_add_block(schedule, &block, &shape);
+        if (block.kind != CT_CONSTANT)
+            block.transform.emit(schedule, &block.transform, packing, &packed, vector);
+        return packed;
     }
     ct_view packed = ct_add_scratch(schedule, source->type, &shape);
     emit_packing(schedule, packing, &packed, vector);
@@ -87,6 +90,8 @@ ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector) {
 int ct_add_transformed(ct_schedule *schedule, const ct_transform *transform,
                        const cleat_shape *shape) {
     ct_block block = schedule->blocks.items[transform->source.view.block];
+    if (block.kind != CT_CONSTANT)
+        block = (ct_block){.kind = CT_SCRATCH, .type = block.type};
     block.elements = 0;
     block.transform = *transform;
     return ct_add_block(schedule, &block, shape).block;

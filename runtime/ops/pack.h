@@ -14,7 +14,8 @@ bool ct_packing_fits(const ct_target *target, const ct_packing *packing);
 // of `vector` elements, which divides the width. The result's row stride is the width.
 ct_view ct_pack(ct_schedule *schedule, const ct_packing *packing, int vector);
 
-// A new constant of that shape, whose values the transform makes when it is uploaded.
+// A new block of that shape, whose values the transform makes. Unless its source is a constant, it
+// can only be read through ct_pack.
 int ct_add_transformed(ct_schedule *schedule, const ct_transform *transform,
                        const cleat_shape *shape);
 

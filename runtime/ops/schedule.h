@@ -27,11 +27,16 @@ typedef struct ct_packing {
     int width, padded_depth;
 } ct_packing;
 
-// How a constant's values are made from its data, which is the matrix `source`.
+struct ct_schedule;
+
+// How a block's values are made from the matrix `source`: a constant's by `make`, on the host, and
+// any other's by the step that `emit` adds, which packs them too.
 typedef struct ct_transform {
     void (*make)(const ct_matrix *source, int size, const void *data, void *values);
     ct_matrix source;
     int size;
+    void (*emit)(struct ct_schedule *schedule, const struct ct_transform *transform,
+                 const ct_packing *packing, const ct_view *packed, int vector);
 } ct_transform;
 
 typedef enum ct_block_kind {

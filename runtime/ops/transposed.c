@@ -67,7 +67,8 @@ static void emit_gathering(ct_schedule *schedule, const ct_problem *problem, con
     ct_pass_input(step, "input", &input);
     ct_pass_input(step, "weights", &weights);
     ct_pass_epilogue(schedule, step, &ending, vector, vector != 4 || g->channels % 4 == 0);
-    ct_pass_window(step, window, &(ct_problem){.inputs = &problem->output, .output = *problem->inputs});
+    ct_pass_window(step, window,
+                   &(ct_problem){.inputs = &problem->output, .output = *problem->inputs});
     ct_pass_numbers(step, periods, sizeof periods);
     CT_PASS_INTS(step, g->channels, cells, g->input_channels, g->first_image * output[CT_HEIGHT]);
     ct_pass_numbers(step, g->strides, sizeof g->strides);
@@ -149,7 +150,8 @@ static ct_inner product_of_group(const ct_problem *problem, const ct_matrix *wei
     int pixels = images * image_pixels(problem);
     bool transposed = problem->operation->as.conv.layout == CLEAT_FILTER_HWIO;
     ct_inner inner = {*problem->inputs, weights->view,
-                      ct_dense_view(CLEAT_SHAPE(pixels, weights->depth)), .transpose_b = transposed};
+                      ct_dense_view(CLEAT_SHAPE(pixels, weights->depth)),
+                      .transpose_b = transposed};
     inner.a.shape = CLEAT_SHAPE(pixels, weights->columns);
     inner.a.offset +=
         first_image * image_pixels(problem) * inner.a.row_stride + group * weights->columns;
@@ -175,7 +177,8 @@ static void propose_columns(const ct_schedule *schedule, const ct_problem *probl
     ct_inner inner = product_of_group(problem, &weights, 0, 0, images);
     ct_widths choice = ct_vector_widths(target, group_channels(problem));
     ct_offer_inner(list, schedule, &inner,
-                   (ct_tile){.vector = CT_MAX(CT_MAX(choice.widths[0], choice.widths[1]), 1)}, 1, "");
+                   (ct_tile){.vector = CT_MAX(CT_MAX(choice.widths[0], choice.widths[1]), 1)}, 1,
+                   "");
 }
 
 static void emit_columns(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
@@ -187,8 +190,11 @@ static void emit_columns(ct_schedule *schedule, const ct_problem *problem, const
     ct_view columns =
         ct_add_scratch(schedule, CT_PLAIN(CLEAT_FLOAT32),
                        &CLEAT_SHAPE(part * image_pixels(problem), inner.output.row_stride));
-    gathering g = {"COLUMNS", columns, columns, weights.batch, channels, 1, {weights.depth, 1, 0, channels}, 0, 0};
-    for (int all = problem->output.shape.dims[CT_BATCH]; g.first_image < all; g.first_image += part) {
+    gathering g = {
+        "COLUMNS", columns, columns, weights.batch, channels, 1, {weights.depth, 1, 0, channels},
+        0,         0};
+    for (int all = problem->output.shape.dims[CT_BATCH]; g.first_image < all;
+         g.first_image += part) {
         g.images = CT_MIN(part, all - g.first_image);
         for (int group = 0; group < weights.batch; group++) {
             inner = product_of_group(problem, &weights, group, g.first_image, g.images);
@@ -221,10 +227,10 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
     CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
     const cleat_shape *input = inputs[CT_INPUT], *filter = inputs[CT_WEIGHTS];
     CT_TRY(ct_check_image(input));
-    cleat_conv2d_desc forward = CLEAT_CONV2D(.padding = desc.padding, .groups = desc.groups,
-                                             .filter_layout = desc.filter_layout,
-                                             .activation = desc.activation,
-                                             .activation_params = desc.activation_params);
+    cleat_conv2d_desc forward =
+        CLEAT_CONV2D(.padding = desc.padding, .groups = desc.groups,
+                     .filter_layout = desc.filter_layout, .activation = desc.activation,
+                     .activation_params = desc.activation_params);
     const int *taps = filter->dims + (desc.filter_layout == CLEAT_FILTER_OHWI);
     *output = *input;
     output->dims[CT_CHANNELS] = (int)CT_MIN((int64_t)taps[2] * CT_MAX(desc.groups, 1), INT32_MAX);
@@ -233,8 +239,9 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
         forward.dilation[side] = desc.dilation[side];
         forward.pad_before[side] = desc.pad_before[side];
         forward.pad_after[side] = desc.pad_after[side];
-        int size = desc.size[side] ? desc.size[side]
-                                   : default_size(&desc, side, input->dims[CT_HEIGHT + side], taps[side]);
+        int size = desc.size[side]
+                       ? desc.size[side]
+                       : default_size(&desc, side, input->dims[CT_HEIGHT + side], taps[side]);
         if (filter->rank == 4 && (size < 1 || size > CT_MAX_WINDOW))
             return CT_INVALID("the output would be %d pixels %s, but that must be from 1 to %d: "
                               "check its size and its padding",

@@ -21,6 +21,7 @@ static const struct {
     {&ct_binary_op, ct_binary_rule},
     {&ct_broadcast_op, ct_broadcast_rule},
     {&ct_concat_op, ct_concat_rule},
+    {&ct_conv2d_op, ct_conv2d_rule},
     {&ct_convert_op, ct_copy_rule},
     {&ct_cumsum_op, ct_cumsum_rule},
     {&ct_dropout_op, ct_dropout_rule},
@@ -38,6 +39,7 @@ static const struct {
     {&ct_slice_op, ct_slice_rule},
     {&ct_softmax_op, ct_softmax_rule},
     {&ct_transpose_op, ct_transpose_rule},
+    {&ct_transposed_conv2d_op, ct_transposed_conv2d_rule},
     {&ct_unary_op, ct_unary_rule},
     // clang-format on
 };

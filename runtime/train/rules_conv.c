@@ -6,13 +6,13 @@
 #include "train/rules.h"
 
 // The node's window, with the least padding that takes the larger image to the smaller.
-#define DESCRIBE_WINDOW(desc, operation, large, small) \
-    for (int side = 0; side < 2; side++) { \
-        const ct_window *window = &(operation)->as.conv.window; \
-        (desc).stride[side] = window->stride[side]; \
-        (desc).dilation[side] = window->dilation[side]; \
-        (desc).pad_before[side] = window->pad_before[side]; \
-        (desc).pad_after[side] = padding_after(window, side, large, small); \
+#define DESCRIBE_WINDOW(desc, operation, large, small)                                             \
+    for (int side = 0; side < 2; side++) {                                                         \
+        const ct_window *window = &(operation)->as.conv.window;                                    \
+        (desc).stride[side] = window->stride[side];                                                \
+        (desc).dilation[side] = window->dilation[side];                                            \
+        (desc).pad_before[side] = window->pad_before[side];                                        \
+        (desc).pad_after[side] = padding_after(window, side, large, small);                        \
     }
 
 static int padding_after(const ct_window *window, int side, cleat_shape large, cleat_shape small) {
@@ -39,13 +39,15 @@ static void add_filter_and_bias(const ct_backward *b, cleat_value large, cleat_v
 cleat_status ct_conv2d_rule(const ct_backward *b) {
     const ct_operation *operation = &b->node.operation;
     cleat_shape input = ct_input_shape(b, CT_INPUT), output = *ct_shape_of(b->graph, b->gradient);
-    cleat_transposed_conv2d_desc desc = CLEAT_TRANSPOSED_CONV2D(
-        .size = {input.dims[CT_HEIGHT], input.dims[CT_WIDTH]}, .padding = CLEAT_PAD_EXPLICIT,
-        .groups = operation->as.conv.groups, .filter_layout = operation->as.conv.layout);
+    cleat_transposed_conv2d_desc desc =
+        CLEAT_TRANSPOSED_CONV2D(.size = {input.dims[CT_HEIGHT], input.dims[CT_WIDTH]},
+                                .padding = CLEAT_PAD_EXPLICIT, .groups = operation->as.conv.groups,
+                                .filter_layout = operation->as.conv.layout);
     DESCRIBE_WINDOW(desc, operation, input, output)
     if (b->wanted[CT_INPUT])
-        CT_TRY(cleat_graph_transposed_conv2d(b->graph, &desc, b->gradient, b->node.inputs[CT_WEIGHTS],
-                                             CLEAT_NO_VALUE, &b->gradients[CT_INPUT]));
+        CT_TRY(cleat_graph_transposed_conv2d(b->graph, &desc, b->gradient,
+                                             b->node.inputs[CT_WEIGHTS], CLEAT_NO_VALUE,
+                                             &b->gradients[CT_INPUT]));
     add_filter_and_bias(b, b->node.inputs[CT_INPUT], b->gradient);
     return CLEAT_OK;
 }
@@ -53,8 +55,9 @@ cleat_status ct_conv2d_rule(const ct_backward *b) {
 cleat_status ct_transposed_conv2d_rule(const ct_backward *b) {
     const ct_operation *operation = &b->node.operation;
     cleat_shape input = ct_input_shape(b, CT_INPUT), output = *ct_shape_of(b->graph, b->gradient);
-    cleat_conv2d_desc desc = CLEAT_CONV2D(.padding = CLEAT_PAD_EXPLICIT,
-        .groups = operation->as.conv.groups, .filter_layout = operation->as.conv.layout);
+    cleat_conv2d_desc desc =
+        CLEAT_CONV2D(.padding = CLEAT_PAD_EXPLICIT, .groups = operation->as.conv.groups,
+                     .filter_layout = operation->as.conv.layout);
     DESCRIBE_WINDOW(desc, operation, output, input)
     if (b->wanted[CT_INPUT])
         CT_TRY(cleat_graph_conv2d(b->graph, &desc, b->gradient, b->node.inputs[CT_WEIGHTS],

@@ -1,5 +1,9 @@
 // Cases of convolution and pooling.
 #include "ops/cases.h"
+#include "ops/filter_gradient.h"
+#include "ops/window.h"
+
+#include <criterion/criterion.h>
 
 // Along one axis.
 typedef struct window_case {
@@ -93,10 +97,14 @@ static conv_channels choose_channels(network *net, conv_kind kind, int turn) {
     }
 }
 
-void generate_conv2d(network *net, int index) {
-    conv_kind kind = (conv_kind)(index % CONV_KINDS);
-    int turn = index / CONV_KINDS;
-    case_begin(net);
+typedef struct conv_case {
+    cleat_conv2d_desc desc;
+    conv_channels channels;
+    ct_window window;
+    cleat_shape input, filter, output;
+} conv_case;
+
+static conv_case draw_conv(network *net, conv_kind kind, int turn) {
     conv_channels channels = choose_channels(net, kind, turn);
     cleat_conv2d_desc desc = CLEAT_CONV2D(.padding = (cleat_padding)((turn + (int)kind + 1) % 3),
                                           .groups = channels.groups,
@@ -127,20 +135,77 @@ void generate_conv2d(network *net, int index) {
 
     int batch = kind == EMPTY_TENSOR && turn % 3 == 0 ? 0 : case_size(net, 3);
     int height = axes[0].taps, width = axes[1].taps, outputs = channels.groups * channels.outputs;
-    operand_spec image = {
-        .shape =
-            CLEAT_SHAPE(batch, axes[0].input, axes[1].input, channels.groups * channels.inputs),
-        .layout = kind == WHOLE_IMAGE && turn % 2 == 0 ? LAYOUT_DENSE : network_any_layout(net)};
+    conv_case c = {
+        desc,
+        channels,
+        {{height, width},
+         {desc.stride[0], desc.stride[1]},
+         {desc.dilation[0], desc.dilation[1]},
+         {0, 0}},
+        CLEAT_SHAPE(batch, axes[0].input, axes[1].input, channels.groups * channels.inputs),
+        desc.filter_layout == CLEAT_FILTER_OHWI
+            ? CLEAT_SHAPE(outputs, height, width, channels.inputs)
+            : CLEAT_SHAPE(height, width, channels.inputs, outputs),
+        CLEAT_SHAPE(batch, 0, 0, outputs)};
+    cr_assert_eq(ct_fit_window(&c.window, desc.padding, desc.pad_before, desc.pad_after, &c.input,
+                               &c.output),
+                 CLEAT_OK);
+    return c;
+}
+
+void generate_conv2d(network *net, int index) {
+    conv_kind kind = (conv_kind)(index % CONV_KINDS);
+    int turn = index / CONV_KINDS;
+    case_begin(net);
+    conv_case c = draw_conv(net, kind, turn);
+    operand_spec image = {.shape = c.input,
+                          .layout = kind == WHOLE_IMAGE && turn % 2 == 0 ? LAYOUT_DENSE
+                                                                         : network_any_layout(net)};
     cleat_value input = network_operand(net, image);
     cleat_value filter =
-        case_weights(net,
-                     desc.filter_layout == CLEAT_FILTER_OHWI
-                         ? CLEAT_SHAPE(outputs, height, width, channels.inputs)
-                         : CLEAT_SHAPE(height, width, channels.inputs, outputs),
-                     height * width * channels.inputs,
-                     desc.filter_layout == CLEAT_FILTER_OHWI ? 0 : 3, case_kind(net));
-    cleat_value bias = case_one_in(net, 4) ? CLEAT_NO_VALUE : case_bias(net, outputs);
-    case_end(net, &conv2d_operator, &desc, OPERANDS(input, filter, bias));
+        case_weights(net, c.filter, c.window.size[0] * c.window.size[1] * c.channels.inputs,
+                     c.desc.filter_layout == CLEAT_FILTER_OHWI ? 0 : 3, case_kind(net));
+    cleat_value bias = case_one_in(net, 4) ? CLEAT_NO_VALUE : case_bias(net, c.output.dims[3]);
+    case_end(net, &conv2d_operator, &c.desc, OPERANDS(input, filter, bias));
+}
+
+// Strides matter most here, so the kinds that have them come first.
+static conv_case draw_backward(network *net, int index) {
+    static const conv_kind first[] = {FIRST_LAYER, DEPTHWISE_STRIDED, GROUPED};
+    int later = index - CT_COUNT(first);
+    return later < 0 ? draw_conv(net, first[index], 1)
+                     : draw_conv(net, (conv_kind)(later % CONV_KINDS), later / CONV_KINDS);
+}
+
+void generate_transposed_conv2d(network *net, int index) {
+    case_begin(net);
+    conv_case c = draw_backward(net, index);
+    cleat_transposed_conv2d_desc desc =
+        CLEAT_TRANSPOSED_CONV2D(.padding = c.desc.padding, .groups = c.desc.groups,
+                                .filter_layout = c.desc.filter_layout,
+                                .activation = c.desc.activation,
+                                .activation_params = c.desc.activation_params);
+    bool sized = desc.padding == CLEAT_PAD_EXPLICIT || !case_one_in(net, 3);
+    for (int i = 0; i < 2; i++) {
+        desc.size[i] = sized ? c.input.dims[1 + i] : 0;
+        desc.stride[i] = c.desc.stride[i];
+        desc.dilation[i] = c.desc.dilation[i];
+        desc.pad_before[i] = c.desc.pad_before[i];
+        desc.pad_after[i] = c.desc.pad_after[i];
+    }
+    cleat_value input = case_input(net, c.output);
+    cleat_value filter = network_weights(
+        net, c.filter, c.window.size[0] * c.window.size[1] * c.channels.outputs, case_kind(net));
+    cleat_value bias = case_one_in(net, 4) ? CLEAT_NO_VALUE : case_bias(net, c.input.dims[3]);
+    case_end(net, &transposed_conv2d_operator, &desc, OPERANDS(input, filter, bias));
+}
+
+void generate_filter_gradient(network *net, int index) {
+    conv_case c = draw_backward(net, index);
+    ct_filter_gradient_desc desc = {sizeof desc, NULL, c.window, c.desc.groups};
+    cleat_value input = case_input(net, c.input);
+    net->constant_result = cleat_shape_elements(&c.output) == 0;
+    case_end(net, &filter_gradient_operator, &desc, OPERANDS(input, case_input(net, c.output)));
 }
 
 void generate_pool2d(network *net, int index) {

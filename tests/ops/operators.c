@@ -3,6 +3,7 @@
 
 #include "graph/graph.h"
 #include "ops/dynamic_range.h"
+#include "ops/filter_gradient.h"
 
 // The arguments that come between the descriptor and the result, from an array of operands.
 #define ONE operands[0]
@@ -34,3 +35,13 @@ static cleat_status dynamic_range_node(cleat_graph *graph, const void *desc,
 }
 const test_operator dynamic_range_operator = {"dynamic_range", reference_dynamic_range,
                                               dynamic_range_node, NULL};
+
+static cleat_status filter_gradient_node(cleat_graph *graph, const void *desc,
+                                         const cleat_value *operands, int count,
+                                         cleat_value *output) {
+    cleat_value factors[CT_PRODUCT_OPERANDS] = {TWO};
+    (void)count;
+    return ct_graph_add(graph, &ct_filter_gradient_op, desc, factors, CT_PRODUCT_OPERANDS, output);
+}
+const test_operator filter_gradient_operator = {"filter_gradient", reference_filter_gradient,
+                                                filter_gradient_node, NULL};

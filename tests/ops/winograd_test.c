@@ -2,6 +2,8 @@
 #include "cl/context.h"
 #include "graph/layers.h"
 #include "ops/cases.h"
+#include "ops/filter_gradient.h"
+#include "ops/window.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,7 +14,21 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-// Every other case has a residual, and channels that fill no whole number of vectors.
+static void add_filter_gradient(network *net, cleat_value image, cleat_conv2d_desc forward,
+                                int outputs) {
+    ct_filter_gradient_desc desc = {sizeof desc, NULL, {.size = {3, 3}}, 1};
+    cleat_shape input = network_shape(net, image),
+                output = CLEAT_SHAPE(input.dims[0], 0, 0, outputs);
+    MUST(ct_fit_window(&desc.window, forward.padding, forward.pad_before, forward.pad_after, &input,
+                       &output));
+    network_output(net,
+                   network_node(net, &filter_gradient_operator, &desc,
+                                OPERANDS(image, case_input(net, output))),
+                   network_any_layout(net));
+}
+
+// Every other case has a residual, and channels that fill no whole number of vectors. Of every
+// five, two have a filter that comes with each run, and one is a filter's gradient.
 static void generate_three_by_three(network *net, int index) {
     int inputs = index % 2 ? 8 + case_int(net, 1, 7) : 16, outputs = index % 2 ? 11 : 32;
     int extent = net->options.tiny ? 6 : 15;
@@ -27,8 +43,14 @@ static void generate_three_by_three(network *net, int index) {
                              : CLEAT_SHAPE(3, 3, inputs, outputs);
     cleat_value image = case_input(net, CLEAT_SHAPE(case_int(net, 1, 2), case_int(net, 4, extent),
                                                     case_int(net, 4, extent), inputs));
+    if (index % 5 == 3) {
+        add_filter_gradient(net, image, desc, outputs);
+        return;
+    }
     cleat_value weights = network_operand(
-        net, (operand_spec){filter, OPERAND_CONSTANT, .scale = 1 / sqrtf(9.0f * (float)inputs)});
+        net,
+        (operand_spec){filter, index % 5 == 1 || index % 5 == 2 ? OPERAND_INPUT : OPERAND_CONSTANT,
+                       .scale = 1 / sqrtf(9.0f * (float)inputs)});
     cleat_value sum = network_node(net, &conv2d_operator, &desc,
                                    OPERANDS(image, weights, case_bias(net, outputs)));
     if (index % 2)
@@ -64,14 +86,14 @@ static void check_cases(const char *family, int cases, bool tiny) {
 // The GPU families share the transforms, and these two have both kinds of tile between them.
 Test(sweep, winograd) {
     watch_programs_with_clang();
-    check_cases("cpu", 12, false);
-    check_cases("midgard", 12, false);
-    check_cases("fermi", 12, false);
+    check_cases("cpu", 15, false);
+    check_cases("midgard", 15, false);
+    check_cases("fermi", 15, false);
 }
 
 Test(small, winograd) {
-    check_cases("cpu", 2, true);
-    check_cases("fermi", 2, true);
+    check_cases("cpu", 4, true);
+    check_cases("fermi", 4, true);
 }
 
 static network *stack_of(int layers, int side, int channels) {
@@ -92,6 +114,17 @@ Test(winograd, works_in_parts_that_share_one_filter) {
     cleat_plan *plan = checked_plan_create(net, context);
     cr_expect_lt(plan_memory(plan).weights, 2 * FILTER_BYTES);
     cleat_plan_destroy(plan);
+    watched_context_destroy(context);
+    network_destroy(net);
+}
+
+Test(winograd, adds_up_a_gradient_over_parts) {
+    network *net = network_create("winograd", 0);
+    add_filter_gradient(net, network_input(net, CLEAT_SHAPE(2, 19, 19, 16)),
+                        CLEAT_CONV2D(.padding = CLEAT_PAD_SAME), 16);
+    cleat_context *context =
+        watched_context_create(CLEAT_CONTEXT(.family = "cpu", .max_buffer_size = 96 << 10));
+    cr_expect_gt(check_asking_for("winograd/4", net, context), 7);
     watched_context_destroy(context);
     network_destroy(net);
 }

@@ -38,6 +38,7 @@ reference_operator reference_activation, reference_softmax, reference_binary;
 reference_operator reference_unary, reference_reduce, reference_loss;
 reference_operator reference_transpose, reference_slice, reference_broadcast;
 reference_operator reference_gemm, reference_conv2d, reference_pool2d;
+reference_operator reference_transposed_conv2d, reference_filter_gradient;
 reference_operator reference_pad, reference_concat, reference_reshape, reference_resize;
 reference_operator reference_convert, reference_select, reference_gather;
 reference_operator reference_arg_reduce, reference_cumsum, reference_dynamic_range;
