@@ -18,6 +18,8 @@
 #define BLOCK_N (GROUP_N * TILE_N)
 #define LAYER (GROUP_M * GROUP_N)
 #define TEAM (LAYER * GROUP_K)
+#include "blocks.h"
+
 // Each gives the types `reader` and `staging`, with what fills them and the layout of a buffer.
 #if OUTER
 #include "stage_steps.h"

@@ -117,6 +117,7 @@ static void derive_limits(const ct_api *api, cl_device_id id, ct_device *device)
     uint64_t arguments = known_or(QUERY(size_t, CL_DEVICE_MAX_PARAMETER_SIZE), 256);
     device->max_argument_bytes = (int)CT_MIN(arguments, 1 << 16);
     device->pointer_bytes = QUERY(cl_uint, CL_DEVICE_ADDRESS_BITS) == 64 ? 8 : 4;
+    device->has_stack = QUERY(cl_device_type, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
     device->has_long = !embedded || strstr(info->extensions, "cles_khr_int64");
     cl_device_fp_config wanted = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
     device->has_half_math = strstr(info->extensions, "cl_khr_fp16") &&

@@ -36,6 +36,7 @@ typedef struct ct_device {
     int max_argument_bytes;
     int pointer_bytes;
     bool has_long;
+    bool has_stack;     // A work-item may have hundreds of KiB of private memory, as a thread does.
     bool has_half_math; // It rounds to the nearest, and overflows to infinity.
     ct_byte_dot byte_dot;
     ct_sub_groups sub_groups;

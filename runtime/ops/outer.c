@@ -99,7 +99,7 @@ static ct_step *emit_alone(ct_schedule *schedule, const ct_source *source, const
 
 // Staging takes more private memory than a GPU has, should the family be forced onto one.
 static bool can_stage(const ct_target *target) {
-    return target->family.cpu && target->context->device.info.type != CLEAT_DEVICE_GPU;
+    return target->family.cpu && target->context->device.has_stack;
 }
 
 void ct_propose_outer_staged(const ct_schedule *schedule, const ct_problem *problem,

@@ -23,7 +23,6 @@ ct_rule ct_binary_rule, ct_unary_rule, ct_select_rule, ct_softmax_rule, ct_reduc
     ct_cumsum_rule, ct_gemm_rule;
 ct_rule ct_copy_rule, ct_broadcast_rule, ct_transpose_rule, ct_pad_rule, ct_concat_rule,
     ct_slice_rule, ct_resize_rule, ct_gather_rule;
-ct_rule ct_copy_rule, ct_broadcast_rule, ct_transpose_rule, ct_pad_rule, ct_concat_rule;
 ct_rule ct_conv2d_rule, ct_transposed_conv2d_rule;
 ct_rule ct_batch_norm_rule, ct_layer_norm_rule, ct_dropout_rule, ct_pool2d_rule;
 ct_rule ct_loss_rule;

@@ -1,4 +1,5 @@
 // The gradients of convolutions at sizes that the sweep does not reach.
+#include "cl/context.h"
 #include "graph/layers.h"
 #include "ops/cases.h"
 #include "ops/filter_gradient.h"
@@ -7,6 +8,9 @@ static int check_in_family(const network *net, cleat_context_desc desc) {
     cleat_context *context = watched_context_create(desc);
     name_set seen = {0};
     cr_expect(check_every_candidate(net, context, &seen));
+    if (name_set_has(&seen, "outer_register"))
+        cr_expect(!context->device.has_stack || strcmp(desc.family, "cpu") != 0,
+                  "a CPU lacks outer_staged");
     cleat_plan *plan = checked_plan_create(net, context);
     int launches = cleat_plan_layer(plan, 0)->launch_count;
     cleat_plan_destroy(plan);

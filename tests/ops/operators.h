@@ -20,8 +20,8 @@
     ROW(transpose, ONE, 30, 3, "vector", "generic")                                                \
     ROW(slice, ONE, 36, 3, "vector", "generic")                                                    \
     ROW(broadcast, ONE, 24, 3, "vector", "generic")                                                \
-    ROW(gemm, FOUR, 64, 5, "matvec", "outer_local", "outer_staged", "outer_register",              \
-        "local_tile", "register_tile", "generic")                                                  \
+    ROW(gemm, FOUR, 64, 5, "matvec", "outer_local", "outer_register", "local_tile",                \
+        "register_tile", "generic")                                                                \
     ROW(conv2d, THREE, 70, 7, "depthwise", "matvec", "first_layer", "local_tile", "register_tile", \
         "generic")                                                                                 \
     ROW(transposed_conv2d, THREE, 17, 3, "depthwise", "columns", "generic")                        \
@@ -39,8 +39,7 @@
 // With those that only the model readers use.
 #define TEST_OPERATORS(ROW)                                                                        \
     PUBLIC_OPERATORS(ROW)                                                                          \
-    ROW(filter_gradient, TWO, 31, 5, "depthwise", "outer_local", "outer_staged", "outer_register", \
-        "generic")                                                                                 \
+    ROW(filter_gradient, TWO, 31, 5, "depthwise", "outer_local", "outer_register", "generic")      \
     ROW(dynamic_range, ONE, 24, 4, "shared", "vector", "generic")
 
 #define DECLARE_OPERATOR(name, ...)                                                                \

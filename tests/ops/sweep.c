@@ -37,6 +37,8 @@ static void check_variants(const sweep_plan *plan, name_set *seen) {
     }
     // Few devices have its extension. blocks_test.c makes sure that those reach it.
     name_set_add(&listed, "sub_group");
+    // Likewise only a CPU has this, as backward_conv_test.c checks.
+    name_set_add(&listed, "outer_staged");
     for (int i = 0; i < seen->names.count; i++)
         cr_expect(name_set_has(&listed, seen->names.items[i]),
                   "%s has the variant %s: add it to its row in operators.h", plan->name,
