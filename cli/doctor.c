@@ -65,6 +65,8 @@ static bool check_system(examination *exam, const cleat_device_list *list) {
         return record_failure(exam, TOOL_NO_DEVICE, "device", system->problem, system->advice);
     if (system->advice)
         record(exam, "warning", "driver", "%s", system->advice);
+    else if (system->last_driver)
+        record(exam, "ok", "driver", "%s", system->last_driver);
     return true;
 }
 

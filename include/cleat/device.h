@@ -64,6 +64,8 @@ typedef struct cleat_system_info {
     const char *advice;
     int platform_count;
     int device_count;
+    // For a GPU that its vendor has dropped, a sentence that names its last driver. Else NULL.
+    const char *last_driver;
 } cleat_system_info;
 
 typedef struct cleat_device_list cleat_device_list;

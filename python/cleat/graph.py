@@ -536,12 +536,14 @@ class Graph:
         name: str | None = None,
     ) -> Value:
         """A tensor of `shape`. Along each axis, its element i is element start + i * step."""
-        starts = integers(start, "start")
+        value, starts = self._value(x), integers(start, "start")
         steps = [nonzero(each, "step") for each in ([1] * len(starts) if step is None else step)]
-        if not len(starts) == len(steps) == len(shape):
-            raise ArgumentError("start, shape and step must each have a number for every axis")
+        if not len(starts) == len(steps) == len(shape) == value.ndim:
+            raise ArgumentError(
+                f"start, shape and step take a number for each of {value.ndim} axes"
+            )
         desc = structs.SliceDesc(name=name, start=starts, step=steps, shape=c_shape(shape))
-        return self._add("slice", desc, x)
+        return self._add("slice", desc, value)
 
     def broadcast(self, x: Operand, shape: Ints, *, name: str | None = None) -> Value:
         """Repeats `x` to fill `shape`, as NumPy's broadcast_to does."""

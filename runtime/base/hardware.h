@@ -31,6 +31,7 @@ typedef enum ct_os {
 typedef struct ct_hardware {
     ct_os os;
     bool has_gpu[CT_GPU_KIND_COUNT];
+    unsigned long nvidia_device; // The PCI number of an NVIDIA GPU, or 0.
     bool driver_registered; // Some OpenCL driver has left its file for the loader to find.
 } ct_hardware;
 
@@ -44,6 +45,8 @@ static inline void ct_note_pci_display(ct_hardware *hardware, unsigned long vend
                                        unsigned long device) {
     enum { NVIDIA = 0x10de, AMD = 0x1002, INTEL = 0x8086, RAGE_XL = 0x4752, ES1000 = 0x515e };
     hardware->has_gpu[CT_GPU_NVIDIA] |= vendor == NVIDIA;
+    if (vendor == NVIDIA)
+        hardware->nvidia_device = device;
     hardware->has_gpu[CT_GPU_AMD] |= vendor == AMD && device != RAGE_XL && device != ES1000;
     hardware->has_gpu[CT_GPU_INTEL] |= vendor == INTEL;
 }

@@ -86,6 +86,40 @@ static per_os loaders = {
     [CT_OS_ARCH] = "ocl-icd",
 };
 
+typedef struct dropped_gpu {
+    const char *generation;
+    per_os last_driver;
+    uint16_t pci_ranges[5][2];
+} dropped_gpu;
+
+// By major compute capability, from 1. Model names are no guide: a GTX 670M is a Fermi, and a
+// GTX 670MX a Kepler.
+static const dropped_gpu dropped_nvidia_gpus[] = {
+    {"Tesla",
+     {"340"},
+     {{0x0190, 0x019f}, {0x0400, 0x042f}, {0x05e0, 0x06ff}, {0x0840, 0x0cbf}, {0x10c0, 0x10df}}},
+    {"Fermi",
+     {[CT_OS_OTHER] = "390", [CT_OS_WINDOWS] = "390 (version 391.35 for a GeForce)"},
+     {{0x06c0, 0x06df}, {0x0dc0, 0x0f1f}, {0x1040, 0x109f}, {0x1140, 0x117f}, {0x1200, 0x127f}}},
+    {"Kepler",
+     {[CT_OS_OTHER] = "470", [CT_OS_WINDOWS] = "470 (418 for a laptop's GeForce)"},
+     {{0x0fc0, 0x103f}, {0x1180, 0x11ff}, {0x1280, 0x12bf}}},
+};
+
+// NULL unless the machine has one of those.
+static const dropped_gpu *find_dropped_gpu(unsigned long pci_device, unsigned capability) {
+    if (capability >= 1 && capability <= CT_COUNT(dropped_nvidia_gpus))
+        return &dropped_nvidia_gpus[capability - 1];
+    // From the newest, since one of Fermi's ranges lies inside one of Tesla's.
+    for (int i = CT_COUNT(dropped_nvidia_gpus) - 1; i >= 0 && pci_device; i--) {
+        const dropped_gpu *gpu = &dropped_nvidia_gpus[i];
+        for (int k = 0; k < CT_COUNT(gpu->pci_ranges); k++)
+            if (pci_device >= gpu->pci_ranges[k][0] && pci_device <= gpu->pci_ranges[k][1])
+                return gpu;
+    }
+    return NULL;
+}
+
 static const char *entry_for(per_os entries, ct_os os) {
     return entries[os] ? entries[os] : entries[CT_OS_OTHER];
 }
@@ -129,7 +163,7 @@ static bool driver_may_be_installed(const ct_hardware *hardware, cleat_opencl_st
 
 // `gpu` is NULL if the machine has none.
 static const char *word_advice(const ct_hardware *hardware, ct_arena *arena,
-                               cleat_opencl_state state, const remedy *gpu) {
+                               cleat_opencl_state state, const remedy *gpu, const dropped_gpu *dropped) {
     const remedy *chosen = gpu ? gpu : &cpu_remedy;
     bool windows = hardware->os == CT_OS_WINDOWS; // There the loader comes with each driver.
     char text[1024] = "";
@@ -140,7 +174,11 @@ static const char *word_advice(const ct_hardware *hardware, ct_arena *arena,
         ct_append(text, sizeof text, "This machine shows no GPU: to run on the CPU, install ");
     if (state == CLEAT_OPENCL_NO_LOADER && !windows)
         ct_append(text, sizeof text, "%s, then ", entry_for(loaders, hardware->os));
-    ct_append(text, sizeof text, "%s", entry_for(chosen->install, hardware->os));
+    if (dropped && gpu == &gpu_remedies[CT_GPU_NVIDIA])
+        ct_append(text, sizeof text, "NVIDIA's driver of branch %s, the last for %s GPUs",
+                  entry_for(dropped->last_driver, hardware->os), dropped->generation);
+    else
+        ct_append(text, sizeof text, "%s", entry_for(chosen->install, hardware->os));
     if (driver_may_be_installed(hardware, state))
         ct_append(text, sizeof text, ". If that is installed, check that %s",
                   windows && gpu ? "Device Manager shows the GPU enabled and working"
@@ -149,18 +187,20 @@ static const char *word_advice(const ct_hardware *hardware, ct_arena *arena,
 }
 
 cleat_status ct_advise_on(const ct_hardware *hardware, ct_arena *arena, cleat_system_info *system,
-                          const cleat_device_info *const *devices) {
+                          const cleat_device_info *const *devices, unsigned nvidia_capability) {
+    const dropped_gpu *dropped = find_dropped_gpu(hardware->nvidia_device, nvidia_capability);
     const remedy *gpu = unserved_gpu(hardware, devices, system->device_count);
     bool needed = gpu || system->state != CLEAT_OPENCL_READY;
     system->hardware = name_gpus(hardware, arena);
-    system->advice = needed ? word_advice(hardware, arena, system->state, gpu) : NULL;
-    if (!system->hardware || (needed && !system->advice))
+    system->advice = needed ? word_advice(hardware, arena, system->state, gpu, dropped) : NULL;
+    system->last_driver = dropped ? ct_format(arena, "NVIDIA's last driver for %s GPUs is of branch %s", dropped->generation, entry_for(dropped->last_driver, hardware->os)) : NULL;
+    if (!system->hardware || (needed && !system->advice) || (dropped && !system->last_driver))
         return CT_NO_MEMORY();
     return CLEAT_OK;
 }
 
 cleat_status ct_advise(ct_arena *arena, cleat_system_info *system,
-                       const cleat_device_info *const *devices) {
+                       const cleat_device_info *const *devices, unsigned nvidia_capability) {
     ct_hardware hardware = ct_find_hardware("");
-    return ct_advise_on(&hardware, arena, system, devices);
+    return ct_advise_on(&hardware, arena, system, devices, nvidia_capability);
 }

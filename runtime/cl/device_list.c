@@ -93,9 +93,14 @@ static cleat_status add_advice(cleat_device_list *list) {
         CT_NEW(&list->arena, const cleat_device_info *, list->devices.count);
     if (!devices)
         return CT_NO_MEMORY();
-    for (int i = 0; i < list->devices.count; i++)
+    unsigned oldest = 0;
+    for (int i = 0; i < list->devices.count; i++) {
+        unsigned capability = list->devices.items[i].compute_capability;
         devices[i] = &list->devices.items[i].info;
-    return ct_advise(&list->arena, &list->system, devices);
+        if (capability && (!oldest || capability < oldest))
+            oldest = capability;
+    }
+    return ct_advise(&list->arena, &list->system, devices, oldest);
 }
 
 cleat_status cleat_device_list_create(cleat_device_list **list) {

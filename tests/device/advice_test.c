@@ -24,7 +24,7 @@ static void add_laptop_nvidia_gpu(void) {
 static cleat_system_info advise_on(ct_hardware hardware, cleat_opencl_state state,
                                    const cleat_device_info *device) {
     cleat_system_info system = {.state = state, .device_count = device != NULL};
-    ASSERT_OK(ct_advise_on(&hardware, &rig_arena, &system, &device));
+    ASSERT_OK(ct_advise_on(&hardware, &rig_arena, &system, &device, 0));
     return system;
 }
 
@@ -119,6 +119,30 @@ Test(advice, points_out_a_gpu_that_no_driver_serves) {
     cleat_system_info system = advise(CLEAT_OPENCL_READY, &device);
     cr_assert_str_eq(system.hardware, "an NVIDIA GPU and an Intel GPU");
     ASSERT_HAS(system.advice, "an NVIDIA GPU that no driver serves");
+}
+
+Test(advice, names_the_last_driver_of_a_dropped_nvidia_gpu) {
+    add_pci("0x030000\n", "0x10de\n", "0x1213\n"); // A GeForce GTX 670M.
+    ct_hardware hardware = ct_find_hardware(rig_path(""));
+    hardware.os = CT_OS_WINDOWS;
+    ASSERT_HAS(advise_on(hardware, CLEAT_OPENCL_NO_LOADER, NULL).advice,
+               "install NVIDIA's driver of branch 390 (version 391.35 for a GeForce), the last for Fermi");
+
+    // A GTX 670MX, a GTX 480, a GTX 280, a 9300 GE and a GTX 1060.
+    static const struct {
+        unsigned long device;
+        const char *last;
+    } cases[] = {{0x11a1, "470"}, {0x06c0, "390"}, {0x05e1, "340"}, {0x06e0, "340"}, {0x1c03, NULL}};
+    cleat_device_info served = {.name = "GeForce", .vendor = ""};
+    for (int i = 0; i < CT_COUNT(cases); i++) {
+        hardware.nvidia_device = cases[i].device;
+        cleat_system_info system = advise_on(hardware, CLEAT_OPENCL_READY, &served);
+        cr_assert_null(system.advice);
+        if (cases[i].last)
+            ASSERT_HAS(system.last_driver, cases[i].last);
+        else
+            cr_assert_null(system.last_driver);
+    }
 }
 
 Test(advice, is_whole_for_every_gpu_system_and_state) {
