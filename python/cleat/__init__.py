@@ -65,7 +65,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    import cleat.keras as keras
+    from . import keras as keras
 
     __version__: str
 else:

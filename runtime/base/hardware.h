@@ -32,7 +32,7 @@ typedef struct ct_hardware {
     ct_os os;
     bool has_gpu[CT_GPU_KIND_COUNT];
     unsigned long nvidia_device; // The PCI number of an NVIDIA GPU, or 0.
-    bool driver_registered; // Some OpenCL driver has left its file for the loader to find.
+    bool driver_registered;      // Some OpenCL driver has left its file for the loader to find.
 } ct_hardware;
 
 // Opens no device, so a sleeping GPU sleeps on. What cannot be read counts as absent. `root` goes

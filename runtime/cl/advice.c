@@ -163,7 +163,8 @@ static bool driver_may_be_installed(const ct_hardware *hardware, cleat_opencl_st
 
 // `gpu` is NULL if the machine has none.
 static const char *word_advice(const ct_hardware *hardware, ct_arena *arena,
-                               cleat_opencl_state state, const remedy *gpu, const dropped_gpu *dropped) {
+                               cleat_opencl_state state, const remedy *gpu,
+                               const dropped_gpu *dropped) {
     const remedy *chosen = gpu ? gpu : &cpu_remedy;
     bool windows = hardware->os == CT_OS_WINDOWS; // There the loader comes with each driver.
     char text[1024] = "";
@@ -193,7 +194,10 @@ cleat_status ct_advise_on(const ct_hardware *hardware, ct_arena *arena, cleat_sy
     bool needed = gpu || system->state != CLEAT_OPENCL_READY;
     system->hardware = name_gpus(hardware, arena);
     system->advice = needed ? word_advice(hardware, arena, system->state, gpu, dropped) : NULL;
-    system->last_driver = dropped ? ct_format(arena, "NVIDIA's last driver for %s GPUs is of branch %s", dropped->generation, entry_for(dropped->last_driver, hardware->os)) : NULL;
+    system->last_driver =
+        dropped ? ct_format(arena, "NVIDIA's last driver for %s GPUs is of branch %s",
+                            dropped->generation, entry_for(dropped->last_driver, hardware->os))
+                : NULL;
     if (!system->hardware || (needed && !system->advice) || (dropped && !system->last_driver))
         return CT_NO_MEMORY();
     return CLEAT_OK;

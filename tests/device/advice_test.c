@@ -125,14 +125,16 @@ Test(advice, names_the_last_driver_of_a_dropped_nvidia_gpu) {
     add_pci("0x030000\n", "0x10de\n", "0x1213\n"); // A GeForce GTX 670M.
     ct_hardware hardware = ct_find_hardware(rig_path(""));
     hardware.os = CT_OS_WINDOWS;
-    ASSERT_HAS(advise_on(hardware, CLEAT_OPENCL_NO_LOADER, NULL).advice,
-               "install NVIDIA's driver of branch 390 (version 391.35 for a GeForce), the last for Fermi");
+    ASSERT_HAS(
+        advise_on(hardware, CLEAT_OPENCL_NO_LOADER, NULL).advice,
+        "install NVIDIA's driver of branch 390 (version 391.35 for a GeForce), the last for Fermi");
 
     // A GTX 670MX, a GTX 480, a GTX 280, a 9300 GE and a GTX 1060.
     static const struct {
         unsigned long device;
         const char *last;
-    } cases[] = {{0x11a1, "470"}, {0x06c0, "390"}, {0x05e1, "340"}, {0x06e0, "340"}, {0x1c03, NULL}};
+    } cases[] = {
+        {0x11a1, "470"}, {0x06c0, "390"}, {0x05e1, "340"}, {0x06e0, "340"}, {0x1c03, NULL}};
     cleat_device_info served = {.name = "GeForce", .vendor = ""};
     for (int i = 0; i < CT_COUNT(cases); i++) {
         hardware.nvidia_device = cases[i].device;
