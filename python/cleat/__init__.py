@@ -32,6 +32,7 @@ from .model import Model, delegate_path
 from .plan import Layer, Memory, Plan
 from .tensors import Quantisation, TensorInfo
 from .train import Step, StepResult, Trainer
+from .tuning import Tuning
 
 __all__ = [
     "Activation",
@@ -56,6 +57,7 @@ __all__ = [
     "StepResult",
     "TensorInfo",
     "Trainer",
+    "Tuning",
     "UnsupportedError",
     "Value",
     "delegate_path",

@@ -39,6 +39,7 @@ _BY_SIGNATURE = {
     "p:p": "context_device model_describe",
     "t:p": "context_family",
     "i:p": "plan_input_count plan_output_count plan_layer_count trainer_variable_count",
+    "d:p": "trainer_learning_rate",
     "q:p": "trainer_steps",
     "p:pi": "device_list_device graph_value model_input model_output model_input_signature "
     "plan_input plan_output plan_layer trainer_variable",
@@ -53,7 +54,8 @@ _BY_SIGNATURE = {
     "S:ptt": "trainer_save",
     "S:ppp": "graph_input graph_constant graph_state graph_compile graph_memory plan_run_host "
     "trainer_create trainer_start_step trainer_finish_step",
-    "S:pppp": "graph_weight model_compile trainer_compile",
+    "S:pppp": "graph_weight graph_tune model_compile trainer_compile",
+    "S:ppppp": "trainer_tune",
     "S:ptpz": "trainer_read trainer_write",
     "S:piipip": "graph_gradients",
     "S:pppip": "graph_concat",

@@ -45,6 +45,7 @@ _Axes = c_bool * MAX_RANK
 # device.h
 DeviceType = _enum("CLEAT_DEVICE_", "gpu cpu other")
 Precision = _enum("CLEAT_PRECISION_", "f32 f16")
+Checking = _enum("CLEAT_CHECK_", "default always never")
 DeviceInfo = _struct(
     index=c_int,
     platform=c_int,
@@ -67,6 +68,7 @@ DeviceInfo = _struct(
     global_memory=c_uint64,
     max_buffer_size=c_uint64,
     local_memory=c_uint64,
+    quirks=c_char_p,
 )
 ContextDesc = _descriptor(
     device=c_char_p,
@@ -81,6 +83,7 @@ ContextDesc = _descriptor(
     poison_memory=c_bool,
     precision=Precision,
     own_kernels_only=c_bool,
+    check_variants=Checking,
 )
 
 # tensor.h
@@ -139,6 +142,17 @@ ModelInfo = _struct(
     operator_count=c_int,
     unsupported_count=c_int,
 )
+
+# tune.h
+TuneProgress = _descriptor(
+    seconds=c_double,
+    layer_count=c_int,
+    improved_count=c_int,
+    trial_count=c_int,
+    rejected_count=c_int,
+    complete=c_bool,
+)
+TuneDesc = _descriptor(seconds=c_double, callback=c_void_p, user=c_void_p)
 
 # ops.h
 Activation = _enum(

@@ -71,10 +71,16 @@ class _Job(Generic[T]):
         finally:
             self._running.release()
 
+    def _start(self) -> None:
+        try:
+            threading.Thread(target=self._run, name="cleat", daemon=True).start()
+        except RuntimeError:  # No thread can be had, as inside an atexit handler.
+            self._run()
+
     def wait(self) -> T:
         self._running.acquire()
         try:
-            threading.Thread(target=self._run, name="cleat", daemon=True).start()
+            self._start()
             while not self._running.acquire(timeout=_MOMENT_SECONDS):
                 pass
         finally:

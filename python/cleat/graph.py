@@ -36,6 +36,7 @@ from .context import Place, Precision, get_context
 from .errors import ArgumentError
 from .plan import Memory, Plan, read_memory
 from .tensors import as_array, c_quantisation, c_shape, c_tensor, read_info
+from .tuning import Tuning, tune
 
 
 class Value:
@@ -207,6 +208,18 @@ class Graph:
                 return read_memory(c.graph_memory, context._handle, self._handle)
 
         return context._turns.run(measure)
+
+    def tune(
+        self, device: Place = None, *, precision: Precision | None = None, seconds: float = 60
+    ) -> Tuning:
+        """Searches for faster kernels. What it finds serves all later plans, in any process."""
+        context = get_context(device, precision)
+
+        def search(*arguments: Any) -> None:
+            with self._lock:
+                c.graph_tune(context._handle, self._handle, *arguments)
+
+        return tune(context, search, seconds)
 
     # Gradients and losses
 

@@ -3,21 +3,24 @@
 A call uploads its operands, runs, and downloads the result. The first with given shapes, types and
 options compiles a plan, and the plans that were used last are kept. To chain operators on the
 device, use a Graph.
+
+A backward operator takes the gradient of the forward one's result, and then the forward one's own
+arguments. Where several operands have gradients, it gives a tuple with one for each that was given.
 """
 
 from __future__ import annotations
 
 import contextlib
 import contextvars
-import functools
 import inspect
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
+
+from numpy.typing import ArrayLike
 
 from ._cache import PlanCache
 from .context import Context, Place, Precision, get_context
 from .graph import Graph, Value
-from .plan import Plan
 from .tensors import Array, as_array
 
 if TYPE_CHECKING:
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
     P = ParamSpec("P")
 
 PLANS_KEPT = 64
-_plans: PlanCache[tuple[Context, str, str]] = PlanCache(PLANS_KEPT)
+_plans: PlanCache[tuple[Context, object, str]] = PlanCache(PLANS_KEPT)
 _context: contextvars.ContextVar[Context | None] = contextvars.ContextVar("context", default=None)
 
 
@@ -46,37 +49,6 @@ def clear_cache() -> None:
     _plans.clear()
 
 
-class _Call:
-    """The arguments of a call, with its operands made into arrays: the plan's inputs."""
-
-    def __init__(self, signature: inspect.Signature, *args: Any, **kwargs: Any) -> None:
-        self.arguments = signature.bind(*args, **kwargs).arguments
-        self.arrays: list[Array] = []
-        for name, given in self.arguments.items():
-            kind = signature.parameters[name].annotation
-            if kind == "Sequence[Operand]":
-                self.arguments[name] = [self._take(each, name) for each in given]
-            elif kind.startswith("Operand") and given is not None:
-                self.arguments[name] = self._take(given, name)
-
-    def _take(self, data: Any, name: str) -> _Input:
-        self.arrays.append(as_array(data, None, name))
-        return _Input(self.arrays[-1])
-
-    def compile(self, method: Callable[..., Any], context: Context) -> Plan:
-        graph = Graph()
-
-        def add(argument: Any) -> Any:
-            if isinstance(argument, _Input):
-                return graph.input(argument.shape, argument.dtype)
-            return [add(each) for each in argument] if isinstance(argument, list) else argument
-
-        results = method(graph, **{name: add(given) for name, given in self.arguments.items()})
-        for result in results if isinstance(results, tuple) else [results]:
-            graph.output(result)
-        return graph.compile(context)
-
-
 class _Input:
     """What a plan depends on of an operand."""
 
@@ -87,25 +59,78 @@ class _Input:
         return self.dtype.str + str(self.shape)
 
 
-def _on_arrays(method: Callable[..., Any]) -> Any:
-    _, *parameters = inspect.signature(method).parameters.values()
+class _Call:
+    """The arguments of a call, with its operands set apart as the plan's inputs."""
+
+    def __init__(self, bound: inspect.BoundArguments) -> None:
+        self.arguments = bound.arguments
+        self.arrays: list[Array] = []
+        for name, given in self.arguments.items():
+            kind = bound.signature.parameters[name].annotation
+            if kind == "Sequence[Operand]":
+                self.arguments[name] = [self._take(each, name) for each in given]
+            elif kind.startswith("Operand") and given is not None:
+                self.arguments[name] = self._take(given, name)
+
+    def _take(self, data: Any, name: str) -> _Input:
+        self.arrays.append(as_array(data, None, name))
+        return _Input(self.arrays[-1])
+
+    def build(self, method: Callable[..., Value], wanted: tuple[str, ...]) -> Graph:
+        """A graph of the operator, or of its gradients with respect to the `wanted` operands."""
+        graph = Graph()
+
+        def add(argument: Any) -> Any:
+            if isinstance(argument, _Input):
+                return graph.input(argument.shape, argument.dtype)
+            return [add(each) for each in argument] if isinstance(argument, list) else argument
+
+        arguments = {name: add(given) for name, given in self.arguments.items()}
+        gradient = arguments.pop("gradient", None)
+        results = [method(graph, **arguments)]
+        if wanted:
+            operands = [arguments[name] for name in wanted if arguments.get(name) is not None]
+            values = operands[0] if isinstance(operands[0], list) else operands
+            results = graph.gradients(results[0], values, gradient)
+        for result in results:
+            graph.output(result)
+        return graph
+
+
+def _on_arrays(method: Callable[..., Value], *wanted: str, several: bool = False) -> Any:
+    first, *parameters = inspect.signature(method).parameters.values()
+    if wanted:
+        parameters.insert(0, first.replace(name="gradient", annotation="Operand"))
     signature = inspect.Signature(parameters)
 
-    @functools.wraps(method, assigned=("__name__", "__doc__"))
     def run(*args: Any, **kwargs: Any) -> Array | tuple[Array, ...]:
-        call, context = _Call(signature, *args, **kwargs), _context.get() or get_context()
-        key = context, method.__name__, repr(call.arguments)
-        results = _plans.get(key, lambda: call.compile(method, context))(*call.arrays)
-        return results[0] if len(results) == 1 else tuple(results)
+        call, context = _Call(signature.bind(*args, **kwargs)), _context.get() or get_context()
+        key = context, run, repr(call.arguments)
+        plan = _plans.get(key, lambda: call.build(method, wanted).compile(context))
+        results = plan(*call.arrays)
+        return tuple(results) if several else results[0]
 
     vars(run)["__signature__"] = signature
-    run.__qualname__ = method.__name__
+    run.__name__ = run.__qualname__ = method.__name__ + ("_backward" if wanted else "")
+    about_gradients = f"The gradient of {', '.join(wanted)}, given that of the result."
+    run.__doc__ = about_gradients if wanted else method.__doc__
     return run
 
 
 def _operator(method: Callable[Concatenate[Graph, P], Value]) -> Callable[P, Array]:
-    function: Callable[P, Array] = _on_arrays(method)
-    return function
+    return cast("Callable[P, Array]", _on_arrays(method))
+
+
+def _gradient(
+    method: Callable[Concatenate[Graph, P], Value], operand: str
+) -> Callable[Concatenate[ArrayLike, P], Array]:
+    return cast("Callable[..., Array]", _on_arrays(method, operand))
+
+
+def _gradients(
+    method: Callable[Concatenate[Graph, P], Value], *operands: str
+) -> Callable[Concatenate[ArrayLike, P], tuple[Array, ...]]:
+    return cast("Callable[..., tuple[Array, ...]]", _on_arrays(method, *operands, several=True))
 
 
 activation = _operator(Graph.activation)
@@ -132,3 +157,28 @@ softmax = _operator(Graph.softmax)
 transpose = _operator(Graph.transpose)
 transposed_conv2d = _operator(Graph.transposed_conv2d)
 unary = _operator(Graph.unary)
+
+activation_backward = _gradient(Graph.activation, "x")
+conv2d_backward_data = _gradient(Graph.conv2d, "x")
+conv2d_backward_filter = _gradient(Graph.conv2d, "filter")
+dropout_backward = _gradient(Graph.dropout, "x")
+gather_backward = _gradient(Graph.gather, "x")
+gemm_backward_a = _gradient(Graph.gemm, "a")
+gemm_backward_b = _gradient(Graph.gemm, "b")
+pad_backward = _gradient(Graph.pad, "x")
+pool2d_backward = _gradient(Graph.pool2d, "x")
+resize_backward = _gradient(Graph.resize, "x")
+softmax_backward = _gradient(Graph.softmax, "x")
+transposed_conv2d_backward_data = _gradient(Graph.transposed_conv2d, "x")
+transposed_conv2d_backward_filter = _gradient(Graph.transposed_conv2d, "filter")
+
+batch_norm_backward = _gradients(Graph.batch_norm, "x", "scale", "shift")
+binary_backward = _gradients(Graph.binary, "a", "b")
+concat_backward = _gradients(Graph.concat, "inputs")
+layer_norm_backward = _gradients(Graph.layer_norm, "x", "scale", "shift")
+
+
+def bias_backward(gradient: ArrayLike) -> Array:
+    """The gradient of a product's bias: the sum over all axes but the last."""
+    array = as_array(gradient, "float32", "gradient")
+    return reduce("sum", array, range(array.ndim - 1))

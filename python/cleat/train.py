@@ -20,6 +20,7 @@ from .errors import ArgumentError, Error
 from .graph import Graph, Value
 from .plan import Compiled
 from .tensors import Array, TensorInfo, fitted, pointers, read_infos
+from .tuning import Tuning, tune
 
 T = TypeVar("T")
 
@@ -135,6 +136,16 @@ class Trainer:
 
         return self._run(create)
 
+    def tune(self, graph: Graph, loss: Value, *, seconds: float = 60) -> Tuning:
+        """As Graph.tune, for the step that `compile` would make, gradients included."""
+        desc = _structs.StepDesc(loss=graph._number(loss))
+
+        def search(*arguments: Any) -> None:
+            with graph._lock:
+                c.trainer_tune(self._handle, graph._handle, ctypes.byref(desc), *arguments)
+
+        return tune(self.context, search, seconds)
+
     @property
     def in_flight(self) -> int:
         """How many steps have been started and not finished: at most STEPS_IN_FLIGHT."""
@@ -165,6 +176,10 @@ class Trainer:
         if isinstance(result, Error):
             raise result
         return result
+
+    @property
+    def learning_rate(self) -> float:
+        return float(self._run(lambda: c.trainer_learning_rate(self._handle), short=True))
 
     def set_learning_rate(self, rate: float) -> None:
         """It serves the steps that start later."""

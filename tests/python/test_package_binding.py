@@ -116,5 +116,4 @@ def test_every_primitive_and_graph_call_is_offered(headers):
         "destroy",
         "value",
         "borrow_constant",
-        "tune",
     }

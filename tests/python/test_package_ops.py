@@ -93,6 +93,43 @@ def test_a_transposed_convolution_is_the_adjoint_of_the_convolution():
     assert (back * X).sum() == pytest.approx((y * y).sum(), rel=1e-5)
 
 
+LINEAR = {
+    "conv2d_backward_data": (0, X, W),
+    "conv2d_backward_filter": (1, X, W),
+    "transposed_conv2d_backward_data": (0, X, W),
+    "transposed_conv2d_backward_filter": (1, X, W),
+    "gemm_backward_a": (0, M, N),
+    "gemm_backward_b": (1, M, N),
+    "activation_backward": (1, "relu", X),
+    "gather_backward": (0, M, [3, 0, 3]),
+    "pad_backward": (0, M, 1),
+    "pool2d_backward": (1, "max", X, 2),
+    "resize_backward": (0, X, (7, 9)),
+}
+
+
+@pytest.mark.parametrize("name", LINEAR)
+def test_a_backward_operator_is_the_adjoint_of_a_linear_one(name):
+    place, *arguments = LINEAR[name]
+    result = getattr(ops, name.split("_backward")[0])(*arguments)
+    gradient = result + noise(*result.shape, seed=5)
+    back = getattr(ops, name)(gradient, *arguments)
+    assert back.shape == arguments[place].shape
+    assert (back * arguments[place]).sum() == pytest.approx((gradient * result).sum(), rel=1e-5)
+
+
+def test_operators_of_several_operands_give_a_gradient_for_each():
+    of_a, of_b = ops.binary_backward(N, "multiply", M, B)
+    np.testing.assert_allclose(of_a, N * B, rtol=1e-5)
+    np.testing.assert_allclose(of_b, (N * M).sum(0), atol=1e-4)
+    first, second = ops.concat_backward(N, [M[:1], M[1:]], axis=0)
+    assert np.array_equal(first, N[:1]) and np.array_equal(second, N[1:])
+    of_x, of_shift = ops.batch_norm_backward(N, M, shift=B, training=True)
+    assert of_x.shape == M.shape
+    for found in of_shift, ops.bias_backward(N):
+        np.testing.assert_allclose(found, N.sum(0), atol=1e-4)
+
+
 def test_dropout_follows_its_seed_and_counter():
     def drop(counter, seed):
         return ops.dropout(np.ones((64, 2)), counter, rate=0.5, seed=seed, shared_axes=1).tolist()

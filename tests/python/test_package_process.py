@@ -12,7 +12,7 @@ from package_support import python
 
 PRELUDE = """
 import ctypes, logging, os, signal, sys, threading, time
-from cleat import _library
+from cleat import _library, _turns
 
 X = np.float32([-1, 2, -3, 4])
 context = cleat.get_context()
@@ -35,9 +35,15 @@ def stall_device():
     return lambda: opencl.clSetUserEventStatus(event, 0)
 
 def press_ctrl_c_once_busy():
+    def is_waiting():
+        frame = sys._current_frames()[threading.main_thread().ident]
+        return frame.f_code is _turns._Job.wait.__code__ and context._turns._lock.locked()
+
     def press():
-        while not context._turns._lock.locked():
+        for _ in range(3):
             time.sleep(0.01)
+            while not is_waiting():
+                time.sleep(0.01)
         os.kill(os.getpid(), signal.SIGINT)
     threading.Thread(target=press).start()
 

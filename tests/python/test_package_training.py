@@ -30,7 +30,7 @@ def test_steps_descend_the_gradient_in_the_order_that_they_start():
     step.start(X.tolist(), np.asfortranarray(Y))
     trainer.set_learning_rate(0.3)
     step.start(X, Y)
-    assert (trainer.in_flight, trainer.steps) == (2, 3)
+    assert (trainer.in_flight, trainer.steps, trainer.learning_rate) == (2, 3, 0.3)
     with pytest.raises(cleat.ArgumentError, match="unfinished"):
         step(X, Y)
     results += [trainer.finish(), trainer.finish()]
@@ -54,6 +54,17 @@ def test_a_checkpoint_undoes_a_loss_that_is_not_finite(tmp_path):
     assert (trainer.in_flight, trainer.steps) == (0, 2**40)
     step(X, Y)
     np.testing.assert_allclose(trainer.read("w"), descend(np.arange(1, 5), 0.1), atol=1e-5)
+
+
+def test_tuning_stops_in_time_and_changes_no_variable(tmp_path):
+    context, graph = cleat.Context(tuning_file=tmp_path / "tuning.txt"), cleat.Graph()
+    loss = graph.reduce("sum", graph.input(X.shape) @ graph.weight(np.eye(4), "w"))
+    graph.output(loss)
+    trainer = cleat.Trainer(device=context)
+    trainer.compile(graph, loss)
+    for tuning in graph.tune(context, seconds=1e-3), trainer.tune(graph, loss, seconds=1e-3):
+        assert tuning.layer_count > 0 and not tuning.complete
+    np.testing.assert_array_equal(trainer.read("w"), np.eye(4))
 
 
 def test_variables_are_described_and_checked():
