@@ -18,7 +18,8 @@
     const floatv mean = LOAD_VECTOR(mean, DATA(mean) + (channel));                                 \
     const floatv inverse = LOAD_VECTOR(inverse, DATA(inverse) + (channel));                        \
     const floatv factor = inverse * LOAD_VECTOR(scale, DATA(scale) + (channel));                   \
-    const floatv shift = LOAD_VECTOR(shift, DATA(shift) + (channel))
+    const floatv shift = LOAD_VECTOR(shift, DATA(shift) + (channel));                              \
+    (void)factor, (void)shift
 
 // These take the input less its mean.
 #define NORMALISED(centred) ((centred)*factor + shift)

@@ -5,7 +5,8 @@
 // cache. A block's rows lie far apart, so that each is the next of a stream that a prefetcher sees.
 // A GPU's cell is VEC channels of a part, and LANES work-items share it. Those parts take rows in
 // turn, so that loads coalesce however short a row is.
-//   LAYER  1 for a layer norm, where each row of `moments` holds a mean and an inverse deviation
+//   MOMENTS  1 for the input's moments
+//   LAYER    1 for a layer norm, where each row of `moments` holds a mean and an inverse deviation
 #if CPU
 #define LANES 1
 #define GROUP_CELLS 1

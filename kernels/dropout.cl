@@ -1,10 +1,11 @@
 // Dropout, over up to six axes with any strides. A cell is VEC elements. An element's choice comes
 // from Threefry-2x32 with 13 rounds (Salmon and others, 2011): the seed is the key, and the two
-// words are the element's index among the choices and the caller's counter. It only adds, shifts
+// words are the element's index among the choices and the caller's counter. It only adds, rotates
 // and exclusive-ors, which every device does in vectors.
 #include "grid.h"
 
-#define ROUND(turn) a += b, b = (b << turn | b >> (32 - turn)) ^ a
+// Oclgrind cannot run what LLVM makes of a rotation that is spelled out in shifts.
+#define ROUND(turn) a += b, b = rotate(b, (uintv)(turn)) ^ a
 
 HELPER uintv random_bits(uintv index, uint counter, uint2 key) {
     const uint parity = key.x ^ key.y ^ 0x1bd11bdau;

@@ -1,5 +1,5 @@
-// Layer norm along the last axis. A cell is ROWS rows, whose vectors its LANES work-items share.
-// They cross each several times, and all but the first find it in a cache.
+// Layer norm along the last axis. A cell is a row, or on a CPU several, whose vectors its LANES
+// work-items share. They cross each several times, and all but the first find it in a cache.
 //   MOMENTS   1 to give only the row's mean and inverse deviation
 //   BACKWARD  1 to give the input's gradient, where `other` is the result's. Otherwise it is the
 //   shift
@@ -16,16 +16,19 @@ HELPER float row_mean(local floatv *shared, floatv sums, int length) {
     return combine_vector(combine_lanes(shared, sums, SUM), SUM) * (1.0f / length);
 }
 
+#define ROWS (CPU ? rows.y : 1)
+
+// `rows` holds those of the tensor, and those of a cell.
 SHARING_KERNEL void layer_norm_kernel(SOURCE(input),
 #if !MOMENTS
                                       FLAT_SOURCE(scale), SOURCE(other),
 #endif
-                                      OUTPUT(output), int rows, int length, float epsilon) {
+                                      OUTPUT(output), int2 rows, int length, float epsilon) {
     DECLARE_SHARED(shared);
     for (int turn = 0; turn < ROWS; turn++) {
         const int row = cell_index() * ROWS + turn;
         // Only groups without barriers have spare cells.
-        if (LANES == 1 && row >= rows)
+        if (LANES == 1 && row >= rows.x)
             return;
         const global ELEMENT(input) *input = DATA(input) + row * STRIDE(input);
         global ELEMENT(output) *output = DATA(output) + row * STRIDE(output);

@@ -1,7 +1,7 @@
 // Two sums for each channel, over each part of a tensor's rows. They lie in scratch as
-// [part][vector of channels][2], in whole vectors.
-//   MOMENTS  1 if they are the part's mean, less the tensor's first row, and the sum of the squared
-//            distances from that mean. Neither cancels, however far the data lies from 0
+// [part][vector of channels][2], in whole vectors. For moments they are the part's mean, less the
+// tensor's first row, and the sum of the squared distances from that mean. Neither cancels, however
+// far the data lies from 0.
 #ifndef PARTS_H
 #define PARTS_H
 

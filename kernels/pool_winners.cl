@@ -5,11 +5,13 @@
 #include "grid.h"
 #include "window.h"
 
+// No element is less than a `border`, so that wins only a tie, in a window that starts with it.
 kernel void pool_winners_kernel(GRID_PARAMETERS, SOURCE(input),
 #if SPREAD
                                 SOURCE(gradient),
 #endif
-                                OUTPUT(output), WINDOW_PARAMETERS, int channels) {
+                                OUTPUT(output), WINDOW_PARAMETERS, int channels, int has_border,
+                                float border) {
     ENTER_GRID;
     DECLARE_WINDOW(w);
     FOR_CELLS (line, z) {
@@ -21,11 +23,12 @@ kernel void pool_winners_kernel(GRID_PARAMETERS, SOURCE(input),
         FOR_CELLS (column, y) {
             const int corner_x = column * w.stride_x - w.pad_left;
             const int left = max(corner_x, 0), right = min(corner_x + w.width, w.input_width);
+            const bool bordered = has_border && (corner_y | corner_x) < 0;
             const int pooled = line * w.output_width + column;
             FOR_CELLS (cell, x) {
                 const int channel = overlapping_start(cell, channels);
-                floatv largest = -INFINITY;
-                intv winner = top * w.input_width + left;
+                floatv largest = bordered ? border : -INFINITY;
+                intv winner = bordered ? INT_MIN : top * w.input_width + left;
                 for (int y = top; y < bottom; y++) {
                     for (int x = left; x < right; x++) {
                         int place = y * w.input_width + x;
@@ -38,8 +41,10 @@ kernel void pool_winners_kernel(GRID_PARAMETERS, SOURCE(input),
 #if SPREAD
                 const floatv gradient =
                     LOAD_VECTOR(gradient, DATA(gradient) + (pooled * STRIDE(gradient) + channel));
-                const int end_y = at.y + 1 < w.output_height ? corner_y + w.stride_y : w.input_height;
-                const int end_x = column + 1 < w.output_width ? corner_x + w.stride_x : w.input_width;
+                const int end_y =
+                    at.y + 1 < w.output_height ? corner_y + w.stride_y : w.input_height;
+                const int end_x =
+                    column + 1 < w.output_width ? corner_x + w.stride_x : w.input_width;
                 for (int y = top; y < end_y; y++) {
                     for (int x = left; x < end_x; x++) {
                         int place = y * w.input_width + x;

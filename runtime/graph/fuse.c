@@ -18,6 +18,8 @@ static void fuse_node(ct_fusion *f, ct_node *node) {
         ct_fuse_pad_into_conv(f, node);
     } else if (op == &ct_pool2d_op) {
         ct_fuse_pad_into_pool(f, node);
+    } else if (op == &ct_slice_op) {
+        ct_fuse_pad_into_pool_gradient(f, node);
     } else if (op == &ct_convert_op) {
         ct_fuse_conversion(f, node);
     } else if (op == &ct_activation_op || op == &ct_binary_op) {

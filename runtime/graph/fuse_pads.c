@@ -3,6 +3,7 @@
 #include "ops/activation.h"
 #include "ops/elementwise.h"
 #include "ops/norm.h"
+#include "ops/pool_gradient.h"
 #include "ops/product.h"
 #include "ops/window.h"
 
@@ -28,16 +29,16 @@ static ct_node *zero_pad_along(const ct_fusion *f, cleat_value value, int first,
     return pad && pad->operation.as.pad.value == 0 ? pad : NULL;
 }
 
-static void widen_window(ct_fusion *f, ct_node *node, ct_window *window, const ct_node *pad) {
+static void widen_window(ct_fusion *f, cleat_value *image, ct_window *window, const ct_node *pad) {
     for (int side = 0; side < 2; side++)
         window->pad_before[side] += pad->operation.as.pad.before[CT_HEIGHT + side];
-    ct_redirect(f, &node->inputs[0], pad->inputs[0]);
+    ct_redirect(f, image, pad->inputs[0]);
 }
 
 void ct_fuse_pad_into_conv(ct_fusion *f, ct_node *conv) {
     const ct_node *pad = zero_pad_along(f, conv->inputs[CT_INPUT], CT_HEIGHT, CT_WIDTH);
     if (pad)
-        widen_window(f, conv, &conv->operation.as.conv.window, pad);
+        widen_window(f, conv->inputs, &conv->operation.as.conv.window, pad);
 }
 
 void ct_fuse_pad_into_residual(ct_fusion *f, ct_node *product) {
@@ -98,7 +99,7 @@ static void fold_into_windows(ct_fusion *f, ct_node *pool, const ct_node *pad) {
     if (!same || !windows_cover(f, pool, pad, false))
         return;
     pool->operation.as.pool.count_padding |= !pool->operation.as.pool.largest;
-    widen_window(f, pool, &pool->operation.as.pool.window, pad);
+    widen_window(f, pool->inputs, &pool->operation.as.pool.window, pad);
 }
 
 // Channels of zeros pool to zeros. Padding last is less work, and a residual needs none at all.
@@ -122,4 +123,31 @@ void ct_fuse_pad_into_pool(ct_fusion *f, ct_node *pool) {
              ct_same_type(ct_type_of_value(f->graph, input),
                           ct_type_of_value(f->graph, pool->output)))
         pool_first(f, pool, along);
+}
+
+// Whether the slice takes off just what the pad has put on.
+static bool undoes(const ct_fusion *f, const ct_node *slice, const ct_node *pad) {
+    const cleat_shape *inside = ct_shape_of(f->graph, pad->inputs[0]);
+    for (int axis = 0; axis < inside->rank; axis++) {
+        const ct_axis_source *source = &slice->operation.as.rearrange[axis];
+        if (source->start != pad->operation.as.pad.before[axis] || source->step != 1)
+            return false;
+    }
+    return ct_same_shape(inside, ct_shape_of(f->graph, slice->output));
+}
+
+void ct_fuse_pad_into_pool_gradient(ct_fusion *f, ct_node *slice) {
+    ct_node *gradient = ct_float_producer(f, slice->inputs[0]);
+    if (!gradient || gradient->operation.op != &ct_pool_gradient_op)
+        return;
+    const ct_node *pad = pad_along(f, gradient->inputs[CT_POOLED_INPUT], CT_HEIGHT, CT_WIDTH);
+    ct_window *window = &gradient->operation.as.pool.window;
+    const ct_node pool = {gradient->operation, .output = gradient->inputs[CT_POOLED_GRADIENT]};
+    if (!pad || !ct_is_float32(f, pad->output) || window->pad_before[0] || window->pad_before[1] ||
+        !undoes(f, slice, pad) || !pads_with_least(f, pad) || !windows_cover(f, &pool, pad, false))
+        return;
+    gradient->operation.as.pool.has_border = true;
+    gradient->operation.as.pool.border = (float)pad->operation.as.pad.value;
+    widen_window(f, &gradient->inputs[CT_POOLED_INPUT], window, pad);
+    ct_absorb(f, gradient, slice);
 }

@@ -48,6 +48,8 @@ cleat_value ct_repeat_constant(ct_fusion *f, cleat_value value, const cleat_shap
 // fuse_pads.c
 void ct_fuse_pad_into_conv(ct_fusion *f, ct_node *conv);
 void ct_fuse_pad_into_pool(ct_fusion *f, ct_node *pool);
+// The gradient of such a max pool, and the slice that is the pad's gradient.
+void ct_fuse_pad_into_pool_gradient(ct_fusion *f, ct_node *slice);
 // A residual that is padded with zero channels at its end is read as it is.
 void ct_fuse_pad_into_residual(ct_fusion *f, ct_node *product);
 

@@ -20,31 +20,30 @@ static int count_parts(const ct_target *target, const ct_tile *tile, int rows, i
     return (int)CT_MAX(CT_MIN(wanted, rows / lanes / ITEM_ROWS), 1);
 }
 
-static ct_step *start_step(ct_schedule *schedule, const ct_source *source,
-                           const ct_problem *problem, int vector) {
-    ct_step *step = ct_add_step(schedule, source, vector);
-    ct_define_aligned(step, vector, ct_norm_is_aligned(problem));
-    ct_define(step, "MOMENTS", problem->operation->op == &ct_moments_op);
-    return step;
+// As in kernels/parts.h.
+typedef struct parts {
+    int count, vectors;
+    ct_view sums;
+} parts;
+
+static void pass_parts(ct_step *step, const ct_problem *problem, const parts *p) {
+    int rows = ct_row_count(&problem->inputs->shape);
+    CT_PASS_INTS(step, p->count, rows / p->count, rows % p->count, p->vectors);
+    CT_PASS_INTS(step, ct_row_length(&problem->inputs->shape));
 }
 
-static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+static void sum_parts(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile,
+                      const parts *p) {
     const ct_operator *op = problem->operation->op;
-    int rows = ct_row_count(&problem->inputs->shape);
-    int channels = ct_row_length(&problem->inputs->shape);
-    int parts = count_parts(&schedule->target, tile, rows, channels);
-    int vectors = ct_divide_up(channels, tile->vector);
-    const int32_t layout[] = {parts, rows / parts, rows % parts, vectors};
-    ct_view sums = ct_add_scratch(schedule, CT_PLAIN(CLEAT_FLOAT32),
-                                  &CLEAT_SHAPE(parts, vectors, 2 * tile->vector));
-
-    ct_step *step = start_step(schedule, &ct_channel_sums_source, problem, tile->vector);
-    double cell_work = 8.0 * tile->vector * (layout[1] + 1);
+    ct_step *step = ct_add_step(schedule, &ct_channel_sums_source, tile->vector);
+    ct_define_aligned(step, tile->vector, ct_norm_is_aligned(problem));
+    ct_define(step, "MOMENTS", op == &ct_moments_op);
     ct_define(step, "LAYER", op == &ct_layer_norm_sums_op);
+    double part_work = 8.0 * ct_elements(&problem->inputs->shape) / p->count;
     if (schedule->target.family.cpu)
-        ct_pass_grid(schedule, step, parts, 1, 1, cell_work * vectors);
+        ct_pass_grid(schedule, step, p->count, 1, 1, part_work);
     else
-        ct_share_cells(schedule, step, tile, parts * vectors, cell_work);
+        ct_share_cells(schedule, step, tile, p->count * p->vectors, part_work / p->vectors);
     ct_pass_input(step, "input", problem->inputs);
     if (op == &ct_batch_norm_sums_op)
         ct_pass_norm(schedule, step, problem);
@@ -52,21 +51,34 @@ static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile
         ct_pass_input(step, "moments", &problem->inputs[CT_NORM_SUMS]);
     if (op != &ct_moments_op)
         ct_pass_input(step, "other", &problem->inputs[CT_NORM_OTHER]);
-    ct_pass_tensor(step, "sums", &sums, CT_FLAT | CT_WRITTEN);
-    ct_pass_numbers(step, layout, sizeof layout);
-    CT_PASS_INTS(step, channels);
+    ct_pass_tensor(step, "sums", &p->sums, CT_FLAT | CT_WRITTEN);
+    pass_parts(step, problem, p);
+}
 
-    step = start_step(schedule, &ct_join_parts_source, problem, tile->vector);
-    ct_tile joining = {.group_rows = tile->group_rows * tile->group_columns, .group_columns = 1};
-    ct_share_cells(schedule, step, &joining, vectors, 8.0 * tile->vector * parts);
-    ct_pass_tensor(step, "sums", &sums, CT_FLAT);
-    if (op == &ct_moments_op) {
-        ct_pass_tensor(step, "input", problem->inputs, CT_FLAT);
-        CT_PASS_FLOATS(step, problem->operation->as.norm.epsilon);
-    }
+static void join_parts(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile,
+                       const parts *p) {
+    ct_step *step = ct_add_step(schedule, &ct_join_parts_source, tile->vector);
+    ct_tile lanes = {.group_rows =
+                         tile->group_rows > 1 ? schedule->target.family.reduction_lanes : 1,
+                     .group_columns = 1};
+    ct_share_cells(schedule, step, &lanes, p->vectors, 8.0 * tile->vector * p->count);
+    ct_pass_tensor(step, "sums", &p->sums, CT_FLAT);
+    ct_pass_tensor(step, "input", problem->inputs, CT_FLAT);
     ct_pass_output(step, "output", &problem->output);
-    ct_pass_numbers(step, layout, sizeof layout);
-    CT_PASS_INTS(step, channels);
+    pass_parts(step, problem, p);
+    CT_PASS_INTS(step, problem->operation->op == &ct_moments_op);
+    CT_PASS_FLOATS(step, problem->operation->as.norm.epsilon);
+}
+
+static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
+    int rows = ct_row_count(&problem->inputs->shape);
+    int channels = ct_row_length(&problem->inputs->shape);
+    parts p = {.count = count_parts(&schedule->target, tile, rows, channels),
+               .vectors = ct_divide_up(channels, tile->vector)};
+    p.sums = ct_add_scratch(schedule, CT_PLAIN(CLEAT_FLOAT32),
+                            &CLEAT_SHAPE(p.count, p.vectors, 2 * tile->vector));
+    sum_parts(schedule, problem, tile, &p);
+    join_parts(schedule, problem, tile, &p);
 }
 
 static void propose_shared(const ct_schedule *schedule, const ct_problem *problem,

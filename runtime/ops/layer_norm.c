@@ -28,7 +28,6 @@ static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile
     ct_define(step, "BACKWARD", backward);
     // A short row takes a CPU less time than handing out a work-item does.
     int cell_rows = schedule->target.family.cpu && length < 1024 ? 16 : 1;
-    ct_define(step, "ROWS", cell_rows);
     ct_share_cells(schedule, step, tile, ct_divide_up(rows, cell_rows), 16.0 * length * cell_rows);
     ct_pass_input(step, "input", problem->inputs);
     if (!moments) {
@@ -40,7 +39,7 @@ static void emit(ct_schedule *schedule, const ct_problem *problem, const ct_tile
         ct_pass_input(step, "other", &other);
     }
     ct_pass_output(step, "output", &problem->output);
-    CT_PASS_INTS(step, rows);
+    CT_PASS_INTS(step, rows, cell_rows);
     CT_PASS_INTS(step, length);
     CT_PASS_FLOATS(step, problem->operation->as.norm.epsilon);
 }

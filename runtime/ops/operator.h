@@ -55,6 +55,9 @@ typedef struct ct_operation {
         struct {
             ct_window window;
             bool largest, count_padding;
+            // For the gradient of a maximum: the padding is a pad's `border`, which may win a tie.
+            bool has_border;
+            float border;
         } pool;
         struct {
             int axis;

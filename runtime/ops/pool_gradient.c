@@ -4,8 +4,6 @@
 #include "kernel_sources.h"
 #include "ops/window.h"
 
-enum { GRADIENT, INPUT };
-
 // A step with a cell for each vector of `cells`.
 static ct_step *start_step(ct_schedule *schedule, const ct_source *source,
                            const ct_problem *problem, const cleat_shape *cells, int vector,
@@ -13,14 +11,16 @@ static ct_step *start_step(ct_schedule *schedule, const ct_source *source,
     const int *dims = cells->dims;
     ct_step *step = ct_add_step(schedule, source, vector);
     ct_define_aligned(step, vector,
-                      ct_channels_aligned(problem) && ct_is_aligned(&problem->inputs[INPUT]));
+                      ct_channels_aligned(problem) &&
+                          ct_is_aligned(&problem->inputs[CT_POOLED_INPUT]));
     ct_pass_grid(schedule, step, ct_divide_up(dims[CT_CHANNELS], vector), dims[CT_WIDTH],
                  dims[CT_BATCH] * dims[CT_HEIGHT], 6.0 * vector * pixels);
     return step;
 }
 
 static void finish_step(ct_step *step, const ct_problem *problem, const ct_view *output) {
-    const ct_problem forward = {problem->operation, &problem->output, 1, problem->inputs[GRADIENT]};
+    const ct_problem forward = {problem->operation, &problem->output, 1,
+                                problem->inputs[CT_POOLED_GRADIENT]};
     ct_pass_output(step, "output", output);
     ct_pass_window(step, &problem->operation->as.pool.window, &forward);
     CT_PASS_INTS(step, output->shape.dims[CT_CHANNELS]);
@@ -30,13 +30,16 @@ static void finish_step(ct_step *step, const ct_problem *problem, const ct_view 
 static void find_winners(ct_schedule *schedule, const ct_problem *problem, int vector,
                          const ct_view *winners) {
     const int *size = problem->operation->as.pool.window.size;
-    ct_step *step = start_step(schedule, &ct_pool_winners_source, problem,
-                               &problem->inputs[GRADIENT].shape, vector, 2.0 * size[0] * size[1]);
+    ct_step *step =
+        start_step(schedule, &ct_pool_winners_source, problem,
+                   &problem->inputs[CT_POOLED_GRADIENT].shape, vector, 2.0 * size[0] * size[1]);
     ct_define(step, "SPREAD", !winners);
-    ct_pass_input(step, "input", &problem->inputs[INPUT]);
+    ct_pass_input(step, "input", &problem->inputs[CT_POOLED_INPUT]);
     if (!winners)
-        ct_pass_input(step, "gradient", &problem->inputs[GRADIENT]);
+        ct_pass_input(step, "gradient", &problem->inputs[CT_POOLED_GRADIENT]);
     finish_step(step, problem, winners ? winners : &problem->output);
+    CT_PASS_INTS(step, problem->operation->as.pool.has_border);
+    CT_PASS_FLOATS(step, problem->operation->as.pool.border);
 }
 
 static void emit_gathering(ct_schedule *schedule, const ct_problem *problem, const ct_tile *tile) {
@@ -44,7 +47,8 @@ static void emit_gathering(ct_schedule *schedule, const ct_problem *problem, con
     bool largest = problem->operation->as.pool.largest;
     ct_view winners = {0};
     if (largest) {
-        winners = ct_add_scratch(schedule, CT_PLAIN(CLEAT_INT32), &problem->inputs[GRADIENT].shape);
+        winners = ct_add_scratch(schedule, CT_PLAIN(CLEAT_INT32),
+                                 &problem->inputs[CT_POOLED_GRADIENT].shape);
         find_winners(schedule, problem, tile->vector, &winners);
     }
     cleat_shape squares = problem->output.shape;
@@ -57,7 +61,7 @@ static void emit_gathering(ct_schedule *schedule, const ct_problem *problem, con
     ct_step *step = start_step(schedule, &ct_pool_gradient_source, problem, &squares, tile->vector,
                                2 * covering + 4);
     ct_define(step, "LARGEST", largest);
-    ct_pass_input(step, "gradient", &problem->inputs[GRADIENT]);
+    ct_pass_input(step, "gradient", &problem->inputs[CT_POOLED_GRADIENT]);
     if (largest)
         ct_pass_input(step, "winners", &winners);
     else

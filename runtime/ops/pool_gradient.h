@@ -12,6 +12,7 @@ typedef struct ct_pool_gradient_desc {
 } ct_pool_gradient_desc;
 
 // Its operands are the result's gradient and, for a maximum, the pool's input.
+enum { CT_POOLED_GRADIENT, CT_POOLED_INPUT };
 extern const ct_operator ct_pool_gradient_op;
 
 #endif

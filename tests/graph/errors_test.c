@@ -341,3 +341,33 @@ Test(errors, newer_descriptor_is_taken_unless_it_sets_an_unknown_field) {
     UNSUPPORTED(cleat_graph_softmax(net->graph, &newer.known, image, &output), "field", "upgrade");
     check_graph_still_works();
 }
+
+#define NORM(...) &batch_norm_operator, &CLEAT_BATCH_NORM(.name = "stem/norm", __VA_ARGS__)
+
+Test(errors, normalisation_and_dropout_name_what_does_not_fit) {
+    cleat_value row = CONSTANT(24), scalar = network_input(net, (cleat_shape){0});
+    REFUSED(try_node(NORM(.training = true), OPERANDS(image, CONSTANT(23))), "batch_norm",
+            "stem/norm", "scale", "[23]", "[24]");
+    REFUSED(try_node(NORM(.training = true), OPERANDS(image, row, row, row)), "moving_mean",
+            "state");
+    REFUSED(try_node(NORM(.training = false), OPERANDS(image, row, row, row)), "moving_variance",
+            "missing");
+    REFUSED(try_node(NORM(.training = true), OPERANDS(image, 4242)), "4242");
+    REFUSED(try_node(NORM(.training = true), OPERANDS(scalar)), "scalar");
+    REFUSED(try_node(NORM(.epsilon = -1), OPERANDS(image)), "epsilon", "-1");
+    REFUSED(try_node(NORM(.momentum = &(float){2}), OPERANDS(image)), "momentum", "2");
+    REFUSED(
+        try_node(&layer_norm_operator, &CLEAT_LAYER_NORM(.axes = {[4] = true}), OPERANDS(image)),
+        "layer_norm", "axis 4");
+    REFUSED(try_node(&layer_norm_operator, &CLEAT_LAYER_NORM(.axes = {[2] = true, true}),
+                     OPERANDS(image, row)),
+            "scale", "[5,24]");
+    REFUSED(try_node(&dropout_operator, &CLEAT_DROPOUT(.rate = 1), OPERANDS(image, scalar)),
+            "dropout", "rate");
+    REFUSED(try_node(&dropout_operator, &CLEAT_DROPOUT(.shared_axes = {[4] = true}),
+                     OPERANDS(image, scalar)),
+            "axis 4");
+    REFUSED(try_node(&dropout_operator, NULL, OPERANDS(image, row)), "counter", "[24]");
+    REFUSED(try_node(&dropout_operator, NULL, OPERANDS(image, scalar)), "counter", "int32");
+    check_graph_still_works();
+}

@@ -142,3 +142,26 @@ Test(state, wrong_updates_are_refused) {
     compile_for(add_sum(state, input));
     expect_run(plan, FLOATS(1, 2, 3), FLOATS(1, 2, 3));
 }
+
+// The two batches are the input, and the input doubled.
+Test(state, moving_moments_move_once_for_each_call_of_a_layer) {
+    const cleat_tensor_desc one = CLEAT_TENSOR(.shape = CLEAT_SHAPE(1), .data = &(float){8});
+    cleat_batch_norm_desc desc = CLEAT_BATCH_NORM(.training = true, .momentum = &(float){0.75f});
+    cleat_value mean, variance, batch, unused, both;
+    MUST(cleat_graph_state(graph, &one, &mean));
+    MUST(cleat_graph_state(graph, &one, &variance));
+    MUST(
+        cleat_graph_reshape(graph, &CLEAT_RESHAPE(.shape = CLEAT_SHAPE(LENGTH, 1)), input, &batch));
+    for (int call = 0; call < 2; call++, batch = add_sum(batch, batch))
+        MUST(cleat_graph_batch_norm(graph, &desc, batch, CLEAT_NO_VALUE, CLEAT_NO_VALUE, mean,
+                                    variance, &unused));
+    MUST(cleat_graph_concat(graph, &CLEAT_CONCAT(.axis = 0), (cleat_value[]){mean, variance}, 2,
+                            &both));
+    compile_for(both);
+    float moved[2];
+    for (int run = 0; run < 2; run++)
+        MUST(cleat_plan_run_host(plan, (const void *[]){FLOATS(1, 4, 7)}, (void *[]){moved}));
+    // The biased variances are 6 and 24.
+    cr_expect_float_eq(moved[0], (8 * 0.75 + 4 * 0.25) * 0.75 + 8 * 0.25, 1e-5);
+    cr_expect_float_eq(moved[1], (8 * 0.75 + 6 * 0.25) * 0.75 + 24 * 0.25, 1e-5);
+}

@@ -10,6 +10,7 @@
 #define TWO ONE, operands[1]
 #define THREE TWO, operands[2]
 #define FOUR THREE, operands[3]
+#define FIVE FOUR, operands[4]
 #define LIST operands, count
 
 #define DEFINE_OPERATOR(name, arguments, ...)                                                      \

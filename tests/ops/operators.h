@@ -34,6 +34,9 @@
     ROW(select, THREE, 12, 2, "vector", "generic")                                                 \
     ROW(gather, TWO, 48, 6, "vector", "generic")                                                   \
     ROW(arg_reduce, ONE, 30, 4, "shared", "vector", "generic")                                     \
+    ROW(batch_norm, FIVE, 10, 3, "shared", "vector", "generic")                                    \
+    ROW(layer_norm, THREE, 10, 3, "shared", "vector", "generic")                                   \
+    ROW(dropout, TWO, 16, 3, "vector", "generic")                                                  \
     ROW(cumsum, ONE, 30, 4, "shared", "vector", "generic")
 
 // With those that only the model readers use.

@@ -188,6 +188,9 @@ Test(typed, arithmetic_on_real_numbers) {
         {"fermi", CASES(resize, 0, 2, 4), TYPES(QU8), TO(QU8)},
         {"generic", CASES(cumsum, 0, 3), TYPES(QI8), TO(F16)},
         {"generic", CASES(dynamic_range, 0, 1), TYPES(F16), TO(F16)},
+        {"generic", CASES(batch_norm, 0), TYPES(QI8, F16), TO(F16)},
+        {"generic", CASES(layer_norm, 0), TYPES(F16, QU8), TO(QI8)},
+        {"generic", CASES(dropout, 0), TYPES(QU8), TO(F16)},
     };
     CHECK_TABLE(rows);
 }

@@ -42,6 +42,7 @@ reference_operator reference_transposed_conv2d, reference_filter_gradient;
 reference_operator reference_pad, reference_concat, reference_reshape, reference_resize;
 reference_operator reference_convert, reference_select, reference_gather;
 reference_operator reference_arg_reduce, reference_cumsum, reference_dynamic_range;
+reference_operator reference_batch_norm, reference_layer_norm, reference_dropout;
 
 // ---- What the loops are made of ----
 
@@ -92,6 +93,9 @@ reference_cell reference_total(const reference_sum *sum);
 
 reference_cell reference_activate(cleat_activation activation, cleat_activation_params params,
                                   reference_cell input);
+
+// Both words of Threefry-2x32 with 13 rounds.
+void reference_threefry(const uint32_t key[2], uint32_t words[2]);
 
 // ---- Types ----
 
