@@ -8,6 +8,7 @@ add_executable(
   info.c
   run.c
   tune.c
+  bug_report.c
   canvas.c
   destination.c
   draw.c
@@ -36,7 +37,8 @@ add_executable(
   session.c
   stb_image.c
   stb_image_write.c
-  text_file.c)
+  text_file.c
+  variant_test.c)
 target_include_directories(cleat_cli SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(cleat_cli PRIVATE cleat_tool_common)
 set_target_properties(cleat_cli PROPERTIES OUTPUT_NAME cleat)

@@ -130,12 +130,21 @@ static void fill_randomly(float *values, int count, uint32_t seed) {
     }
 }
 
-static double relative_error(const operands *data, int index) {
+static operands *draw_operands(void) {
+    operands *data = tool_allocate(1, sizeof *data);
+    fill_randomly(data->input, VALUES, 1);
+    fill_randomly(data->weights, WEIGHTS, 2);
+    fill_randomly(data->bias, CHANNELS, 3);
+    return data;
+}
+
+static double relative_error(const operands *data, int rows,
+                             double (*expect)(const operands *data, int row, int channel)) {
     double worst = 0, magnitude = 0;
-    for (int i = 0; i < VALUES; i++) {
+    for (int i = 0; i < rows * CHANNELS; i++) {
         if (isnan(data->output[i]))
             return NAN;
-        double expected = tests[index].expect(data, i / CHANNELS, i % CHANNELS);
+        double expected = expect(data, i / CHANNELS, i % CHANNELS);
         worst = fmax(worst, fabs(data->output[i] - expected));
         magnitude = fmax(magnitude, fabs(expected));
     }
@@ -144,10 +153,7 @@ static double relative_error(const operands *data, int index) {
 
 cleat_status self_test_run(cleat_context *context, int index, self_test_result *result,
                            tool_text *problem) {
-    operands *data = tool_allocate(1, sizeof *data);
-    fill_randomly(data->input, VALUES, 1);
-    fill_randomly(data->weights, WEIGHTS, 2);
-    fill_randomly(data->bias, CHANNELS, 3);
+    operands *data = draw_operands();
     cleat_plan *plan = NULL;
     cleat_status status = tests[index].create(context, data, &plan);
     if (status == CLEAT_OK)
@@ -156,12 +162,80 @@ cleat_status self_test_run(cleat_context *context, int index, self_test_result *
         const cleat_layer_info *layer = cleat_plan_layer(plan, 0);
         snprintf(result->variant.text, sizeof result->variant.text, "%s", layer->variant);
         snprintf(result->best.text, sizeof result->best.text, "%s", layer->candidates[0]);
-        result->error = relative_error(data, index);
+        result->error = relative_error(data, PIXELS, tests[index].expect);
         result->right = result->error <= tolerance;
     } else {
         tool_append(problem, "%s", cleat_last_error());
     }
     cleat_plan_destroy(plan);
+    free(data);
+    return status;
+}
+
+// ---- Training ----
+
+static cleat_status add_regression(cleat_graph *graph, const operands *data, cleat_value *loss) {
+    cleat_tensor_desc rows = CLEAT_TENSOR(.shape = CLEAT_SHAPE(PIXELS, CHANNELS));
+    cleat_tensor_desc first = CONSTANT(data->weights, CHANNELS, CHANNELS);
+    first.name = "weights";
+    cleat_value input, weights, output;
+    cleat_status status = cleat_graph_input(graph, &rows, &input);
+    if (status == CLEAT_OK)
+        status = cleat_graph_weight(graph, &first, NULL, &weights);
+    if (status == CLEAT_OK)
+        status =
+            cleat_graph_gemm(graph, NULL, input, weights, CLEAT_NO_VALUE, CLEAT_NO_VALUE, &output);
+    if (status == CLEAT_OK)
+        status = cleat_graph_loss(graph, &CLEAT_LOSS(.loss = CLEAT_SQUARED_ERROR), output, input,
+                                  CLEAT_NO_VALUE, loss);
+    return status == CLEAT_OK ? cleat_graph_output(graph, *loss, NULL) : status;
+}
+
+// The model learns to give back its input, at a rate of 1, and has no bias.
+static double expect_weight(const operands *data, int row, int column) {
+    double slope = 0;
+    for (int pixel = 0; pixel < PIXELS; pixel++)
+        slope += (expect_gemm(data, pixel, column) - data->bias[column] -
+                  data->input[pixel * CHANNELS + column]) *
+                 data->input[pixel * CHANNELS + row];
+    return data->weights[row * CHANNELS + column] - 2 * slope / VALUES;
+}
+
+static cleat_status take_step(cleat_trainer *trainer, operands *data) {
+    cleat_graph *graph = NULL;
+    cleat_plan *plan = NULL;
+    cleat_value loss = CLEAT_NO_VALUE;
+    cleat_status status = cleat_graph_create(&graph);
+    if (status == CLEAT_OK)
+        status = add_regression(graph, data, &loss);
+    if (status == CLEAT_OK)
+        status = cleat_trainer_compile(trainer, graph, &CLEAT_STEP(.loss = loss), &plan);
+    if (status == CLEAT_OK)
+        status = cleat_trainer_start_step(trainer, plan, (const void *[]){data->input});
+    if (status == CLEAT_OK)
+        status = cleat_trainer_finish_step(trainer, NULL, NULL);
+    if (status == CLEAT_OK)
+        status = cleat_trainer_read(trainer, "weights", data->output,
+                                    sizeof(float) * CHANNELS * CHANNELS);
+    cleat_plan_destroy(plan);
+    cleat_graph_destroy(graph);
+    return status;
+}
+
+cleat_status self_test_train(cleat_context *context, self_test_result *result, tool_text *problem) {
+    operands *data = draw_operands();
+    cleat_trainer *trainer = NULL;
+    cleat_status status =
+        cleat_trainer_create(context, &CLEAT_TRAINER(.learning_rate = &(double){1}), &trainer);
+    if (status == CLEAT_OK)
+        status = take_step(trainer, data);
+    if (status == CLEAT_OK) {
+        result->error = relative_error(data, CHANNELS, expect_weight);
+        result->right = result->error <= tolerance;
+    } else {
+        tool_append(problem, "%s", cleat_last_error());
+    }
+    cleat_trainer_destroy(trainer);
     free(data);
     return status;
 }

@@ -18,4 +18,8 @@ const char *self_test_name(int index);
 cleat_status self_test_run(cleat_context *context, int index, self_test_result *result,
                            tool_text *problem);
 
+// Takes one step of gradient descent on a linear model, and compares the new weights. It names no
+// variant.
+cleat_status self_test_train(cleat_context *context, self_test_result *result, tool_text *problem);
+
 #endif

@@ -77,5 +77,6 @@ void tool_describe_device(cJSON *object, const cleat_device_info *device) {
     cJSON_AddBoolToObject(object, "integrated", device->integrated);
     cJSON_AddBoolToObject(object, "embedded_profile", device->embedded_profile);
     tool_json_add_known(object, "extensions", device->extensions);
+    tool_json_add_known(object, "quirks", device->quirks);
     tool_json_add_known(object, "problem", device->problem);
 }

@@ -69,6 +69,7 @@ DeviceInfo = _struct(
     max_buffer_size=c_uint64,
     local_memory=c_uint64,
     quirks=c_char_p,
+    quirks=c_char_p,
 )
 ContextDesc = _descriptor(
     device=c_char_p,
@@ -83,6 +84,7 @@ ContextDesc = _descriptor(
     poison_memory=c_bool,
     precision=Precision,
     own_kernels_only=c_bool,
+    check_variants=c_int,
     check_variants=Checking,
 )
 

@@ -1,7 +1,9 @@
 #include "ops/miniature.h"
 
 #include "base/numbers.h"
+#include "ops/activation_gradient.h"
 #include "ops/chain.h"
+#include "ops/norm.h"
 #include "ops/product.h"
 #include "ops/separable.h"
 #include "ops/window.h"
@@ -161,16 +163,41 @@ static void shrink_reduction(ct_miniature *m, ct_shrinking how) {
     }
 }
 
+// The channels stay, and so do all operands that have a value for each.
+static void shrink_batch_norm(ct_miniature *m, ct_shrinking how) {
+    const cleat_shape input = m->inputs->shape;
+    cleat_shape small = input;
+    small.rank--;
+    small = shrink_axes(&small, how);
+    small.rank++;
+    if (ct_same_shape(&m->output.shape, &input))
+        m->output.shape = small;
+    m->inputs->shape = small;
+    if (m->input_count > CT_NORM_OTHER && m->inputs[CT_NORM_OTHER].block)
+        m->inputs[CT_NORM_OTHER].shape = small;
+}
+
 static const struct {
     const ct_operator *op;
     void (*shrink)(ct_miniature *m, ct_shrinking how);
 } rules[] = {
-    {&ct_conv2d_op, shrink_conv},         {&ct_gemm_op, shrink_gemm},
-    {&ct_separable_op, shrink_separable}, {&ct_pool2d_op, shrink_pool},
-    {&ct_reduce_op, shrink_reduction},    {&ct_activation_op, shrink_elementwise},
-    {&ct_unary_op, shrink_elementwise},   {&ct_binary_op, shrink_elementwise},
-    {&ct_select_op, shrink_elementwise},  {&ct_convert_op, shrink_elementwise},
-    {&ct_chain_op, shrink_elementwise},   {&ct_softmax_op, shrink_elementwise},
+    {&ct_moments_op, shrink_batch_norm},
+    {&ct_batch_norm_sums_op, shrink_batch_norm},
+    {&ct_batch_norm_op, shrink_batch_norm},
+    {&ct_batch_norm_gradient_op, shrink_batch_norm},
+    {&ct_activation_gradient_op, shrink_elementwise},
+    {&ct_conv2d_op, shrink_conv},
+    {&ct_gemm_op, shrink_gemm},
+    {&ct_separable_op, shrink_separable},
+    {&ct_pool2d_op, shrink_pool},
+    {&ct_reduce_op, shrink_reduction},
+    {&ct_activation_op, shrink_elementwise},
+    {&ct_unary_op, shrink_elementwise},
+    {&ct_binary_op, shrink_elementwise},
+    {&ct_select_op, shrink_elementwise},
+    {&ct_convert_op, shrink_elementwise},
+    {&ct_chain_op, shrink_elementwise},
+    {&ct_softmax_op, shrink_elementwise},
 };
 
 void ct_shrink(ct_miniature *miniature, ct_shrinking how) {

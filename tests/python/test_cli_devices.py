@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from cli_support import MODEL, PICTURE, ask, fake_driver, no_driver, parse, refusal
@@ -80,9 +81,11 @@ def test_a_cpu_is_announced_only_when_nobody_asked_for_it(run, build_dir):
 
 def test_doctor_passes_a_working_machine(run, tmp_path):
     answer = ask(run, "doctor", env={"CLEAT_CACHE_DIR": str(tmp_path / "new" / "cache")})
-    assert {"loader", "driver", "device", "cache", "compiler", *SELF_TESTS} == {
-        *checks(answer, "ok")
-    }
+    stages = {"loader", "driver", "device", "cache", "compiler", "training", *SELF_TESTS}
+    assert stages | {variant["layer"] for variant in answer["variants"]} <= {*checks(answer, "ok")}
+    assert len(answer["variants"]) >= 12
+    assert all(variant["usable"] for variant in answer["variants"])
+    assert answer["device"]["driver_version"] in Path(answer["report"]).read_text()
     details = {check["name"]: check["detail"] for check in answer["checks"]}
     for name in ["gemm", "conv", "depthwise"]:
         assert not details[name].startswith("generic")
@@ -106,7 +109,7 @@ def test_doctor_names_the_stage_that_fails(run, build_dir, settings, stage, reme
 
 def test_a_warm_cache_does_not_hide_a_failing_compiler(run, build_dir, tmp_path):
     env = fake_driver(build_dir, CLEAT_CACHE_DIR=str(tmp_path))
-    run("cleat", "doctor", env=env)
+    run("cleat", "doctor", "--quick", env=env)
     answer = ask(run, "doctor", env=env | {"FAKECL_BUILD_FAILS": "*"}, status=3)
     assert checks(answer, "failed") == ["compiler"]
 
@@ -119,11 +122,35 @@ def test_doctor_exits_1_for_wrong_results(run, build_dir):
 
 def test_doctor_warns_of_a_kernel_that_gave_way_to_a_slower_one(run, build_dir):
     env = fake_driver(build_dir, FAKECL_BUILD_FAILS="void depthwise", CLEAT_FAMILY="cpu")
-    answer = ask(run, "doctor", env=env)
+    answer = ask(run, "doctor", "--quick", env=env)
     assert set(checks(answer, "warning")) & set(SELF_TESTS) == {"depthwise"}
 
 
 def test_doctor_warns_of_a_cache_that_cannot_be_written(run, tmp_path):
     (tmp_path / "file").touch()
-    answer = ask(run, "doctor", env={"CLEAT_CACHE_DIR": str(tmp_path / "file" / "cache")})
+    env = {"CLEAT_CACHE_DIR": str(tmp_path / "file" / "cache")}
+    answer = ask(run, "doctor", "--quick", env=env)
     assert "cache" in checks(answer, "warning")
+
+
+def test_doctor_reports_each_bad_variant_and_nothing_private(run, build_dir, tmp_path):
+    home, report = tmp_path / "alice", tmp_path / "report.txt"
+    home.mkdir()
+    (home / "libfakecl.so").symlink_to(build_dir / "libfakecl.so")
+    env = fake_driver(
+        build_dir,
+        CLEAT_OPENCL_LIBRARY=str(home / "libfakecl.so"),
+        CLEAT_CACHE_DIR=str(tmp_path / "of-alice"),
+        CLEAT_FAMILY="cpu",
+        HOME=str(home),
+        FAKECL_SHORT_KERNELS="winograd_out",
+        FAKECL_BUILD_FAILS="void separable",
+    )
+    answer = ask(run, "doctor", "--report", report, env=env)
+    dropped = {item["variant"].split("/")[0] for item in answer["variants"] if not item["usable"]}
+    assert dropped == {"winograd", "fused"}
+    assert {"3x3", "separable"} <= {*checks(answer, "warning")}
+    text = report.read_text()
+    for words in ["gives wrong results", "this compiler was told to fail", "local_memory"]:
+        assert words in text
+    assert "alice" not in text
