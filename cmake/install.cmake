@@ -1,6 +1,7 @@
 # What `cmake --install` and CPack deliver. No file names the prefix, so the tree can be moved.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
+set(doc_dir ${CMAKE_INSTALL_DATAROOTDIR}/doc/cleat)
 
 function(install_library target component)
   install(TARGETS ${target} EXPORT Cleat
@@ -14,8 +15,9 @@ install_library(cleat runtime)
 install_library(cleat_delegate delegate)
 install_library(cleat_static development)
 install(DIRECTORY include/cleat TYPE INCLUDE COMPONENT development)
-install(FILES LICENSE README.md TYPE DOC COMPONENT documentation)
-install(DIRECTORY docs examples TYPE DOC COMPONENT documentation PATTERN CMakeLists.txt EXCLUDE)
+install(FILES LICENSE README.md DESTINATION ${doc_dir} COMPONENT documentation)
+install(DIRECTORY docs examples DESTINATION ${doc_dir} COMPONENT documentation
+        PATTERN CMakeLists.txt EXCLUDE)
 
 if(CLEAT_BUILD_TOOLS)
   file(RELATIVE_PATH tools_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -67,11 +69,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE
   # Boards often have a vendor's library instead, so nothing of OpenCL is required.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ocl-icd-libopencl1 | libopencl1")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, libclblast1")
-  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/triggers)
   if(NOT CMAKE_CROSSCOMPILING)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  elseif(CLEAT_BUILD_TOOLS)
+  elseif(CLEAT_BUILD_TOOLS AND CLEAT_SYSTEM_CJSON)
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6, libcjson1")
   else()
     set(CPACK_DEBIAN_PACKAGE_DEPENDS libc6)
