@@ -86,6 +86,7 @@ def merges():
     joined = [
         layers.Add()([a, row, b]),
         layers.Subtract()([a, b]),
+        layers.Add()([a, ops.convert_to_tensor(np.arange(12, dtype="f").reshape(1, 3, 4))]),
         layers.Multiply()([row, a]),
         layers.Average()([a, b, x]),
         layers.Maximum()([a, b]),

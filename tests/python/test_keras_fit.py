@@ -157,6 +157,15 @@ def test_an_unbuilt_model_takes_bytes_and_shows_progress(capsys):
     assert_close(cleat.keras.predict(model, pixels, verbose=0), model(pixels), "the predictions")
 
 
+def test_a_wholly_frozen_model_is_only_measured():
+    model = small_classifier()
+    model.trainable = False
+    model.compile("sgd", "sparse_categorical_crossentropy")
+    with pytest.warns(UserWarning, match="no trainable weights"):
+        history = cleat.keras.fit(model, X, Y, batch_size=8, verbose=0).history
+    assert history["loss"] == pytest.approx([model.evaluate(X, Y, verbose=0)], rel=1e-4)
+
+
 def test_built_in_callbacks_act_as_in_keras(tmp_path):
     def arguments(model):
         folder = tmp_path / str(model is ours)

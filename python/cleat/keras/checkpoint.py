@@ -13,6 +13,7 @@ import keras
 from .._fields import Path
 from ..errors import FileError
 from .data import Batches
+from .optimisers import rate_variable
 from .session import Session
 
 NOTE_VERSION = 1
@@ -41,14 +42,10 @@ class Checkpoint:
         if not os.access(folder, os.W_OK):
             raise FileError(f"the checkpoint's folder {folder!s} cannot be written")
 
-    def _rate(self) -> Any:
-        """The optimiser's variable for the learning rate, unless it has a schedule."""
-        rate = self._session.model.optimizer._learning_rate
-        return rate if isinstance(rate, keras.Variable) else None
-
     def save(self, place: Place) -> None:
         """The session must be fresh, with no step in flight."""
-        session, rate, history = self._session, self._rate(), self._callbacks._history
+        session, history = self._session, self._callbacks._history
+        rate = rate_variable(session.model.optimizer)
         note = {
             "keras_fit": NOTE_VERSION,
             "place": asdict(place),
@@ -64,7 +61,8 @@ class Checkpoint:
     def load(self) -> Place | None:
         if not os.path.exists(self.path):
             return None
-        session, rate, history = self._session, self._rate(), self._callbacks._history
+        session, history = self._session, self._callbacks._history
+        rate = rate_variable(session.model.optimizer)
         session.refresh()
         session.prepare(self._batches.first)
         note = session.load(self.path, self._parse)

@@ -27,9 +27,9 @@ def check_model(model: Any, task: Task) -> None:
 
 def build(model: Any, batches: Batches) -> None:
     """Gives a Sequential model that has no input yet that of the data."""
-    x = batches.first.x
-    if isinstance(model, keras.Sequential) and not functional_of(model) and hasattr(x, "shape"):
-        model.build((None, *x.shape[1:]))
+    x = keras.tree.flatten(batches.first.x)
+    if isinstance(model, keras.Sequential) and not functional_of(model) and len(x) == 1:
+        model.build((None, *np.shape(x[0])[1:]))
 
 
 def check_batch_size(name: str, size: int | None, batches: Batches) -> None:

@@ -15,6 +15,7 @@ from ..errors import RangeError
 from ..tensors import Array
 from ..train import Trainer
 from .data import Batch
+from .optimisers import OPTIMISERS, rate_variable, trainer_options
 from .program import as_output_nest
 from .session import Result, Session
 from .tally import Tally
@@ -84,7 +85,10 @@ class Loop:
 
     @property
     def stopped(self) -> bool:
-        return self.done > 0 and getattr(self.model, STOP_FLAGS[self.session.task])
+        """As in Keras, an epoch takes at least one step."""
+        return bool(self.done or self._started) and getattr(
+            self.model, STOP_FLAGS[self.session.task]
+        )
 
     def run(self, batches: Iterable[Batch]) -> None:
         """The session must be fresh. No step is in flight afterwards."""
@@ -110,7 +114,11 @@ class Loop:
 
     def _read_setup(self) -> list[Any]:
         """What a callback can change without using a variable."""
-        return [getattr(self.model, "optimizer", None), *(each.trainable for each in self._layers)]
+        setup = [layer.trainable for layer in self._layers]
+        if self.session.task == "fit":
+            optimiser = self.model.optimizer
+            setup += [optimiser, type(optimiser) in OPTIMISERS and trainer_options(optimiser)]
+        return setup
 
     def _start_watch(self) -> None:
         if not self._lockstep:
@@ -119,7 +127,7 @@ class Loop:
         if self.session.task == "fit":
             # Its count of steps and its learning rate are scalars, which go to and fro each step.
             optimiser = self.model.optimizer
-            scalars = id(optimiser.iterations), id(optimiser._learning_rate)
+            scalars = id(optimiser.iterations), id(rate_variable(optimiser))
             variables += [each for each in optimiser.variables if id(each) not in scalars]
         self._layers = self.model._flatten_layers()
         self._setup = self._read_setup()
@@ -137,7 +145,7 @@ class Loop:
         if self._lockstep:
             getattr(self.callbacks, f"on_{self._phase}_batch_begin")(self.done)
             self._follow_callbacks()
-        self.session.start(batch)
+        self.session.start(batch, after_callback=self._lockstep)
         self._started.append(self.tally.hold(batch) if self.tally else batch)
         if self._watch:
             self._watch.start()  # Compiling a step uses the variables too.

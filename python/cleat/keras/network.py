@@ -188,7 +188,7 @@ def lower_call(builder: Builder, call: Call, tensors: dict[Slot, Tensor]) -> Any
 
     def fill(argument: Any) -> Any:
         if not isinstance(argument, Slot):
-            return argument
+            return builder.constant(argument) if base else argument
         return tensors[argument].cast("float32") if promotes else tensors[argument]
 
     args, kwargs = keras.tree.map_structure(fill, (call.args, call.kwargs))

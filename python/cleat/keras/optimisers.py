@@ -70,6 +70,12 @@ def slots_of(optimiser: Any, weight: Any) -> dict[str, Any]:
     return {slot: each[index] for slot, each in found.items() if each and index is not None}
 
 
+def rate_variable(optimiser: Any) -> Any:
+    """The variable that holds the learning rate, or None if a schedule or a function gives it."""
+    rate = optimiser._learning_rate
+    return rate if isinstance(rate, keras.Variable) else None
+
+
 def learning_rate(optimiser: Any, step: int) -> float:
     """The rate for a step that `optimiser.iterations` may not have reached yet."""
     schedule = optimiser._learning_rate

@@ -82,7 +82,7 @@ class Program:
         self.loss: Value | None = None  # For the trainer to lower.
         self._terms: list[Term] = []
         outputs = [] if survey.task == "predict" else self._add_loss(model, predictions, batch)
-        if survey.task == "fit":
+        if any(state.trained for state in states.values()):
             self.loss = outputs.pop(0).value
         elif outputs and (extra := penalty(model.trainable_weights)):
             outputs[0] += extra

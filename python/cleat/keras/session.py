@@ -28,7 +28,7 @@ from .data import Batch
 from .program import Program, input_arrays, layout_of
 from .survey import Survey, Task
 
-MOST_STEPS = 8  # Data of many shapes makes a step for each, and the least recently used ones go.
+MOST_STEPS = 32  # Data of many shapes makes a step for each, and the least recently used ones go.
 
 
 class Compiled(NamedTuple):
@@ -50,6 +50,7 @@ class Session:
         self.task, self.context = task, context
         self.seed = 0  # Dropout follows from it, and from the number of steps.
         self.steps = 0  # The optimiser's.
+        self.trains = False  # It is a fit, with some weight to train.
         self.in_use = False
         self._written_steps = 0  # Those behind the values that Keras has.
         self._model = weakref.ref(model)  # A session must not keep its model alive.
@@ -77,10 +78,6 @@ class Session:
             self._trainer, self._rate = Trainer(**options, device=self.context), None
         return self._trainer
 
-    @property
-    def trains(self) -> bool:
-        return any(state.trained for state in self._states.values())
-
     def discard(self) -> None:
         """Frees the device, and forgets what has not been written back."""
         if self._ahead and self.task == "fit":
@@ -92,8 +89,9 @@ class Session:
     def refresh(self) -> None:
         self.write_back()
         model = self.model
-        survey = self._survey = Survey(model, self.task)
+        survey = Survey(model, self.task)
         survey.raise_problems(model)
+        self._survey = survey
         self._find_states(survey)
         states = [(key, state.name, state.trained) for key, state in self._states.items()]
         signature = [survey.signature, states]
@@ -104,7 +102,7 @@ class Session:
         fingerprints = [fingerprint(v) for v in model.weights if id(v) not in self._states]
         if fingerprints != self._fingerprints:
             self._compiled.clear()
-        self._fingerprints = fingerprints
+        self._fingerprints, self._rate = fingerprints, None
         if self.task == "fit":
             self._iterations = model.optimizer.iterations
             self.steps = self._written_steps = int(self._iterations.numpy())
@@ -116,7 +114,7 @@ class Session:
         trainable = [] if optimiser is None else model.trainable_weights
         if optimiser is not None and not optimiser.built:
             optimiser.build(model.trainable_variables)
-        trained = set(map(id, trainable))
+        trained, self.trains = set(map(id, trainable)), bool(trainable)
         layers = [call.operation for call in survey.network.calls if call.moves_statistics()]
         moving = {id(v) for layer in layers for v in (layer.moving_mean, layer.moving_variance)}
         self._states, self._variables = {}, {}
@@ -186,7 +184,7 @@ class Session:
     def tune(self, batch: Batch, seconds: float) -> None:
         program = self._program(input_arrays(self.model, batch.x), batch)
         self.discard()
-        self.trainer.tune(program.graph, program.loss, evaluate=not self.trains, seconds=seconds)
+        self.trainer.tune(program.graph, program.loss, seconds=seconds)
 
     def prepare(self, batch: Batch) -> tuple[Compiled, list[Array]]:
         """The step for such a batch, compiled if need be, and the batch as its inputs."""
@@ -203,18 +201,23 @@ class Session:
     def _compile(self, program: Program) -> Compiled:
         trainer, known = self.trainer, self.trainer.variables
         try:
-            step = trainer.compile(program.graph, program.loss, evaluate=not self.trains)
+            step = trainer.compile(program.graph, program.loss)
         except DeviceMemoryError:
             if not make_room(self):
                 raise
-            step = trainer.compile(program.graph, program.loss, evaluate=not self.trains)
+            step = trainer.compile(program.graph, program.loss)
         self._upload([name for name in trainer.variables if name not in known])
         del program.graph, program.loss  # They hold a copy of every weight.
         return Compiled(program, step)
 
-    def start(self, batch: Batch) -> None:
+    def start(self, batch: Batch, *, after_callback: bool) -> None:
         (program, step), arrays = self.prepare(batch)
-        if self.trains:
+        # Reading one of Keras's variables takes as long as all the rest.
+        if self.trains and (
+            after_callback
+            or self._rate is None
+            or optimisers.rate_variable(self.model.optimizer) is None
+        ):
             rate = optimisers.learning_rate(self.model.optimizer, self.steps)
             if rate != self._rate:
                 self.trainer.set_learning_rate(rate)
@@ -232,7 +235,7 @@ class Session:
             self.discard()
             raise
         count = self._started.popleft().loss_count
-        losses = [loss] * (self.task == "fit") + [float(each) for each in outputs[:count]]
+        losses = [loss] * self.trains + [float(each) for each in outputs[:count]]
         return Result(losses, outputs[count:])
 
     def settle(self) -> None:
