@@ -184,7 +184,10 @@ class Session:
     def tune(self, batch: Batch, seconds: float) -> None:
         program = self._program(input_arrays(self.model, batch.x), batch)
         self.discard()
-        self.trainer.tune(program.graph, program.loss, seconds=seconds)
+        if program.loss is None:
+            program.graph.tune(self.context, seconds=seconds)
+        else:
+            self.trainer.tune(program.graph, program.loss, seconds=seconds)
 
     def prepare(self, batch: Batch) -> tuple[Compiled, list[Array]]:
         """The step for such a batch, compiled if need be, and the batch as its inputs."""
