@@ -69,7 +69,6 @@ DeviceInfo = _struct(
     max_buffer_size=c_uint64,
     local_memory=c_uint64,
     quirks=c_char_p,
-    quirks=c_char_p,
 )
 ContextDesc = _descriptor(
     device=c_char_p,
