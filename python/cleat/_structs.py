@@ -83,7 +83,6 @@ ContextDesc = _descriptor(
     poison_memory=c_bool,
     precision=Precision,
     own_kernels_only=c_bool,
-    check_variants=c_int,
     check_variants=Checking,
 )
 
