@@ -46,7 +46,7 @@ static void emit_update(ct_schedule *schedule, const ct_problem *problem, const 
     ct_define(step, "OPTIMISER", (int)desc.optimiser);
     ct_define(step, "REFINED", desc.refined);
     ct_define(step, "CLIPPING", (int)desc.clipping);
-    CT_PASS_FLOATS(step, 0, 0, 0, 0);
+    CT_PASS_FLOATS(step, 1, 1, 1, 0); // Until ct_set_pace.
     ct_pass_grid(schedule, step, ct_divide_up(length, tile->vector), 1, 1,
                  ELEMENT_WORK * tile->vector);
     for (int i = 0; i < CT_UPDATE_OPERANDS; i++)
@@ -56,6 +56,9 @@ static void emit_update(ct_schedule *schedule, const ct_problem *problem, const 
     CT_PASS_INTS(step, length);
     CT_PASS_FLOATS(step, desc.l1, desc.l2, desc.decay, desc.clip);
     ct_pass_numbers(step, desc.rates, sizeof desc.rates);
+    // Only the check of a variant gives it a weight that is no variable, and that reads the result.
+    if (schedule->blocks.items[problem->inputs->block].kind != CT_EXTERNAL)
+        ct_emit_copy(schedule, problem->inputs, &problem->output, 1);
 }
 
 cleat_status ct_set_pace(cleat_context *context, const ct_schedule *schedule, float rate,

@@ -7,6 +7,7 @@
 
 #include "base/shape.h"
 #include "support/allocations.h"
+#include "train/models.h"
 
 #include <math.h>
 
@@ -93,6 +94,37 @@ static cleat_status run_model(cleat_context *context, outcome *result) {
     CT_TRY(status);
     status = run_plan(plan, result);
     cleat_plan_destroy(plan);
+    return status;
+}
+
+static cleat_graph *step_graphs[2];
+static cleat_value step_losses[2];
+static const void *const *step_inputs;
+static const char *checkpoint_path;
+
+// The second plan takes more scratch memory than the first has lent.
+static cleat_status train_and_resume(cleat_trainer *trainer, cleat_plan **plans, outcome *result) {
+    for (int i = 0; i < 2; i++)
+        CT_TRY(cleat_trainer_compile(trainer, step_graphs[i], &CLEAT_STEP(.loss = step_losses[i]),
+                                     &plans[i]));
+    for (int i = 0; i < 2; i++)
+        CT_TRY(cleat_trainer_start_step(trainer, plans[i], step_inputs));
+    for (int i = 0; i < 2; i++)
+        CT_TRY(cleat_trainer_finish_step(trainer, &result->values[result->count++], NULL));
+    CT_TRY(cleat_trainer_save(trainer, checkpoint_path, "note"));
+    CT_TRY(cleat_trainer_load(trainer, checkpoint_path, NULL));
+    result->count += 2;
+    return cleat_trainer_read(trainer, "w", result->values + 2, 2 * sizeof(float));
+}
+
+static cleat_status run_trainer(cleat_context *context, outcome *result) {
+    cleat_trainer *trainer;
+    cleat_plan *plans[2] = {NULL};
+    CT_TRY(cleat_trainer_create(context, &CLEAT_TRAINER(.momentum = 0.5), &trainer));
+    cleat_status status = train_and_resume(trainer, plans, result);
+    cleat_plan_destroy(plans[0]);
+    cleat_trainer_destroy(trainer);
+    cleat_plan_destroy(plans[1]);
     return status;
 }
 
@@ -203,4 +235,24 @@ Test(exhaustion, any_call_may_fail_while_a_model_loads_and_runs) {
 Test(exhaustion, any_allocation_may_fail_while_a_model_loads_and_runs) {
     rig_imitate(A_MALI);
     fail_each_in_turn(run_model, OF_MEMORY, thorough, false);
+}
+
+Test(exhaustion, any_call_or_allocation_may_fail_while_a_trainer_steps_saves_and_loads) {
+    enum { MOST_ROWS = 40 };
+    rig_imitate(NULL);
+    setenv("CLEAT_FAMILY", "generic", 1);
+    for (int i = 0; i < 2; i++) {
+        ASSERT_OK(cleat_graph_create(&step_graphs[i]));
+        cleat_graph *graph = step_graphs[i];
+        cleat_value x = model_input(graph, CLEAT_FLOAT32, CLEAT_SHAPE(i ? MOST_ROWS : 2, 2));
+        ASSERT_OK(cleat_graph_binary(graph, &CLEAT_BINARY(.op = CLEAT_MULTIPLY), x,
+                                     model_weight(graph, "w", CLEAT_SHAPE(2), 1, NULL), &x));
+        step_losses[i] = model_sum(graph, x);
+    }
+    step_inputs = (const void *[]){model_values(&rig_arena, "x", 0, 2 * MOST_ROWS, 1)};
+    checkpoint_path = rig_path("checkpoint");
+    fail_each_in_turn(run_trainer, OF_CALLS, false, false);
+    fail_each_in_turn(run_trainer, OF_MEMORY, false, false);
+    for (int i = 0; i < 2; i++)
+        cleat_graph_destroy(step_graphs[i]);
 }

@@ -13,11 +13,8 @@ static cleat_trainer *trainer;
 
 // Its variables outlive the step.
 static void start(void) {
-    const char *cache = getenv("CLEAT_CACHE_DIR");
-    cache = cache ? ct_format(&rig_arena, "%s", cache) : NULL;
-    rig_start();
-    compile_programs_once();
-    context = watched_context_create(CLEAT_CONTEXT(.family = "generic", .cache_dir = cache));
+    model_rig_start();
+    context = watched_context_create(CLEAT_CONTEXT(.family = "generic"));
     MUST(cleat_trainer_create(context, &CLEAT_TRAINER(.momentum = 0.5), &trainer));
     cleat_graph *graph;
     cleat_value unused;

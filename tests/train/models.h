@@ -7,6 +7,9 @@
 
 #include <cleat/train.h>
 
+// As rig_start, but the kernels come from the usual cache and device.
+void model_rig_start(void);
+
 // Values with a variance of `scale` squared, which the name and the index decide.
 float *model_values(ct_arena *arena, const char *name, int index, int count, float scale);
 
@@ -15,6 +18,14 @@ cleat_value model_weight(cleat_graph *graph, const char *name, cleat_shape shape
                          const cleat_weight_desc *desc);
 cleat_value model_input(cleat_graph *graph, cleat_dtype dtype, cleat_shape shape);
 cleat_value model_sum(cleat_graph *graph, cleat_value value);
+
+// Classifiers whose inputs are float32 samples and int32 classes, and whose output is the logits.
+// The CNN has batch norm and dropout. The other has three square dense layers.
+enum { CNN_SIDE = 12, CNN_CLASSES = 4 };
+cleat_graph *model_cnn(int batch, bool training, uint64_t seed, cleat_value *loss);
+cleat_graph *model_dense(int batch, int width, cleat_value *loss);
+// A batch that the number decides.
+const void *const *model_batch(ct_arena *arena, const cleat_plan *plan, int number);
 
 // Compiles the step, and destroys the graph.
 cleat_plan *model_compile(cleat_trainer *trainer, cleat_graph *graph, cleat_step_desc desc);
