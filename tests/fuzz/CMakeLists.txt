@@ -17,6 +17,7 @@ add_fuzzer(cfg cleat_objects planning.c)
 add_fuzzer(weights cleat_objects planning.c)
 add_fuzzer(tuning cleat_objects planning.c)
 add_fuzzer(cache cleat_objects planning.c)
+add_fuzzer(checkpoint cleat_objects)
 
 set(cli ${PROJECT_SOURCE_DIR}/cli)
 add_fuzzer(npy cleat_tool_common ${cli}/npy.c)

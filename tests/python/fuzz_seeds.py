@@ -36,6 +36,8 @@ def keep_seeds(command, env):
                 keep(target, content)
         elif value.endswith(".tflite"):
             keep("tflite", content)
+        elif value.endswith(".safetensors"):
+            keep("checkpoint", content)
         elif value.endswith(".cfg"):
             keep("cfg", content)
             keep("cache", content)  # That target makes an entry of any bytes.

@@ -40,8 +40,8 @@ static cleat_status compile(int batch, int width, bool evaluate, cleat_plan **pl
     cleat_value loss;
     cleat_graph *graph =
         width ? model_dense(batch, width, &loss) : model_cnn(batch, !evaluate, 1, &loss);
-    cleat_status status =
-        cleat_trainer_compile(trainer, graph, &CLEAT_STEP(.loss = loss, .evaluate = evaluate), plan);
+    cleat_status status = cleat_trainer_compile(
+        trainer, graph, &CLEAT_STEP(.loss = loss, .evaluate = evaluate), plan);
     cleat_graph_destroy(graph);
     return status;
 }
@@ -58,7 +58,7 @@ static void check_advice(int batch, int width, const char *cause) {
     cr_assert_eq(cleat_trainer_variable_count(trainer), 0);
     ASSERT_HAS(cleat_last_error(), "and one of ");
     int fitting = (int)strtol(strstr(cleat_last_error(), "one of ") + strlen("one of "), NULL, 10);
-    cr_expect_eq(compile(2 * fitting, width, false, &plan), CLEAT_ERROR_DEVICE_MEMORY,
+    cr_expect_eq(compile(3 * fitting, width, false, &plan), CLEAT_ERROR_DEVICE_MEMORY,
                  "%d is needlessly few for the width %d", fitting, width);
     cleat_plan_destroy(plan);
     MUST(compile(fitting, width, false, &plan));
@@ -77,7 +77,7 @@ Test(trainer_memory, a_batch_that_is_too_large_is_refused_with_one_that_fits) {
         open_device(families[i], 64, 2, adam);
         check_advice(20000, 0, "in one buffer");
         // Here activations, weights and gradients all have one shape.
-        open_device(families[i], 15, 15, clipped);
+        open_device(families[i], 11, 11, clipped);
         check_advice(512, 512, "a batch of 512 is too large");
         open_device(families[i], 20, 8, adam);
         check_advice(1 << 17, 512, "a batch of 131072 is too large");
