@@ -8,7 +8,7 @@
 // dense float32. None may be an input's tensor.
 //
 // The descriptor of a convolution or a GEMM must have no activation: pass the gradient through
-// cleat_activation_backward_create first. At a corner, the slope is as Keras gives on TensorFlow.
+// cleat_activation_backward_create first. Slopes at corners are as in Keras on TensorFlow.
 #ifndef CLEAT_BACKWARD_H
 #define CLEAT_BACKWARD_H
 
@@ -24,6 +24,16 @@ CLEAT_API cleat_status cleat_conv2d_backward_data_create(
 CLEAT_API cleat_status cleat_conv2d_backward_filter_create(
     cleat_context *context, const cleat_conv2d_desc *desc, const cleat_tensor_desc *gradient,
     const cleat_tensor_desc *input, const cleat_shape *filter, cleat_plan **plan);
+
+// The same two for a transposed convolution.
+CLEAT_API cleat_status cleat_transposed_conv2d_backward_data_create(
+    cleat_context *context, const cleat_transposed_conv2d_desc *desc,
+    const cleat_tensor_desc *gradient, const cleat_shape *input, const cleat_tensor_desc *filter,
+    cleat_plan **plan);
+CLEAT_API cleat_status cleat_transposed_conv2d_backward_filter_create(
+    cleat_context *context, const cleat_transposed_conv2d_desc *desc,
+    const cleat_tensor_desc *gradient, const cleat_tensor_desc *input, const cleat_shape *filter,
+    cleat_plan **plan);
 
 // These give a's gradient, and b's. That of c is just beta * gradient.
 CLEAT_API cleat_status cleat_gemm_backward_a_create(cleat_context *context,

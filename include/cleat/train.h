@@ -11,7 +11,8 @@
 
 // Adds the gradient of `output` with respect to each of `count` values. `output_gradient` has the
 // output's shape; CLEAT_NO_VALUE stands for ones. Gradients are float32, and flow only through
-// floating-point values. A value that the output does not depend on gets zeros.
+// floating-point values, which the output and `values` must be. A value that the output does not
+// depend on gets zeros. A call that fails leaves the graph as it was.
 CLEAT_API cleat_status cleat_graph_gradients(cleat_graph *graph, cleat_value output,
                                              cleat_value output_gradient, const cleat_value *values,
                                              int count, cleat_value *gradients);

@@ -107,6 +107,16 @@ static cleat_status add_conv2d(cleat_graph *graph, const void *desc, const cleat
     return cleat_graph_conv2d(graph, desc, values[0], values[1], CLEAT_NO_VALUE, output);
 }
 
+static cleat_status add_transposed_conv2d(cleat_graph *graph, const void *desc,
+                                          const cleat_value *values, int count,
+                                          cleat_value *output) {
+    (void)count;
+    cleat_transposed_conv2d_desc read;
+    CT_TRY(CT_READ_DESCRIPTOR(&read, desc));
+    CT_TRY(refuse_activation(read.activation));
+    return cleat_graph_transposed_conv2d(graph, desc, values[0], values[1], CLEAT_NO_VALUE, output);
+}
+
 static cleat_status add_gemm(cleat_graph *graph, const void *desc, const cleat_value *values,
                              int count, cleat_value *output) {
     (void)count;
@@ -161,6 +171,22 @@ cleat_status cleat_conv2d_backward_filter_create(cleat_context *context,
                                                  const cleat_tensor_desc *input,
                                                  const cleat_shape *filter, cleat_plan **plan) {
     CREATE(add_conv2d, READ(input), WANTED_SHAPE(filter));
+}
+
+cleat_status cleat_transposed_conv2d_backward_data_create(cleat_context *context,
+                                                          const cleat_transposed_conv2d_desc *desc,
+                                                          const cleat_tensor_desc *gradient,
+                                                          const cleat_shape *input,
+                                                          const cleat_tensor_desc *filter,
+                                                          cleat_plan **plan) {
+    CREATE(add_transposed_conv2d, WANTED_SHAPE(input), READ(filter));
+}
+
+cleat_status cleat_transposed_conv2d_backward_filter_create(
+    cleat_context *context, const cleat_transposed_conv2d_desc *desc,
+    const cleat_tensor_desc *gradient, const cleat_tensor_desc *input, const cleat_shape *filter,
+    cleat_plan **plan) {
+    CREATE(add_transposed_conv2d, READ(input), WANTED_SHAPE(filter));
 }
 
 cleat_status cleat_gemm_backward_a_create(cleat_context *context, const cleat_gemm_desc *desc,

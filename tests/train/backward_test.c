@@ -77,6 +77,32 @@ static void finish(trial *t) {
 #define CREATE(name, ...)                                                                          \
     MUST(cleat_##name##_create(t.context, &desc, t.gradient, __VA_ARGS__, &t.plan))
 
+Test(backward, conv2d) {
+    trial t = start("backward conv2d");
+    cleat_conv2d_desc desc = CLEAT_CONV2D(.stride = {2, 1}, .padding = CLEAT_PAD_SAME);
+    cleat_value image = input(&t, IMAGE), filter = input(&t, CLEAT_SHAPE(2, 3, 2, 3));
+    forward(&t, &conv2d_operator, &desc, OPERANDS(image, filter, input(&t, CLEAT_SHAPE(2))));
+    CREATE(conv2d_backward_data, t.shapes[0], t.tensors[1]);
+    check(&t, "b", "a");
+    CREATE(conv2d_backward_filter, t.tensors[0], t.shapes[1]);
+    check(&t, "a", "b");
+    MUST(cleat_bias_backward_create(t.context, t.gradient, &t.plan));
+    check(&t, "", "c");
+    finish(&t);
+}
+
+Test(backward, transposed_conv2d) {
+    trial t = start("backward transposed_conv2d");
+    cleat_transposed_conv2d_desc desc = CLEAT_TRANSPOSED_CONV2D(.stride = {2, 1});
+    cleat_value image = input(&t, IMAGE), filter = input(&t, CLEAT_SHAPE(3, 3, 2, 2));
+    forward(&t, &transposed_conv2d_operator, &desc, OPERANDS(image, filter));
+    CREATE(transposed_conv2d_backward_data, t.shapes[0], t.tensors[1]);
+    check(&t, "b", "a");
+    CREATE(transposed_conv2d_backward_filter, t.tensors[0], t.shapes[1]);
+    check(&t, "a", "b");
+    finish(&t);
+}
+
 Test(backward, gemm) {
     trial t = start("backward gemm");
     cleat_gemm_desc desc = CLEAT_GEMM(.transpose_b = true, .alpha = &(float){1.5f}, .beta = 2);
@@ -157,6 +183,46 @@ Test(backward, gather) {
     MUST(cleat_plan_run_host(t.plan, inputs, (void *[]){result}));
     cleat_plan_destroy(t.plan);
     finish(&t);
+}
+
+Test(backward, dropout) {
+    trial t = start("backward dropout");
+    cleat_dropout_desc desc = CLEAT_DROPOUT(.rate = 0.4f, .seed = 7);
+    cleat_value image = input(&t, IMAGE);
+    cleat_value counter = network_operand(t.net, (operand_spec){.type = I32});
+    forward(&t, &dropout_operator, &desc, OPERANDS(image, counter));
+    CREATE(dropout_backward, t.shapes[0], t.tensors[1]);
+    check(&t, "b", "a");
+    finish(&t);
+}
+
+Test(backward, batch_norm) {
+    for (int training = 0; training < 2; training++) {
+        trial t = start("backward batch_norm");
+        cleat_batch_norm_desc desc = CLEAT_BATCH_NORM(.training = training);
+        operand_list operands = OPERANDS(input(&t, IMAGE));
+        for (int i = 1; i < (training ? 3 : 5); i++)
+            operands.at[i] =
+                network_operand(t.net, (operand_spec){.shape = CLEAT_SHAPE(3), .positive = true});
+        forward(&t, &batch_norm_operator, &desc, operands);
+        CREATE(batch_norm_backward, t.tensors[0], t.tensors[1], t.shapes[2], t.tensors[3],
+               t.tensors[4]);
+        check(&t, training ? "ab" : "abde", "abc");
+        finish(&t);
+    }
+}
+
+Test(backward, layer_norm) {
+    for (int scaled = 0; scaled < 2; scaled++) {
+        trial t = start("backward layer_norm");
+        cleat_layer_norm_desc desc = CLEAT_LAYER_NORM(.axes = {[2] = true});
+        cleat_value image = input(&t, IMAGE);
+        cleat_value scale = scaled ? input(&t, CLEAT_SHAPE(4)) : CLEAT_NO_VALUE;
+        forward(&t, &layer_norm_operator, &desc, OPERANDS(image, scale, input(&t, CLEAT_SHAPE(4))));
+        CREATE(layer_norm_backward, t.tensors[0], t.tensors[1], t.shapes[2]);
+        check(&t, scaled ? "ab" : "a", scaled ? "abc" : "ac");
+        finish(&t);
+    }
 }
 
 Test(backward, binary) {
