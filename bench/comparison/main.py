@@ -17,7 +17,7 @@ from .cleat import Cleat, Json
 from .errors import ComparisonError
 from .markdown import document
 from .networks import NETWORKS
-from .sections import darknet, models, operators, scaling, startup
+from .sections import darknet, models, operators, scaling, startup, training
 from .session import Session, caches_in, core_count, progress
 from .tables import Table
 
@@ -32,6 +32,8 @@ SECTIONS: dict[str, Callable[[Session], Iterator[Table]]] = {
     "opencv": models.opencv,
     "tinygrad": models.tinygrad,
     "mnn": models.mnn,
+    "tensorflow-training": training.tensorflow,
+    "cudnn-training": training.cudnn,
     "bandwidth": operators.bandwidth,
     "startup": startup.startup,
     "scaling": scaling.scaling,
@@ -60,9 +62,13 @@ def parse_arguments() -> argparse.Namespace:
 
 def default_sections(device: Json) -> list[str]:
     """Native peers are comparable only on the hardware that Cleat is using."""
-    unsuited = set() if device["type"] == "cpu" else {"openblas", "xnnpack", "darknet"}
+    unsuited = (
+        set()
+        if device["type"] == "cpu"
+        else {"openblas", "xnnpack", "darknet", "tensorflow-training"}
+    )
     if "NVIDIA" not in (device["vendor"] or ""):
-        unsuited |= {"cublas", "cudnn"}
+        unsuited |= {"cublas", "cudnn", "cudnn-training"}
     return [name for name in SECTIONS if name not in unsuited]
 
 
@@ -73,6 +79,9 @@ def open_session(options: argparse.Namespace) -> Session:
         os.environ.setdefault(variable, folder)
     # The defaults are what is measured. A tuning file could even make CLBlast race itself.
     os.environ["CLEAT_TUNING_FILE"] = str(work / "no-tuning")
+    # The Python package of this checkout, on the same build.
+    os.environ["CLEAT_BUILD_DIR"] = str(cleat.build)
+    sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "python"))
     files = [
         file
         for path in options.models

@@ -80,14 +80,19 @@ def load_network(case: Case, device: Any, memory_format: Any) -> Loaded:
     return Loaded(describe(device), run, warm_up_runs=WARM_UP_RUNS)
 
 
-def load(case: Case, setting: tuple[str, str]) -> Loaded:
-    device, layout = torch.device(setting[0]), setting[1]
+def strict_device(name: str, layout: str) -> tuple[Any, Any]:
+    """The device, with TF32 off, and the memory format."""
+    device = torch.device(name)
     if device.type == "cuda" and not torch.cuda.is_available():
         raise Unavailable(f"PyTorch {torch.__version__} finds no CUDA device")
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
+    return device, torch.channels_last if layout == "channels last" else torch.contiguous_format
+
+
+def load(case: Case, setting: tuple[str, str]) -> Loaded:
+    device, memory_format = strict_device(*setting)
     if case.layers is None:
         return load_product(case, device)
-    last = layout == "channels last"
-    return load_network(case, device, torch.channels_last if last else torch.contiguous_format)
+    return load_network(case, device, memory_format)
