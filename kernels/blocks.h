@@ -9,7 +9,9 @@
 #ifndef BLOCKS_H
 #define BLOCKS_H
 
+#ifndef EPILOGUE_ROWS
 #define EPILOGUE_ROWS 4
+#endif
 #include "product.h"
 
 // `blocks` holds the panels, the blocks of rows, the slices, and the slices in one split.

@@ -2,9 +2,10 @@
 // factors into memory of its own, which stays in a core's cache whatever their strides are, and
 // multiplies that in register tiles.
 //   TILE_M, TILE_N    outputs of a tile; TILE_N is a multiple of VEC
-//   GROUP_M, GROUP_N  tiles along the block's rows, which are a multiple of 4, and its columns
+//   GROUP_M, GROUP_N  tiles along the block's rows and its columns
 #define BLOCK_M (GROUP_M * TILE_M)
 #define BLOCK_N (GROUP_N * TILE_N)
+#define EPILOGUE_ROWS TILE_M
 #include "outer.h"
 
 #define TILE_VECTORS (TILE_N / VEC)
@@ -13,7 +14,7 @@
 #define LEFT_PITCH (BLOCK_M + 16)
 typedef float left_slice[SLICE][LEFT_PITCH];
 typedef floatv right_panel[SLICE + 1][TILE_VECTORS];
-typedef floatv sums_panel[BLOCK_M][TILE_VECTORS];
+typedef floatv tile[TILE_VECTORS][TILE_M];
 typedef floatv __attribute__((aligned(sizeof(float)))) loose_vector;
 
 // A run is rows that lie together in the image. Its elements from `low` up to `high` are inside the
@@ -71,35 +72,39 @@ HELPER void stage_right(right_panel *right, right_pointer from, int step_stride,
     }
 }
 
-HELPER void add_tile(floatv sums[TILE_M][TILE_VECTORS], const float *left, const floatv *right,
-                     int steps) {
-    floatv tile[TILE_M * TILE_VECTORS];
+#define SUMS (TILE_M * TILE_VECTORS)
+#define SUM(sums) (sums)[n % TILE_VECTORS][n / TILE_VECTORS]
+
+HELPER void multiply(tile sums, const float *left, const floatv *right, int steps) {
 #pragma unroll
-    for (int n = 0; n < TILE_M * TILE_VECTORS; n++)
-        tile[n] = 0.0f;
+    for (int n = 0; n < SUMS; n++)
+        SUM(sums) = 0.0f;
 #pragma unroll 2
     for (int k = 0; k < steps; k++, left += LEFT_PITCH, right += TILE_VECTORS) {
 #pragma unroll
-        for (int n = 0; n < TILE_M * TILE_VECTORS; n++)
-            tile[n] += left[n / TILE_VECTORS] * right[n % TILE_VECTORS];
+        for (int n = 0; n < SUMS; n++)
+            SUM(sums) += left[n / TILE_VECTORS] * right[n % TILE_VECTORS];
     }
-#pragma unroll
-    for (int n = 0; n < TILE_M * TILE_VECTORS; n++)
-        sums[n / TILE_VECTORS][n % TILE_VECTORS] += tile[n];
 }
 
-HELPER void store_block(sums_panel *sums, const product *p, const epilogue *e, const block *b,
-                        int rows, int columns) {
-    for (int row = 0; row < rows; row += EPILOGUE_ROWS) {
-        for (uint vector = 0; vector * VEC < columns; vector++) {
-            floatv values[EPILOGUE_ROWS];
+// The sums wait in `kept` for the next slice. After the last they are stored tile by tile, so that
+// the memory works while the next one is multiplied.
+HELPER void add_tile(tile kept, tile sums, bool first, bool last, const product *p,
+                     const epilogue *e, const block *b, int row, int column) {
+    if (!first) {
 #pragma unroll
-            for (int i = 0; i < EPILOGUE_ROWS; i++)
-                values[i] = sums[vector / TILE_VECTORS][row + i][vector % TILE_VECTORS];
-            int column = b->panel * BLOCK_N + vector * VEC;
-            store_sums(values, p, e, b, b->first_row + row, column, p->columns - column);
-        }
+        for (int n = 0; n < SUMS; n++)
+            SUM(sums) += SUM(kept);
     }
+    if (!last) {
+#pragma unroll
+        for (int n = 0; n < SUMS; n++)
+            SUM(kept) = SUM(sums);
+        return;
+    }
+#pragma unroll
+    for (int j = 0; j < TILE_VECTORS; j++, column += VEC)
+        store_sums(sums[j], p, e, b, row, column, p->columns - column);
 }
 
 // `readable` counts the elements from the input's first to its last.
@@ -114,11 +119,9 @@ kernel void outer_staged_kernel(OUTER_PARAMETERS, int readable) {
     int columns = min(BLOCK_N, p.columns - b.panel * BLOCK_N);
     left_slice left __attribute__((aligned(64)));
     right_panel right[GROUP_N] __attribute__((aligned(64)));
-    sums_panel sums[GROUP_N];
+    tile kept[GROUP_N][GROUP_M];
     corner corners[SLICE];
-    for (int panel = 0; panel * TILE_N < columns; panel++)
-        for (int n = 0; n < min(rows + 16, BLOCK_M) * TILE_VECTORS; n++)
-            sums[panel][n / TILE_VECTORS][n % TILE_VECTORS] = 0.0f;
+    DECLARE_RESULTS(e, b);
 
     for (int slice = b.first_slice; slice < b.first_slice + b.slices; slice++) {
         int steps = min(SLICE, p.depth - slice * SLICE);
@@ -132,10 +135,14 @@ kernel void outer_staged_kernel(OUTER_PARAMETERS, int readable) {
                     DATA(weights) + (b.batch * p.weights_step + slice * SLICE * STRIDE(weights) +
                                      b.panel * BLOCK_N),
                     STRIDE(weights), steps, columns);
-        for (int panel = 0; panel * TILE_N < columns; panel++)
-            for (int row = 0; row < rows; row += TILE_M)
-                add_tile(sums[panel] + row, left[0] + row, right[panel][0], steps);
+        for (int panel = 0; panel * TILE_N < columns; panel++) {
+            for (int i = 0; i * TILE_M < rows; i++) {
+                tile sums;
+                multiply(sums, left[0] + i * TILE_M, right[panel][0], steps);
+                add_tile(kept[panel][i], sums, slice == b.first_slice,
+                         slice == b.first_slice + b.slices - 1, &p, &e, &b,
+                         b.first_row + i * TILE_M, b.panel * BLOCK_N + panel * TILE_N);
+            }
+        }
     }
-    DECLARE_RESULTS(e, b);
-    store_block(sums, &p, &e, &b, rows, columns);
 }

@@ -115,7 +115,7 @@ void ct_propose_outer_staged(const ct_schedule *schedule, const ct_problem *prob
     for (ct_tile *tile = tiles.items; tile < tiles.items + tiles.count; tile++) {
         double cost = ct_register_tile_cost(target, &product, tile);
         tile->depth = SLICE;
-        tile->group_rows = BLOCK_ROWS / (4 * tile->rows) * 4;
+        tile->group_rows = BLOCK_ROWS / tile->rows;
         tile->group_columns = BLOCK_COLUMNS / tile->columns;
         tile->splits = splits_for(target, &product, tile,
                                   BLOCKS_FOR_EACH_CORE * (double)target->compute_units, INT32_MAX);

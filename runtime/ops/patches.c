@@ -51,9 +51,12 @@ ct_patches ct_patches_of(const ct_target *target, const ct_operation *operation,
                     0};
     p.count = output[CT_BATCH] * p.squares[0] * p.squares[1];
     double floats = fmax(target->family.cpu ? CPU_PART_FLOATS : PART_FLOATS, ct_filter_floats(&p));
-    floats = fmin(floats, (double)target->max_buffer_size / sizeof(float));
-    int most = (int)fmin(fmax(floats / patch_floats(&p), 1), p.count);
+    double buffer_floats = (double)target->max_buffer_size / sizeof(float);
+    int most = (int)fmin(fmax(fmin(floats, buffer_floats) / patch_floats(&p), 1), p.count);
     p.part = ct_divide_up(p.count, ct_divide_up(p.count, most));
+    // With an odd count the planes spread over a cache's sets.
+    if (target->family.cpu && p.part < p.count && (p.part + 1) * patch_floats(&p) <= buffer_floats)
+        p.part |= 1;
     return p;
 }
 
