@@ -13,7 +13,8 @@ static ct_node *open_norm(const ct_fusion *f, cleat_value value) {
 static ct_node *take_residual(const ct_fusion *f, const ct_node *sum, int side) {
     ct_node *norm = open_norm(f, sum->inputs[side]);
     if (!norm || norm->inputs[CT_NORM_OTHER] ||
-        !ct_same_shape(ct_shape_of(f->graph, sum->inputs[0]), ct_shape_of(f->graph, sum->inputs[1])))
+        !ct_same_shape(ct_shape_of(f->graph, sum->inputs[0]),
+                       ct_shape_of(f->graph, sum->inputs[1])))
         return NULL;
     norm->inputs[CT_NORM_OTHER] = sum->inputs[!side];
     return norm;

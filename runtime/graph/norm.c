@@ -74,7 +74,8 @@ static const ct_state *state_of(const cleat_graph *graph, cleat_value value) {
 
 static cleat_status check_batch_norm(const cleat_graph *graph, cleat_batch_norm_desc *desc,
                                      const cleat_value *operands) {
-    static const char *const roles[] = {"input", "scale", "shift", "moving_mean", "moving_variance"};
+    static const char *const roles[] = {"input", "scale", "shift", "moving_mean",
+                                        "moving_variance"};
     CT_TRY(read_epsilon(&desc->epsilon));
     if (desc->momentum && !(*desc->momentum >= 0 && *desc->momentum <= 1))
         return CT_INVALID("the momentum is %g, but it must be from 0 to 1", *desc->momentum);
@@ -89,9 +90,10 @@ static cleat_status check_batch_norm(const cleat_graph *graph, cleat_batch_norm_
             CT_TRY(check_operand(graph, roles[i], operands[i], NULL));
         else if (operands[i] && (!state_of(graph, operands[i]) ||
                                  ct_type_of_value(graph, operands[i]).dtype != CLEAT_FLOAT32))
-            return CT_INVALID("in training, `%s` must be a float32 state, so that it can move: make "
-                              "it with cleat_graph_state, or leave it out",
-                              roles[i]);
+            return CT_INVALID(
+                "in training, `%s` must be a float32 state, so that it can move: make "
+                "it with cleat_graph_state, or leave it out",
+                roles[i]);
     }
     return CLEAT_OK;
 }
@@ -106,7 +108,8 @@ static cleat_value row_of(builder *b, cleat_value moments, int row, int channels
 static void move(builder *b, cleat_value state, cleat_value towards, float momentum) {
     if (!state)
         return;
-    cleat_value kept = binary(b, CLEAT_MULTIPLY, state_of(b->graph, state)->next, number(b, momentum));
+    cleat_value kept =
+        binary(b, CLEAT_MULTIPLY, state_of(b->graph, state)->next, number(b, momentum));
     cleat_value gained = binary(b, CLEAT_MULTIPLY, towards, number(b, 1 - momentum));
     cleat_value next = binary(b, CLEAT_ADD, kept, gained);
     if (b->status == CLEAT_OK)
@@ -117,7 +120,9 @@ static cleat_value in_training(builder *b, const ct_norm_desc *norm, float momen
                                cleat_value *operands) {
     cleat_value mean = operands[MOVING_MEAN], variance = operands[MOVING_VARIANCE];
     int channels = ct_row_length(ct_shape_of(b->graph, operands[CT_NORM_INPUT]));
-    cleat_value moments = add(b, &ct_moments_op, norm, (cleat_value[CT_NORM_OPERANDS]){operands[CT_NORM_INPUT]}, CT_NORM_OPERANDS);
+    cleat_value moments =
+        add(b, &ct_moments_op, norm, (cleat_value[CT_NORM_OPERANDS]){operands[CT_NORM_INPUT]},
+            CT_NORM_OPERANDS);
     operands[CT_NORM_MEAN] = row_of(b, moments, CT_MEANS, channels);
     operands[CT_NORM_INVERSE] = row_of(b, moments, CT_INVERSES, channels);
     cleat_value output = add(b, &ct_batch_norm_op, norm, operands, CT_NORM_OPERANDS);
@@ -237,7 +242,8 @@ cleat_status cleat_graph_layer_norm(cleat_graph *graph, const cleat_layer_norm_d
     operands[CT_NORM_INPUT] = reshaped(&b, input, a.rows);
     for (int i = CT_NORM_SCALE; i <= CT_NORM_SHIFT; i++)
         operands[i] = reshaped(&b, operands[i], CLEAT_SHAPE(ct_row_length(&a.rows)));
-    const ct_norm_desc norm = CLEAT_DESCRIPTOR(ct_norm_desc, .name = read.name, .epsilon = read.epsilon);
+    const ct_norm_desc norm =
+        CLEAT_DESCRIPTOR(ct_norm_desc, .name = read.name, .epsilon = read.epsilon);
     cleat_value result =
         reshaped(&b, add(&b, &ct_layer_norm_op, &norm, operands, CT_NORM_OPERANDS), a.transposed);
     *output = a.transposes ? add(&b, &ct_transpose_op, &a.back, &result, 1) : result;

@@ -1,7 +1,6 @@
 // FAKECL_RECORD: kernels that are described instead of compiled and run.
 #include "internal.h"
 
-
 static cJSON *start_line(const char *event, cl_kernel kernel) {
     cJSON *line = cJSON_CreateObject();
     cJSON_AddStringToObject(line, "event", event);

@@ -69,7 +69,8 @@ static void add_head(cleat_graph *graph, cleat_value logits, cleat_value *loss) 
     int batch = cleat_graph_value(graph, logits)->shape.dims[0];
     MUST(cleat_graph_output(graph, logits, NULL));
     MUST(cleat_graph_loss(graph, &CLEAT_LOSS(.from_logits = true), logits,
-                          model_input(graph, CLEAT_INT32, CLEAT_SHAPE(batch)), CLEAT_NO_VALUE, loss));
+                          model_input(graph, CLEAT_INT32, CLEAT_SHAPE(batch)), CLEAT_NO_VALUE,
+                          loss));
 }
 
 cleat_graph *model_cnn(int batch, bool training, uint64_t seed, cleat_value *loss) {
@@ -92,7 +93,8 @@ cleat_graph *model_cnn(int batch, bool training, uint64_t seed, cleat_value *los
     MUST(cleat_graph_reshape(graph, &CLEAT_RESHAPE(.shape = CLEAT_SHAPE(batch, -1)), x, &x));
     if (training) {
         MUST(cleat_graph_counter(graph, "draws", &counter));
-        MUST(cleat_graph_dropout(graph, &CLEAT_DROPOUT(.rate = 0.2f, .seed = seed), x, counter, &x));
+        MUST(
+            cleat_graph_dropout(graph, &CLEAT_DROPOUT(.rate = 0.2f, .seed = seed), x, counter, &x));
     }
     add_head(graph, add_dense(graph, "dense", x, CNN_CLASSES, CLEAT_IDENTITY), loss);
     return graph;

@@ -1,4 +1,5 @@
-// Training repeats bit for bit: with one seed, and across a kill. The CNN has batch norm and dropout.
+// Training repeats bit for bit: with one seed, and across a kill. The CNN has batch norm and
+// dropout.
 #include "device/rig.h"
 #include "train/models.h"
 
@@ -32,7 +33,8 @@ static session open_session(uint64_t seed) {
 static void start_next(const session *s) {
     int number = (int)cleat_trainer_steps(s->trainer);
     MUST(cleat_trainer_start_step(s->trainer, s->plan, model_batch(&rig_arena, s->plan, number)));
-    MUST(cleat_trainer_set_learning_rate(s->trainer, 0.9 * cleat_trainer_learning_rate(s->trainer)));
+    MUST(
+        cleat_trainer_set_learning_rate(s->trainer, 0.9 * cleat_trainer_learning_rate(s->trainer)));
 }
 
 static void train_until(const session *s, int steps, int in_flight) {

@@ -35,8 +35,9 @@ TestSuite(trainer, .init = start, .fini = finish);
 
 static cleat_value add_pair(const char *name, const float *first, cleat_weight_desc desc) {
     cleat_value weight;
-    MUST(cleat_graph_weight(
-        graph, &CLEAT_TENSOR(.name = name, .shape = CLEAT_SHAPE(2), .data = first), &desc, &weight));
+    MUST(cleat_graph_weight(graph,
+                            &CLEAT_TENSOR(.name = name, .shape = CLEAT_SHAPE(2), .data = first),
+                            &desc, &weight));
     return weight;
 }
 
@@ -47,7 +48,8 @@ static cleat_value times(cleat_value a, cleat_value b) {
 
 // The next graph is empty again.
 static cleat_plan *compile(cleat_value loss, bool evaluate) {
-    cleat_plan *plan = model_compile(trainer, graph, CLEAT_STEP(.loss = loss, .evaluate = evaluate));
+    cleat_plan *plan =
+        model_compile(trainer, graph, CLEAT_STEP(.loss = loss, .evaluate = evaluate));
     MUST(cleat_graph_create(&graph));
     return plan;
 }
@@ -69,7 +71,8 @@ static void expect_pair(const char *name, float first, float second) {
 
 // Each plan needs more scratch memory than the last, and steps outlive their plan and their batch.
 static void share_variables_between_plans(void) {
-    cleat_plan *evaluation = compile(add_product(1), true), *single = compile(add_product(1), false);
+    cleat_plan *evaluation = compile(add_product(1), true),
+               *single = compile(add_product(1), false);
     float batch[2] = {4, 6}, loss, products[80], ones[80];
     MUST(cleat_trainer_start_step(trainer, single, INPUTS(batch)));
     batch[0] = batch[1] = NAN;
@@ -183,7 +186,8 @@ Test(trainer, a_loss_that_is_not_finite_stops_it_until_a_checkpoint_is_loaded) {
 Test(trainer, a_wrong_class_fails_its_step_and_costs_no_weights) {
     cleat_value logits = add_pair("w", PAIR(3, 3), CLEAT_WEIGHT(.frozen = false)), loss;
     MUST(cleat_graph_loss(graph, &CLEAT_LOSS(.from_logits = true), logits,
-                          model_input(graph, CLEAT_FLOAT32, CLEAT_SHAPE(1)), CLEAT_NO_VALUE, &loss));
+                          model_input(graph, CLEAT_FLOAT32, CLEAT_SHAPE(1)), CLEAT_NO_VALUE,
+                          &loss));
     cleat_plan *plan = compile(loss, false);
     MUST(cleat_trainer_start_step(trainer, plan, INPUTS(&(float){2})));
     ASSERT_FAILS(cleat_trainer_finish_step(trainer, NULL, NULL), CLEAT_ERROR_RANGE, "index");
@@ -254,12 +258,14 @@ Test(trainer, mistakes_in_its_use_are_named) {
     ASSERT_FAILS(cleat_trainer_start_step(other, plan, INPUTS(pair)), CLEAT_ERROR_ARGUMENT,
                  "not this trainer's");
     cleat_trainer_destroy(other);
-    ASSERT_FAILS(cleat_trainer_read(trainer, "v", pair, 8), CLEAT_ERROR_ARGUMENT, "no variable \"v\"");
+    ASSERT_FAILS(cleat_trainer_read(trainer, "v", pair, 8), CLEAT_ERROR_ARGUMENT,
+                 "no variable \"v\"");
     ASSERT_FAILS(cleat_trainer_write(trainer, "w", pair, 4), CLEAT_ERROR_ARGUMENT, "has 4 bytes");
     ASSERT_FAILS(cleat_trainer_set_steps(trainer, -1), CLEAT_ERROR_ARGUMENT, "is -1");
     ASSERT_FAILS(cleat_plan_reset(plan), CLEAT_ERROR_ARGUMENT, "a trainer's variables");
     ASSERT_FAILS(cleat_trainer_finish_step(trainer, NULL, NULL), CLEAT_ERROR_ARGUMENT, "no step");
-    ASSERT_FAILS(cleat_trainer_start_step(trainer, plan, INPUTS(NULL)), CLEAT_ERROR_ARGUMENT, "NULL");
+    ASSERT_FAILS(cleat_trainer_start_step(trainer, plan, INPUTS(NULL)), CLEAT_ERROR_ARGUMENT,
+                 "NULL");
     for (int i = 0; i < CLEAT_STEPS_IN_FLIGHT; i++)
         MUST(cleat_trainer_start_step(trainer, plan, INPUTS(pair)));
     ASSERT_FAILS(cleat_trainer_start_step(trainer, plan, INPUTS(pair)), CLEAT_ERROR_ARGUMENT,
