@@ -189,6 +189,29 @@ Test(checking, a_large_layer_is_checked_with_its_own_programs_on_a_small_input) 
     cleat_context_destroy(context);
 }
 
+// Sums of about a million are cut to integers, so another order of the terms changes many.
+Test(checking, rounding_that_an_operator_magnifies_condemns_no_variant) {
+    cleat_graph *graph;
+    cleat_value value, weights;
+    ASSERT_OK(cleat_graph_create(&graph));
+    ASSERT_OK(cleat_graph_input(graph, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(1, 512)), &value));
+    ASSERT_OK(cleat_graph_input(graph, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(512, 128)), &weights));
+    ASSERT_OK(cleat_graph_gemm(graph, &CLEAT_GEMM(.alpha = &(float){1e5F}), value, weights,
+                               CLEAT_NO_VALUE, CLEAT_NO_VALUE, &value));
+    ASSERT_OK(cleat_graph_convert(graph, &CLEAT_CONVERT(.dtype = CLEAT_INT32), value, &value));
+    ASSERT_OK(cleat_graph_output(graph, value, NULL));
+    cleat_context *context = rig_context("fermi");
+    rig_listen(CLEAT_LOG_DEBUG);
+    cleat_plan *plan;
+    ASSERT_OK(cleat_graph_compile(context, graph, &plan));
+    ASSERT_HAS(rig_log(), "checked matvec/");
+    cr_assert_null(strstr(rig_log(), ": 0 misses"), "%s", rig_log());
+    cr_assert_str_eq(cleat_plan_layer(plan, 0)->variant, cleat_plan_layer(plan, 0)->candidates[0]);
+    cleat_plan_destroy(plan);
+    cleat_graph_destroy(graph);
+    cleat_context_destroy(context);
+}
+
 // Random indices include 1, which is out of range.
 Test(checking, its_own_faults_do_not_reach_the_caller) {
     cleat_context *context = rig_context("fermi");
