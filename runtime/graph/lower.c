@@ -163,9 +163,11 @@ static cleat_status add_layer(cleat_plan *plan, const ct_node *node, const ct_pr
                                      .bytes = bytes};
     layer->inputs = problem->inputs;
     layer->output = problem->output;
-    if (plan->context)
+    if (plan->context) {
+        ct_log(CLEAT_LOG_DEBUG, "variant %s of %s", list->items[chosen].variant->name, op->name);
         ct_log(CLEAT_LOG_DEBUG, "%s \"%s\" %s: %s", node->label, node->name,
                CT_SHAPE_TEXT(&problem->output.shape), names[chosen]);
+    }
     return layer->info.name && layer->info.op ? CLEAT_OK : CT_NO_MEMORY();
 }
 

@@ -19,7 +19,8 @@ static char log_text[1 << 16];
 
 static void unset_variables(const char *prefix) {
     for (char **entry = environ; *entry;) {
-        if (strncmp(*entry, prefix, strlen(prefix)) == 0) {
+        if (strncmp(*entry, prefix, strlen(prefix)) == 0 &&
+            strstr(*entry, "CLEAT_TEST_") != *entry) {
             unsetenv(ct_format(&rig_arena, "%.*s", (int)strcspn(*entry, "="), *entry));
             entry = environ;
         } else {

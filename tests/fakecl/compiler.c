@@ -19,24 +19,25 @@ static int language_of(const note *program) {
 }
 
 // The target has 32-bit pointers, so that any 64-bit integer is of the program's own making.
-static char *arguments_for(const note *program, const char *options, int language) {
+static char *arguments_for(const note *program, const char *options, bool every_extension) {
+    int language = language_of(program);
     text arguments;
     open_text(&arguments);
     fprintf(arguments.file,
             "-x cl --target=spir -cl-std=CL%d.%d -O0 -S -emit-llvm -o - -Xclang -cl-ext=-all",
             language / 10, language % 10);
-    for (const char *at = claimed_extensions(program->device); *(at += strspn(at, " "));) {
-        int length = (int)strcspn(at, " ");
-        fprintf(arguments.file, ",+%.*s", length, at);
-        at += length;
-    }
+    char *rest, *claimed = format_text("%s", claimed_extensions(program->device));
+    for (char *name = strtok_r(claimed, " ", &rest); name; name = strtok_r(NULL, " ", &rest))
+        if (every_extension || strstr(program->source, name))
+            fprintf(arguments.file, ",+%s", name);
+    free(claimed);
     if (is_embedded(program->device))
         fputs(" -D__EMBEDDED_PROFILE__=1", arguments.file);
-    // Only the full header, which is slow, has Intel's functions.
-    if (claims_extension(program->device, "cl_intel_subgroups") &&
-        strstr(program->source, "intel_sub_group"))
-        fputs(" -cl-no-stdinc -Xclang -finclude-default-header -Dcl_intel_subgroups",
-              arguments.file);
+    // Only the full header has Intel's functions, and vload_half without cl_khr_fp16.
+    if (every_extension)
+        fputs(" -cl-no-stdinc -Xclang -finclude-default-header", arguments.file);
+    if (every_extension && claims_extension(program->device, "cl_intel_subgroups"))
+        fputs(" -Dcl_intel_subgroups", arguments.file);
     // Its warnings tell of extensions.
     fprintf(arguments.file, " %s", strncmp(options, "-w ", 3) == 0 ? options + 3 : options);
     return close_text(&arguments);
@@ -98,25 +99,32 @@ static const char *rule_broken_by(const note *program) {
     return NULL;
 }
 
-cl_int compile_strictly(note *program, real_input input) {
-    int language = language_of(program);
-    if (!language)
-        return break_rule(CL_INVALID_BUILD_OPTIONS, "language", "too new: %s", program->options);
-    char *arguments = arguments_for(program, input.options, language);
+static void compile(note *program, real_input input, bool every_extension) {
+    char *arguments = arguments_for(program, input.options, every_extension);
     const char *const key[] = {arguments, input.source, NULL};
+    free(program->outline);
     program->outline = store_load(key, NULL);
     if (!program->outline) {
         program->outline = run_clang(arguments, input.source);
         store_save(key, program->outline, strlen(program->outline));
     }
     free(arguments);
+}
 
+cl_int compile_strictly(note *program, real_input input) {
+    if (!language_of(program))
+        return break_rule(CL_INVALID_BUILD_OPTIONS, "language", "too new: %s", program->options);
+    // Most programs need only the extensions that they name. That is quicker, and the same for many
+    // devices.
+    compile(program, input, false);
+    if (!outline_has_code(program->outline))
+        compile(program, input, true);
     const char *rule = rule_broken_by(program);
     if (!rule)
         return CL_SUCCESS;
     program->log = format_text("fakecl: error: %s\n%s", rule, program->outline);
     if (strstr(program->outline, "\n#error"))
         return CL_BUILD_PROGRAM_FAILURE; // It has looked at its compiler, and declined.
-    return break_rule(CL_BUILD_PROGRAM_FAILURE, rule, "%.60s... with %s\n%s", program->source,
-                      program->options, program->outline);
+    return break_rule(CL_BUILD_PROGRAM_FAILURE, rule, "with %s\n%s", program->options,
+                      program->outline);
 }

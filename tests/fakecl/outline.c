@@ -13,10 +13,10 @@ static const char *next_line(const char *line) {
     return end ? end + 1 : line + strlen(line);
 }
 
-// LLVM also uses them for the indices of lanes and fields.
+// clang also uses them for the indices of lanes and fields, and to count the branches taken.
 static bool computes_with_long(const char *line) {
     static const char *const indexing[] = {"extractelement", "insertelement", "getelementptr",
-                                           "@llvm.mem", "datalayout"};
+                                           "@llvm.mem",      "datalayout",    "zext i1 "};
     for (size_t i = 0; i < COUNT(indexing); i++)
         if (strstr(line, indexing[i]))
             return false;

@@ -2,22 +2,29 @@
 #include "ops/operators.h"
 #include "support/check.h"
 
+#include <stdlib.h>
+
 // One mistake in a kernel fails many cases, and the first few say enough.
 enum { MOST_FAILURES = 3 };
 
 typedef struct sweep_plan {
     const char *name;
     network_generator *generate;
-    int cases;
+    int cases, first_cases;
     bool tiny;
     const char *const *variants; // Until NULL.
 } sweep_plan;
+
+// CLEAT_TEST_SAMPLE leaves the first few, which reach every variant.
+static int count_cases(const sweep_plan *plan) {
+    return getenv("CLEAT_TEST_SAMPLE") ? plan->first_cases : plan->cases * random_rounds();
+}
 
 static void sweep_family(const sweep_plan *plan, const char *family, name_set *seen) {
     static int failures;
     compile_programs_once();
     cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = family));
-    for (int index = 0; index < plan->cases * random_rounds(); index++) {
+    for (int index = 0; index < count_cases(plan); index++) {
         network *net =
             network_draw(plan->name, plan->generate, index, (network_options){.tiny = plan->tiny});
         failures += !check_every_candidate(net, context, seen);
@@ -76,10 +83,12 @@ static void sweep_small(const sweep_plan *plan) {
 #define DEFINE_TESTS(name, operands, cases, small_cases, ...)                                      \
     static const char *const name##_variants[] = {__VA_ARGS__, NULL};                              \
     Test(sweep, name) {                                                                            \
-        sweep_every_family(&(sweep_plan){#name, generate_##name, cases, false, name##_variants});  \
+        sweep_every_family(                                                                        \
+            &(sweep_plan){#name, generate_##name, cases, small_cases, false, name##_variants});    \
     }                                                                                              \
     Test(small, name) {                                                                            \
-        sweep_small(&(sweep_plan){#name, generate_##name, small_cases, true, name##_variants});    \
+        sweep_small(&(sweep_plan){#name, generate_##name, small_cases, small_cases, true,          \
+                                  name##_variants});                                               \
     }
 
 TEST_OPERATORS(DEFINE_TESTS)

@@ -44,6 +44,14 @@ static bool check_chosen(const network *net, cleat_context *context) {
     return right;
 }
 
+// Its refusal of int64 has a test of its own.
+static bool lacks_types(const cleat_context *context, const case_typing *typing) {
+    const cleat_device_info *device = cleat_context_device(context);
+    bool has_long = !device->embedded_profile || strstr(device->extensions, "cles_khr_int64");
+    return !has_long && (typing->operands[ROLE_FIRST] == I64 ||
+                         typing->operands[ROLE_SECOND] == I64 || typing->result == I64);
+}
+
 static void check_row(const typed_row *row, int number, int round, bool tiny) {
     cleat_context *context =
         watched_context_create(CLEAT_CONTEXT(.family = family_in_round(row->family, round),
@@ -51,7 +59,7 @@ static void check_row(const typed_row *row, int number, int round, bool tiny) {
     network_options options = {tiny, row->typing, multiplies_in_half(context)};
     name_set variants = {0};
     bool right = true;
-    for (int i = 0; right && i < row->case_count; i++) {
+    for (int i = 0; right && i < row->case_count && !lacks_types(context, &row->typing); i++) {
         char name[100];
         snprintf(name, sizeof name, "%s in row %d, round %d, draw %d", row->name, number, round, i);
         network *net =

@@ -58,6 +58,9 @@ def run(build_dir):
             timeout=900,
             check=False,
         )
+        if "CLEAT_TEST_LOG" in os.environ:  # For scripts/test-drivers.
+            with open(os.environ["CLEAT_TEST_LOG"], "a", encoding="utf-8") as log:
+                log.write(result.stderr)
         assert result.returncode == status, f"{command}\n{result.stdout}\n{result.stderr}"
         return result
 

@@ -15,9 +15,20 @@ static bool checking_programs;
 static FILE *reports;
 static int usual_stderr;
 
+// scripts/test-drivers finds there which kernels and variants were reached.
+static void copy_to_file(const char *message) {
+    const char *path = getenv("CLEAT_TEST_LOG");
+    FILE *file = path ? fopen(path, "a") : NULL;
+    if (file) {
+        fprintf(file, "%s\n", message);
+        fclose(file);
+    }
+}
+
 static void listen_to_log(cleat_log_level level, const char *message, void *user) {
     static const char prefix[] = "program ";
     (void)user;
+    copy_to_file(message);
     cr_expect_neq(level, CLEAT_LOG_WARNING, "Cleat warns: %.1000s", message);
     if (level == CLEAT_LOG_DEBUG && strncmp(message, prefix, sizeof prefix - 1) == 0)
         name_set_add(&programs, message + sizeof prefix - 1);
@@ -78,8 +89,8 @@ static void check_new_programs(void) {
 }
 
 static bool under_oclgrind(void) {
-    const char *preloaded = getenv("LD_PRELOAD");
-    return preloaded && strstr(preloaded, "oclgrind");
+    const char *preloaded = getenv("LD_PRELOAD"), *vendors = getenv("OCL_ICD_VENDORS");
+    return (preloaded && strstr(preloaded, "oclgrind")) || (vendors && strstr(vendors, "oclgrind"));
 }
 
 // Oclgrind's reports leave the exit status alone, and nothing else writes to stderr.
@@ -114,7 +125,8 @@ cleat_context *watched_context_create(cleat_context_desc desc) {
         desc.cache_dir = CLEAT_BINARY_DIR "/kernel-cache";
     cleat_context *context;
     MUST(cleat_context_create(&desc, &context));
-    cr_assert(!under_oclgrind() || strstr(cleat_context_device(context)->name, "Oclgrind"),
+    cr_assert(!under_oclgrind() ||
+                  strstr(cleat_context_device(context)->driver_version, "Oclgrind"),
               "the tests were started under Oclgrind, but Cleat opened %s: set "
               "CLEAT_OPENCL_LIBRARY to liboclgrind-rt.so",
               cleat_context_device(context)->name);
