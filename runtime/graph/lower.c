@@ -137,6 +137,18 @@ static double bytes_of(const ct_view *view) {
                : 0;
 }
 
+// From the second line, scripts/test-drivers learns which variants its tests have missed.
+static void log_choice(const ct_node *node, const ct_problem *problem, const ct_candidate *chosen) {
+    char all[160] = "";
+    const ct_operator *op = node->operation.op;
+    for (const ct_variant *variant = op->variants; variant->propose; variant++)
+        ct_append(all, sizeof all, "%s ", variant->name);
+    ct_log(CLEAT_LOG_DEBUG, "%s \"%s\" %s: %s", node->label, node->name,
+           CT_SHAPE_TEXT(&problem->output.shape), chosen->name);
+    ct_log(CLEAT_LOG_DEBUG, "variant %s of %s, which has %sgeneric", chosen->variant->name,
+           op->name, all);
+}
+
 static cleat_status add_layer(cleat_plan *plan, const ct_node *node, const ct_problem *problem,
                               const ct_candidates *list, int chosen) {
     ct_arena *arena = &plan->arena;
@@ -163,11 +175,8 @@ static cleat_status add_layer(cleat_plan *plan, const ct_node *node, const ct_pr
                                      .bytes = bytes};
     layer->inputs = problem->inputs;
     layer->output = problem->output;
-    if (plan->context) {
-        ct_log(CLEAT_LOG_DEBUG, "variant %s of %s", list->items[chosen].variant->name, op->name);
-        ct_log(CLEAT_LOG_DEBUG, "%s \"%s\" %s: %s", node->label, node->name,
-               CT_SHAPE_TEXT(&problem->output.shape), names[chosen]);
-    }
+    if (plan->context)
+        log_choice(node, problem, &list->items[chosen]);
     return layer->info.name && layer->info.op ? CLEAT_OK : CT_NO_MEMORY();
 }
 
