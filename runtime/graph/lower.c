@@ -1,6 +1,7 @@
 // From a node to steps with kernels. A candidate that does not build, does not fit the limits of
 // its compiled kernel, or fails its check, is taken back and the next one is tried.
 #include "base/numbers.h"
+#include "base/text.h"
 #include "graph/check.h"
 #include "graph/signature.h"
 
