@@ -1,7 +1,9 @@
 // The order in which the rules of fusion are tried.
 #include "graph/fusion.h"
 #include "graph/passes.h"
+#include "ops/activation_gradient.h"
 #include "ops/elementwise.h"
+#include "ops/filter_gradient.h"
 
 static void fuse_into_function(ct_fusion *f, ct_node *activation) {
     ct_node *function = ct_float_producer(f, activation->inputs[0]);
@@ -14,12 +16,16 @@ static void fuse_into_function(ct_fusion *f, ct_node *activation) {
 
 static void fuse_node(ct_fusion *f, ct_node *node) {
     const ct_operator *op = node->operation.op;
-    if (op == &ct_conv2d_op) {
+    if (op == &ct_conv2d_op || op == &ct_filter_gradient_op) {
         ct_fuse_pad_into_conv(f, node);
     } else if (op == &ct_pool2d_op) {
         ct_fuse_pad_into_pool(f, node);
     } else if (op == &ct_slice_op) {
         ct_fuse_pad_into_pool_gradient(f, node);
+        if (node->operation.op == &ct_slice_op)
+            ct_fuse_crop_into_conv(f, node);
+    } else if (op == &ct_activation_gradient_op) {
+        ct_hoist_slope_over_pool(f, node);
     } else if (op == &ct_convert_op) {
         ct_fuse_conversion(f, node);
     } else if (op == &ct_activation_op || op == &ct_binary_op) {

@@ -45,13 +45,18 @@ cleat_value ct_repeat_constant(ct_fusion *f, cleat_value value, const cleat_shap
 
 // ---- The rules. Each takes the later node of its pattern. ----
 
-// fuse_pads.c
+// fuse_pads.c. The first serves the gradient of a filter too.
 void ct_fuse_pad_into_conv(ct_fusion *f, ct_node *conv);
 void ct_fuse_pad_into_pool(ct_fusion *f, ct_node *pool);
 // The gradient of such a max pool, and the slice that is the pad's gradient.
 void ct_fuse_pad_into_pool_gradient(ct_fusion *f, ct_node *slice);
 // A residual that is padded with zero channels at its end is read as it is.
 void ct_fuse_pad_into_residual(ct_fusion *f, ct_node *product);
+
+// fuse_gradients.c. A crop, which is a pad's gradient, becomes either kind's padding.
+void ct_fuse_crop_into_conv(ct_fusion *f, ct_node *slice);
+// An activation's gradient goes before a max pool's, where the tensors are smaller.
+void ct_hoist_slope_over_pool(ct_fusion *f, ct_node *slope);
 
 // fuse_epilogue.c. Absorbs the node into the product that it reads, where that can do its work.
 void ct_fuse_into_product(ct_fusion *f, ct_node *node);
