@@ -20,7 +20,7 @@ from offline import loads, report
 from offline.compilers import Ocloc
 from offline.devices import DEVICES, Device
 from offline.layers import LAYERS, TYPES, Model
-from offline.recording import Launch, gpu_families, record
+from offline.recording import Launch, Recordings, gpu_families, record, record_training
 from offline.tools import HERE, Cache, Failure, Missing, preprocess
 
 PASSED, FAILED, INCOMPLETE = 0, 1, 3
@@ -46,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--layer", nargs="+", default=["*"], metavar="PATTERN", help=f"among {names}")
     add("--kernel", nargs="+", default=["*"], metavar="PATTERN", help="such as local_tile")
     add("--model", type=Path, metavar="FILE", help="its kernels' registers, not the layers'")
+    add("--training", action="store_true", help="the registers of a training step's kernels")
     add("--only", choices=["registers", "loads"])
     add("--limit", type=int, metavar="N", help="registers for ptxas and GCN, not the family's")
     add("--every-group", action="store_true", help="count whole launches, which is slow")
@@ -60,9 +61,11 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f'no layer is called "{pattern}": choose among {names}')
     if arguments.jobs < 1 or not 24 <= (255 if arguments.limit is None else arguments.limit) <= 255:
         parser.error("--jobs must be at least 1, and --limit from 24 to 255")
-    if arguments.model:
+    if arguments.model and arguments.training:
+        parser.error("choose --model or --training")
+    if arguments.model or arguments.training:
         if arguments.only == "loads" or arguments.layer != ["*"]:
-            parser.error("--model goes with neither --layer nor --only loads")
+            parser.error("--model and --training go with neither --layer nor --only loads")
         arguments.only = "registers"
     arguments.build = arguments.build.resolve()
     return arguments
@@ -103,20 +106,30 @@ def standard_cases(arguments: argparse.Namespace, devices: list[Device]) -> Iter
                 yield Case(device, layer.name, dtype, launch, layer.work)
 
 
-def model_cases(arguments: argparse.Namespace, devices: list[Device]) -> Iterator[Case]:
-    """Each program of the user's model once, under the first layer that uses it."""
-    for precision in dict.fromkeys(dtype.replace("int8", "f32") for dtype in arguments.type):
-        for device, launches in record(arguments.build, arguments.model, precision, devices):
-            programs: dict[tuple[str, str], Case] = {}
-            for name, own in launches.items():
-                for launch in own:
-                    case = Case(device, name[-NAME_WIDTH:], precision, launch, work=0)
-                    programs.setdefault((launch.kernel, launch.options), case)
-            yield from programs.values()
+def distinct_cases(recordings: Recordings, precision: str) -> Iterator[Case]:
+    """Each program once, under the first layer that uses it."""
+    for device, launches in recordings:
+        programs: dict[tuple[str, str], Case] = {}
+        for name, own in launches.items():
+            for launch in own:
+                case = Case(device, name[-NAME_WIDTH:], precision, launch, work=0)
+                programs.setdefault((launch.kernel, launch.options), case)
+        yield from programs.values()
+
+
+def all_cases(arguments: argparse.Namespace, devices: list[Device]) -> Iterator[Case]:
+    if arguments.training:
+        yield from distinct_cases(record_training(arguments.build, devices), "f32")
+    elif arguments.model:
+        for precision in dict.fromkeys(dtype.replace("int8", "f32") for dtype in arguments.type):
+            recordings = record(arguments.build, arguments.model, precision, devices)
+            yield from distinct_cases(recordings, precision)
+    else:
+        yield from standard_cases(arguments, devices)
 
 
 def list_cases(arguments: argparse.Namespace, devices: list[Device]) -> list[Case]:
-    cases = list((model_cases if arguments.model else standard_cases)(arguments, devices))
+    cases = list(all_cases(arguments, devices))
     chosen = [case for case in cases if matches(case.launch.name, arguments.kernel)]
     if not chosen:
         names = ", ".join(sorted({case.launch.name for case in cases}))

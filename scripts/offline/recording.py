@@ -6,6 +6,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,9 +16,11 @@ from typing import Any
 import numpy as np
 
 from offline.devices import Device
-from offline.tools import Failure, Missing, excerpt
+from offline.tools import HERE, Failure, Missing, excerpt
 
-LAYER_LINE = re.compile(r'cleat: \S+ "(?P<name>[^"]*)" \[[\d,]*\]: (?P<variant>\S+)')
+LAYER_LINE = re.compile(
+    r'cleat( debug)?: (?P<op>\S+) "(?P<name>[^"]*)" \[[\d,]*\]: (?P<variant>\S+)'
+)
 
 
 @dataclass
@@ -46,28 +49,36 @@ def gpu_families(build: Path) -> list[str]:
     return [name.decode() for name in names if name not in (b"cpu", b"generic")]
 
 
-def run_cleat(build: Path, folder: Path, device: Device, *arguments: str) -> tuple[Any, str]:
-    """Returns its JSON and its log."""
+def run_as(build: Path, folder: Path, device: Device, title: str, *command: str) -> tuple[str, str]:
+    """Returns its output and its log."""
     # The user's settings, and the tuning files in the user's cache, would hide the defaults.
     variables = {k: v for k, v in os.environ.items() if not k.startswith(("CLEAT_", "FAKECL_"))}
     variables |= {
         "CLEAT_OPENCL_LIBRARY": str(build / "libfakecl.so"),
+        "CLEAT_BUILD_DIR": str(build),
         "CLEAT_CACHE_DIR": str(folder),
         "CLEAT_CHECK_VARIANTS": "0",
         "CLEAT_FAMILY": device.family,
         "CLEAT_LOG": "debug",
         "FAKECL_MACHINE": device.machine(),
         "FAKECL_RECORD": "1",
+        "PYTHONPATH": str(HERE.parents[1] / "python"),
     }
-    command = [str(build / "cleat"), *arguments, "--json"]
     result = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         ending = excerpt("\n".join(result.stderr.splitlines()[-2:]))
-        raise Failure(f"cleat {arguments[0]} failed as {device.name}: {ending}")
-    return json.loads(result.stdout), result.stderr
+        raise Failure(f"{title} failed as {device.name}: {ending}")
+    return result.stdout, result.stderr
 
 
-def read_log(log: str) -> dict[str, list[Launch]]:
+def run_cleat(build: Path, folder: Path, device: Device, *arguments: str) -> tuple[Any, str]:
+    """Returns its JSON and its log."""
+    command = str(build / "cleat"), *arguments, "--json"
+    output, log = run_as(build, folder, device, f"cleat {arguments[0]}", *command)
+    return json.loads(output), log
+
+
+def read_log(log: str, key: str = "name") -> dict[str, list[Launch]]:
     """Each layer's launches. The library names a layer once it has created the layer's kernels."""
     kernels: dict[int, Launch] = {}
     layers: dict[str, list[Launch]] = {}
@@ -76,7 +87,7 @@ def read_log(log: str) -> dict[str, list[Launch]]:
         if match := LAYER_LINE.fullmatch(line):
             for launch in pending:
                 launch.variant = match["variant"]
-            layers.setdefault(match["name"], []).extend(pending)
+            layers.setdefault(match[key], []).extend(pending)
             pending = []
         elif line.startswith("fakecl: {"):
             entry = json.loads(line.removeprefix("fakecl: "))
@@ -97,9 +108,10 @@ def read_log(log: str) -> dict[str, list[Launch]]:
     return {name: [each for each in found if each.items] for name, found in layers.items()}
 
 
-def record(
-    build: Path, model: Path, precision: str, devices: Sequence[Device]
-) -> Iterator[tuple[Device, dict[str, list[Launch]]]]:
+Recordings = Iterator[tuple[Device, dict[str, list[Launch]]]]
+
+
+def record(build: Path, model: Path, precision: str, devices: Sequence[Device]) -> Recordings:
     with tempfile.TemporaryDirectory() as name:
         folder, arguments = Path(name), ["run", str(model), "--precision", precision]
         ports = run_cleat(build, folder, devices[0], "info", str(model))[0]["inputs"]
@@ -108,3 +120,11 @@ def record(
             arguments += ["--input", str(folder / f"{index}.npy")]
         for device in devices:
             yield device, read_log(run_cleat(build, folder, device, *arguments)[1])
+
+
+def record_training(build: Path, devices: Sequence[Device]) -> Recordings:
+    """By operator, since a gradient has the name of its forward layer."""
+    command = sys.executable, "-P", str(HERE / "step.py")
+    with tempfile.TemporaryDirectory() as folder:
+        for device in devices:
+            yield device, read_log(run_as(build, Path(folder), device, "a step", *command)[1], "op")

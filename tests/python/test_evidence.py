@@ -149,6 +149,11 @@ def test_a_model_can_take_the_place_of_the_layers(evidence, root):
     assert rows[0]["layer"] == "pool" and rows[0]["compilers"]["tahiti/256"]["registers"] > 0
 
 
+def test_a_training_step_can_take_the_place_of_the_layers(evidence):
+    rows = evidence("--training --family amd --kernel update")["kernels"]
+    assert rows[0]["layer"] == "update" and rows[0]["compilers"]["tahiti/256"]["registers"] > 0
+
+
 def test_a_selection_of_nothing_is_an_error(evidence):
     assert "choose among pointwise" in evidence("--layer nothing", BAD_USAGE)
     report = evidence("--family amd --layer softmax --type f32 --kernel nothing", FAILED)
