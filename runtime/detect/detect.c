@@ -34,9 +34,9 @@ cleat_area cleat_letterbox(int picture_width, int picture_height, int input_widt
 }
 
 // Whether anything of the box is in the picture.
-static bool place_box(const ct_candidates *candidates, const cleat_detect_desc *desc,
+static bool place_box(const ct_proposals *proposals, const cleat_detect_desc *desc,
                       const ct_box *box, float placed[4]) {
-    int width = candidates->input_width, height = candidates->input_height;
+    int width = proposals->input_width, height = proposals->input_height;
     cleat_area area = desc->letterbox ? cleat_letterbox(desc->width, desc->height, width, height)
                                       : (cleat_area){0, 0, width, height};
     for (int i = 0; i < 4; i++) {
@@ -50,15 +50,15 @@ static bool place_box(const ct_candidates *candidates, const cleat_detect_desc *
 
 static cleat_status keep_best(ct_suppression *suppression, const cleat_detect_desc *desc,
                               cleat_detection_list *list) {
-    const ct_candidates *candidates = suppression->candidates;
+    const ct_proposals *proposals = suppression->proposals;
     ct_suppression_start(suppression);
     while (list->found.count < desc->limit) {
-        const ct_candidate *best;
+        const ct_proposal *best;
         CT_TRY(ct_suppression_next(suppression, &best));
         if (!best)
             break;
         cleat_detection detection = {.class_index = best->class_index, .score = best->score};
-        if (!place_box(candidates, desc, &candidates->boxes.items[best->box], detection.box))
+        if (!place_box(proposals, desc, &proposals->boxes.items[best->box], detection.box))
             continue;
         cleat_detection *added = CT_APPEND(&list->arena, &list->found);
         if (!added)
@@ -72,13 +72,13 @@ static cleat_status read_candidates(const cleat_model *model, const cleat_plan *
                                     void *const *outputs, ct_suppression *suppression) {
     const ct_model_contents *contents = ct_contents_of(model);
     if (contents->selection.class_count)
-        return ct_read_selection(suppression->candidates, &contents->selection, plan, outputs);
+        return ct_read_selection(suppression->proposals, &contents->selection, plan, outputs);
     for (int i = 0; i < contents->output_count; i++) {
         const cleat_box_head *head = cleat_model_output_head(model, i);
         if (!head)
             continue;
         suppression->distance_power = head->distance_power; // Darknet obeys its last layer.
-        CT_TRY(ct_read_head(suppression->candidates, head, cleat_plan_output(plan, i), outputs[i]));
+        CT_TRY(ct_read_head(suppression->proposals, head, cleat_plan_output(plan, i), outputs[i]));
     }
     return CLEAT_OK;
 }
@@ -111,15 +111,15 @@ static cleat_status prepare(const cleat_model *model, const cleat_plan *plan,
     // A model that starts at the selection has no picture, and its boxes stay shares of one.
     const cleat_tensor_desc *input = cleat_plan_input(plan, 0);
     bool is_image = input && input->shape.rank == 4;
-    ct_candidates *candidates = suppression->candidates;
-    candidates->input_height = is_image ? input->shape.dims[1] : 1;
-    candidates->input_width = is_image ? input->shape.dims[2] : 1;
-    candidates->batch_index = desc->batch_index;
-    candidates->threshold = desc->threshold ? *desc->threshold : CLEAT_DETECT_DEFAULT_THRESHOLD;
+    ct_proposals *proposals = suppression->proposals;
+    proposals->input_height = is_image ? input->shape.dims[1] : 1;
+    proposals->input_width = is_image ? input->shape.dims[2] : 1;
+    proposals->batch_index = desc->batch_index;
+    proposals->threshold = desc->threshold ? *desc->threshold : CLEAT_DETECT_DEFAULT_THRESHOLD;
     float usual_overlap = contents->selection.class_count ? INFINITY : DARKNET_OVERLAP;
     suppression->most_overlap = desc->overlap ? *desc->overlap : usual_overlap;
-    desc->width = desc->width ? desc->width : candidates->input_width;
-    desc->height = desc->height ? desc->height : candidates->input_height;
+    desc->width = desc->width ? desc->width : proposals->input_width;
+    desc->height = desc->height ? desc->height : proposals->input_height;
     desc->limit = desc->limit ? desc->limit : CLEAT_DETECT_DEFAULT_LIMIT;
     return CLEAT_OK;
 }
@@ -133,8 +133,8 @@ cleat_status cleat_detection_list_create(const cleat_model *model, const cleat_p
     CT_REQUIRE(plan);
     CT_REQUIRE(outputs);
     cleat_detect_desc request;
-    ct_candidates candidates = {0};
-    ct_suppression suppression = {.candidates = &candidates};
+    ct_proposals proposals = {0};
+    ct_suppression suppression = {.proposals = &proposals};
     CT_TRY(CT_READ_DESCRIPTOR(&request, desc));
     CT_TRY(prepare(model, plan, &request, &suppression));
     cleat_detection_list *made = ct_allocate_owner(sizeof *made);
@@ -143,7 +143,7 @@ cleat_status cleat_detection_list_create(const cleat_model *model, const cleat_p
     cleat_status status = read_candidates(model, plan, outputs, &suppression);
     if (status == CLEAT_OK)
         status = keep_best(&suppression, &request, made);
-    ct_arena_free(&candidates.arena);
+    ct_arena_free(&proposals.arena);
     if (status == CLEAT_OK)
         *list = made;
     else

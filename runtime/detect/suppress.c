@@ -5,14 +5,14 @@
 #include <math.h>
 
 // Equal scores keep the order in which they were proposed.
-static bool is_better(const ct_candidate *a, const ct_candidate *b) {
+static bool is_better(const ct_proposal *a, const ct_proposal *b) {
     if (a->score != b->score)
         return a->score > b->score;
     return a->box != b->box ? a->box < b->box : a->class_index < b->class_index;
 }
 
-static void sink(ct_candidate *heap, int count, int place) {
-    ct_candidate sinking = heap[place];
+static void sink(ct_proposal *heap, int count, int place) {
+    ct_proposal sinking = heap[place];
     while (place < count / 2) {
         int child = 2 * place + 1;
         child += child + 1 < count && is_better(&heap[child + 1], &heap[child]);
@@ -25,9 +25,9 @@ static void sink(ct_candidate *heap, int count, int place) {
 }
 
 void ct_suppression_start(ct_suppression *suppression) {
-    ct_candidates *candidates = suppression->candidates;
-    for (int place = candidates->list.count / 2 - 1; place >= 0; place--)
-        sink(candidates->list.items, candidates->list.count, place);
+    ct_proposals *proposals = suppression->proposals;
+    for (int place = proposals->list.count / 2 - 1; place >= 0; place--)
+        sink(proposals->list.items, proposals->list.count, place);
 }
 
 // In double precision, where no product of two finite floats overflows.
@@ -50,30 +50,30 @@ static bool overlaps(const ct_suppression *suppression, const float *a, const fl
                           excess > pow(distance / diagonal, suppression->distance_power));
 }
 
-static bool is_suppressed(const ct_suppression *suppression, const ct_candidate *candidate) {
-    const ct_box *boxes = suppression->candidates->boxes.items;
-    int bin = candidate->class_index % CT_CLASS_BINS;
+static bool is_suppressed(const ct_suppression *suppression, const ct_proposal *proposal) {
+    const ct_box *boxes = suppression->proposals->boxes.items;
+    int bin = proposal->class_index % CT_CLASS_BINS;
     for (int i = 0; i < suppression->kept[bin].count; i++) {
-        const ct_candidate *kept = &suppression->kept[bin].items[i];
-        if (kept->class_index == candidate->class_index &&
-            overlaps(suppression, boxes[kept->box].edges, boxes[candidate->box].edges))
+        const ct_proposal *kept = &suppression->kept[bin].items[i];
+        if (kept->class_index == proposal->class_index &&
+            overlaps(suppression, boxes[kept->box].edges, boxes[proposal->box].edges))
             return true;
     }
     return false;
 }
 
-cleat_status ct_suppression_next(ct_suppression *suppression, const ct_candidate **best) {
-    ct_candidates *candidates = suppression->candidates;
-    ct_candidate *heap = candidates->list.items;
+cleat_status ct_suppression_next(ct_suppression *suppression, const ct_proposal **best) {
+    ct_proposals *proposals = suppression->proposals;
+    ct_proposal *heap = proposals->list.items;
     *best = NULL;
-    while (candidates->list.count > 0) {
-        ct_candidate top = heap[0];
-        heap[0] = heap[--candidates->list.count];
-        sink(heap, candidates->list.count, 0);
+    while (proposals->list.count > 0) {
+        ct_proposal top = heap[0];
+        heap[0] = heap[--proposals->list.count];
+        sink(heap, proposals->list.count, 0);
         if (is_suppressed(suppression, &top))
             continue;
         int bin = top.class_index % CT_CLASS_BINS;
-        ct_candidate *kept = CT_APPEND(&candidates->arena, &suppression->kept[bin]);
+        ct_proposal *kept = CT_APPEND(&proposals->arena, &suppression->kept[bin]);
         if (!kept)
             return CT_NO_MEMORY();
         *kept = top;
