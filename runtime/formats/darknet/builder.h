@@ -43,6 +43,8 @@ ct_darknet_layer ct_darknet_maxpool, ct_darknet_avgpool, ct_darknet_upsample, ct
 ct_darknet_layer ct_darknet_yolo, ct_darknet_region;
 
 // Steps, in steps.c.
+// A yolo or region layer leaves no value for a later one.
+cleat_status ct_darknet_check_readable(cleat_value result);
 bool ct_darknet_has_activation(const char *name);
 // Applies the section's activation, or without one `usual`.
 cleat_status ct_darknet_activate(ct_darknet_builder *b, const char *usual);

@@ -19,10 +19,9 @@ static cleat_status add_layer(ct_darknet_builder *b) {
         ct_format(b->arena, "layer %d, [%s] on line %d", b->index, kind->name, b->section->line);
     if (!b->name)
         return CT_NO_MEMORY();
-    cleat_status status = CLEAT_OK;
-    if (!b->value && kind->add && kind->add != ct_darknet_route)
-        status = CT_FAIL(CLEAT_ERROR_UNSUPPORTED, "reading the result of a yolo or region layer");
-    else if (kind->add)
+    bool reads_previous = kind->add && kind->add != ct_darknet_route;
+    cleat_status status = reads_previous ? ct_darknet_check_readable(b->value) : CLEAT_OK;
+    if (status == CLEAT_OK && kind->add)
         status = kind->add(b);
     b->results[b->index] = b->value;
     if (status == CLEAT_OK || status == CLEAT_ERROR_FILE || strstr(cleat_last_error(), b->name))

@@ -22,8 +22,7 @@ static cleat_status read_sources(ct_darknet_builder *b, const char *key, sources
             return CT_INVALID("%s has %d, which is not one of the %d layers before it", key, given,
                               b->index);
         found->items[i] = b->results[index];
-        if (!found->items[i])
-            return CT_FAIL(CLEAT_ERROR_UNSUPPORTED, "reading the result of a yolo or region layer");
+        CT_TRY(ct_darknet_check_readable(found->items[i]));
     }
     return CLEAT_OK;
 }

@@ -53,6 +53,12 @@ cleat_status ct_darknet_activate(ct_darknet_builder *b, const char *usual) {
     return ct_darknet_with_scalar(b, CLEAT_MULTIPLY, found->after);
 }
 
+cleat_status ct_darknet_check_readable(cleat_value result) {
+    return result
+               ? CLEAT_OK
+               : CT_FAIL(CLEAT_ERROR_UNSUPPORTED, "reading the result of a yolo or region layer");
+}
+
 cleat_status ct_darknet_with_scalar(ct_darknet_builder *b, cleat_binary_op op, float number) {
     if (op == CLEAT_MULTIPLY && number == 1)
         return CLEAT_OK;
