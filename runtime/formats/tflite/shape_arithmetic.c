@@ -176,7 +176,8 @@ static bool contributes(const calculation *sum, int element) {
 }
 
 static double reduce(const calculation *sum) {
-    static const struct {
+    // Not static: in some of Microsoft's SDKs, NAN is no constant.
+    const struct {
         cleat_binary_op op;
         double start;
     } reductions[] = {
