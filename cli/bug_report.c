@@ -1,17 +1,18 @@
 #include "bug_report.h"
 
 #include "common/files.h"
+#include "common/system.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char *text_of(const cJSON *object, const char *key) {
     return cJSON_GetStringValue(cJSON_GetObjectItem(object, key));
 }
 
+// A folder that is one word, such as "cache", would be found in any sentence, and tells nothing.
 static void hide(tool_text *text, const char *secret, const char *mask) {
-    if (!secret || strlen(secret) < 2)
+    if (strlen(secret) < 2 || !strpbrk(secret, TOOL_SEPARATORS))
         return;
     tool_text hidden = {0};
     const char *rest = tool_text_string(text);
@@ -20,6 +21,13 @@ static void hide(tool_text *text, const char *secret, const char *mask) {
     tool_append(&hidden, "%s", rest);
     tool_text_free(text);
     *text = hidden;
+}
+
+static void hide_home(tool_text *text, const char *variable) {
+    tool_text home = {0};
+    tool_read_variable(variable, &home);
+    hide(text, tool_text_string(&home), "~");
+    tool_text_free(&home);
 }
 
 bool bug_report_write(const char *path, const cJSON *results, const char *cache_folder) {
@@ -37,8 +45,8 @@ bool bug_report_write(const char *path, const cJSON *results, const char *cache_
         tool_append(&text, "%s\n", cJSON_GetStringValue(item));
     }
     hide(&text, cache_folder, "CACHE");
-    hide(&text, getenv("HOME"), "~");
-    hide(&text, getenv("USERPROFILE"), "~");
+    hide_home(&text, "HOME");
+    hide_home(&text, "USERPROFILE");
     tool_append_clean(&clean, tool_text_string(&text), TOOL_PLAIN_LINES);
     bool written = file_write(path, &clean, "", 0);
     int error = errno;

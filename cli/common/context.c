@@ -1,8 +1,7 @@
 #include "context.h"
 
-#include <string.h>
-
 #include <stdlib.h>
+#include <string.h>
 
 bool tool_device_requested(const char *selector) {
     const char *request = selector ? selector : getenv("CLEAT_DEVICE");

@@ -164,7 +164,7 @@ static void print_help(const parser *state) {
         char form[2 * MAX_WORD];
         snprintf(form, sizeof form, "%s %s", option->name,
                  option->value_name ? option->value_name : "");
-        tool_append(&help, "\n  %-18s %s", form, option->help);
+        tool_append(&help, "\n  %-19s  %s", form, option->help);
     }
     print_answer("help", "", tool_text_string(&help));
     tool_text_free(&help);

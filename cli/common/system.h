@@ -23,6 +23,9 @@ double tool_milliseconds(void);
 
 unsigned long tool_process_id(void);
 
+// Appends the variable's value in UTF-8, or nothing if it is not set.
+void tool_read_variable(const char *name, tool_text *value);
+
 // Sets a variable of this process, unless it has a value. No other thread may be running.
 void tool_default_variable(const char *name, const char *value);
 

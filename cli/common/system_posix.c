@@ -19,6 +19,12 @@ double tool_milliseconds(void) {
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+void tool_read_variable(const char *name, tool_text *value) {
+    const char *found = getenv(name);
+    if (found)
+        tool_append(value, "%s", found);
+}
+
 void tool_default_variable(const char *name, const char *value) {
     setenv(name, value, 0);
 }

@@ -59,6 +59,16 @@ double tool_milliseconds(void) {
     return (double)ticks.QuadPart * 1e3 / (double)ticks_per_second.QuadPart;
 }
 
+void tool_read_variable(const char *name, tool_text *value) {
+    wchar_t wide_name[PATH_SIZE];
+    const wchar_t *found = widen(name, wide_name) ? _wgetenv(wide_name) : NULL;
+    if (!found)
+        return;
+    char *text = narrow(found);
+    tool_append(value, "%s", text);
+    free(text);
+}
+
 void tool_default_variable(const char *name, const char *value) {
     if (!getenv(name))
         _putenv_s(name, value);
