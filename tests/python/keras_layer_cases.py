@@ -117,7 +117,12 @@ def activation_layers():
         layers.ELU(0.5),
         layers.Softmax(axis=1),
         layers.Softmax(axis=(1, 2)),
+        layers.Dense(8, activation=layers.LeakyReLU(0.1)),
     ]
+    if keras.config.backend() == "tensorflow":
+        import tensorflow as tf
+
+        kinds += map(layers.Activation, [tf.nn.relu, tf.nn.softmax, tf.nn.swish, tf.nn.leaky_relu])
     return x, [each(y) for each in kinds]
 
 

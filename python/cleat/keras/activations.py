@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import keras
 
@@ -79,8 +80,9 @@ ACTIVATIONS: dict[str, Any] = {
 
 
 def find_activation(function: Any) -> Callable[..., Tensor] | None:
-    """The rule for a function of Keras's own. Another function of the same name has none."""
-    name = getattr(function, "__name__", "")
-    if any(function is getattr(module, name, None) for module in (keras.activations, keras.ops)):
-        return ACTIVATIONS.get(name)
+    """The rule for a function of Keras's or of `tf.nn`. Another of the same name has none."""
+    modules = keras.activations, keras.ops, getattr(sys.modules.get("tensorflow"), "nn", None)
+    for name, rule in ACTIVATIONS.items():
+        if any(hasattr(each, name) and function is getattr(each, name) for each in modules):
+            return cast("Callable[..., Tensor]", rule)
     return None

@@ -254,7 +254,15 @@ def unit_length(x: Tensor, axis: int) -> Tensor:
     return x * squares.clamp(keras.config.epsilon() ** 2, math.inf).unary("rsqrt")
 
 
-ACTIVATION = {"activation": lambda function: find_activation(function) is not None}
+def is_activation_layer(function: Any) -> bool:
+    """Whether it is a layer without weights that may serve as another's `activation`."""
+    known = keras.layers
+    return isinstance(
+        function, (known.Activation, known.ELU, known.LeakyReLU, known.ReLU, known.Softmax)
+    )
+
+
+ACTIVATION = {"activation": lambda f: is_activation_layer(f) or find_activation(f) is not None}
 RATE = {"rate": lambda rate: rate < 1}
 WINDOW = "kernel_size strides padding data_format dilation_rate activation use_bias"
 
@@ -332,5 +340,8 @@ def lower_layer(builder: Builder, row: Layer, layer: Any, x: Any) -> Tensor:
         y = row.lower(builder, layer, x.move_axis(1, -1)).move_axis(-1, 1)
     else:
         y = row.lower(builder, layer, x)
-    activation = find_activation(layer.activation) if "activation" in row.limits else None
+    function = layer.activation if "activation" in row.limits else None
+    if base := known_base(function):
+        return lower_layer(builder, LAYERS[base], function, y)
+    activation = function and find_activation(function)
     return activation(y) if activation else y

@@ -14,7 +14,7 @@ from .._structs import MAX_RANK
 from ..errors import UnsupportedError
 from . import losses, optimisers
 from .builder import REGULARISERS, penalties
-from .layers import LAYERS, known_base
+from .layers import LAYERS, is_activation_layer, known_base
 from .network import Call, Network, Slot, flatten, functional_of
 from .operations import find_operation, is_basic_index, operation_config
 from .tensors import DEVICE_TYPES
@@ -168,6 +168,8 @@ class Survey:
         row = LAYERS[base]
         if self._limits(thing, layer, row.limits):
             self._options(thing, base, layer_config(layer, base), row.options.split())
+            if is_activation_layer(getattr(layer, "activation", None)):
+                self._layer(Call(layer.activation, (), {}, call.results))
 
     def _operation(self, call: Call) -> None:
         operation, kind = call.operation, type(call.operation)
