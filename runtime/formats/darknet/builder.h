@@ -26,11 +26,11 @@ typedef struct ct_darknet_builder {
     cleat_value value; // Its input, which each step replaces with its result.
 } ct_darknet_builder;
 
-static inline cleat_shape ct_darknet_shape(const ct_darknet_builder *b, cleat_value value) {
-    return cleat_graph_value(b->graph, value)->shape;
+static inline cleat_shape ct_darknet_shape(const ct_darknet_builder *builder, cleat_value value) {
+    return cleat_graph_value(builder->graph, value)->shape;
 }
 
-typedef cleat_status ct_darknet_layer(ct_darknet_builder *b);
+typedef cleat_status ct_darknet_layer(ct_darknet_builder *builder);
 
 // In weighted.c.
 ct_darknet_layer ct_darknet_convolutional, ct_darknet_connected;
@@ -47,10 +47,10 @@ ct_darknet_layer ct_darknet_yolo, ct_darknet_region;
 cleat_status ct_darknet_check_readable(cleat_value result);
 bool ct_darknet_has_activation(const char *name);
 // Applies the section's activation, or without one `usual`.
-cleat_status ct_darknet_activate(ct_darknet_builder *b, const char *usual);
-cleat_status ct_darknet_with_scalar(ct_darknet_builder *b, cleat_binary_op op, float number);
-cleat_status ct_darknet_reshape(ct_darknet_builder *b, cleat_shape shape);
+cleat_status ct_darknet_activate(ct_darknet_builder *builder, const char *usual);
+cleat_status ct_darknet_with_scalar(ct_darknet_builder *builder, cleat_binary_op op, float number);
+cleat_status ct_darknet_reshape(ct_darknet_builder *builder, cleat_shape shape);
 // `stride`, unless `stride_y` or `stride_x` is given. Also gives `stride` alone.
-cleat_status ct_darknet_strides(const ct_darknet_builder *b, int *stride, int strides[2]);
+cleat_status ct_darknet_strides(const ct_darknet_builder *builder, int *stride, int strides[2]);
 
 #endif

@@ -13,47 +13,49 @@ typedef struct network {
     bool has_weights;
 } network;
 
-static cleat_status add_layer(ct_darknet_builder *b) {
-    const ct_darknet_kind *kind = ct_darknet_kind_of(b->section);
-    b->name =
-        ct_format(b->arena, "layer %d, [%s] on line %d", b->index, kind->name, b->section->line);
-    if (!b->name)
+static cleat_status add_layer(ct_darknet_builder *builder) {
+    const ct_darknet_kind *kind = ct_darknet_kind_of(builder->section);
+    builder->name = ct_format(builder->arena, "layer %d, [%s] on line %d", builder->index,
+                              kind->name, builder->section->line);
+    if (!builder->name)
         return CT_NO_MEMORY();
     bool reads_previous = kind->add && kind->add != ct_darknet_route;
-    cleat_status status = reads_previous ? ct_darknet_check_readable(b->value) : CLEAT_OK;
+    cleat_status status = reads_previous ? ct_darknet_check_readable(builder->value) : CLEAT_OK;
     if (status == CLEAT_OK && kind->add)
-        status = kind->add(b);
-    b->results[b->index] = b->value;
-    if (status == CLEAT_OK || status == CLEAT_ERROR_FILE || strstr(cleat_last_error(), b->name))
+        status = kind->add(builder);
+    builder->results[builder->index] = builder->value;
+    if (status == CLEAT_OK || status == CLEAT_ERROR_FILE ||
+        strstr(cleat_last_error(), builder->name))
         return status;
-    return CT_FAIL(status, "%s: %s", b->name, cleat_last_error());
+    return CT_FAIL(status, "%s: %s", builder->name, cleat_last_error());
 }
 
 static cleat_status add_layers(const network *net, const cleat_shape *shape,
-                               ct_darknet_builder *b) {
+                               ct_darknet_builder *builder) {
     cleat_tensor_desc input = net->input;
     input.shape = *shape;
     if (shape->rank != 4 || shape->dims[CT_DEPTH] != net->input.shape.dims[CT_DEPTH])
         return CT_INVALID("the input is %s, but it must be [batch, height, width, %d]",
                           CT_SHAPE_TEXT(shape), net->input.shape.dims[CT_DEPTH]);
-    CT_TRY(cleat_graph_input(b->graph, &input, &b->value));
-    b->results = CT_NEW(b->arena, cleat_value, net->cfg.count);
-    if (!b->results)
+    CT_TRY(cleat_graph_input(builder->graph, &input, &builder->value));
+    builder->results = CT_NEW(builder->arena, cleat_value, net->cfg.count);
+    if (!builder->results)
         return CT_NO_MEMORY();
-    for (b->index = 0; b->index < net->cfg.count - 1; b->index++) {
-        b->section = &net->cfg.items[b->index + 1];
-        CT_TRY(add_layer(b));
+    for (builder->index = 0; builder->index < net->cfg.count - 1; builder->index++) {
+        builder->section = &net->cfg.items[builder->index + 1];
+        CT_TRY(add_layer(builder));
     }
-    if (b->heads.count > 0)
+    if (builder->heads.count > 0)
         return CLEAT_OK;
-    return cleat_graph_output(b->graph, b->value, &CLEAT_TENSOR(.name = "output"));
+    return cleat_graph_output(builder->graph, builder->value, &CLEAT_TENSOR(.name = "output"));
 }
 
 static cleat_status build(const void *given, const cleat_shape *input_shapes, cleat_graph *graph) {
     const network *net = given;
     ct_arena scratch = {0};
-    ct_darknet_builder b = {.arena = &scratch, .graph = graph, .known = &net->filters};
-    cleat_status status = add_layers(net, input_shapes ? input_shapes : &net->input.shape, &b);
+    ct_darknet_builder builder = {.arena = &scratch, .graph = graph, .known = &net->filters};
+    cleat_status status =
+        add_layers(net, input_shapes ? input_shapes : &net->input.shape, &builder);
     ct_arena_free(&scratch);
     graph->lacks_weights = !net->has_weights && net->filters.count > 0;
     return status;
@@ -101,15 +103,15 @@ static cleat_status list_sections(ct_arena *arena, const ct_cfg *cfg, ct_model_c
 
 static cleat_status find_outputs(ct_arena *arena, network *net, cleat_graph *graph,
                                  ct_model_contents *contents) {
-    ct_darknet_builder b = {.arena = arena, .graph = graph};
-    cleat_status status = add_layers(net, &net->input.shape, &b);
+    ct_darknet_builder builder = {.arena = arena, .graph = graph};
+    cleat_status status = add_layers(net, &net->input.shape, &builder);
     if (status == CLEAT_ERROR_UNSUPPORTED)
         return ct_tally_add(arena, &contents->unsupported,
                             ct_format(arena, "%s", cleat_last_error()));
     CT_TRY(status == CLEAT_ERROR_ARGUMENT ? CLEAT_ERROR_FILE : status);
-    net->filters = b.filters;
-    contents->heads = b.heads.items;
-    contents->weights_size = ct_darknet_weights_size(&b.filters);
+    net->filters = builder.filters;
+    contents->heads = builder.heads.items;
+    contents->weights_size = ct_darknet_weights_size(&builder.filters);
     contents->outputs = CT_NEW(arena, cleat_tensor_desc, graph->outputs.count);
     if (!contents->outputs)
         return CT_NO_MEMORY();

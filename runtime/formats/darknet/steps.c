@@ -40,17 +40,18 @@ bool ct_darknet_has_activation(const char *name) {
     return find_activation(name) != NULL;
 }
 
-cleat_status ct_darknet_activate(ct_darknet_builder *b, const char *usual) {
-    const ct_cfg_entry *entry = ct_cfg_find(b->section, "activation");
+cleat_status ct_darknet_activate(ct_darknet_builder *builder, const char *usual) {
+    const ct_cfg_entry *entry = ct_cfg_find(builder->section, "activation");
     const activation *found = find_activation(entry ? entry->value : usual);
     if (found->function == CLEAT_IDENTITY)
         return CLEAT_OK;
-    CT_TRY(ct_darknet_with_scalar(b, CLEAT_MULTIPLY, found->before));
-    CT_TRY(cleat_graph_activation(b->graph,
-                                  &CLEAT_ACTIVATION(.name = b->name, .activation = found->function,
+    CT_TRY(ct_darknet_with_scalar(builder, CLEAT_MULTIPLY, found->before));
+    CT_TRY(cleat_graph_activation(builder->graph,
+                                  &CLEAT_ACTIVATION(.name = builder->name,
+                                                    .activation = found->function,
                                                     .activation_params = found->params),
-                                  b->value, &b->value));
-    return ct_darknet_with_scalar(b, CLEAT_MULTIPLY, found->after);
+                                  builder->value, &builder->value));
+    return ct_darknet_with_scalar(builder, CLEAT_MULTIPLY, found->after);
 }
 
 cleat_status ct_darknet_check_readable(cleat_value result) {
@@ -59,24 +60,25 @@ cleat_status ct_darknet_check_readable(cleat_value result) {
                : CT_FAIL(CLEAT_ERROR_UNSUPPORTED, "reading the result of a yolo or region layer");
 }
 
-cleat_status ct_darknet_with_scalar(ct_darknet_builder *b, cleat_binary_op op, float number) {
+cleat_status ct_darknet_with_scalar(ct_darknet_builder *builder, cleat_binary_op op, float number) {
     if (op == CLEAT_MULTIPLY && number == 1)
         return CLEAT_OK;
     cleat_value scalar;
-    CT_TRY(cleat_graph_constant(b->graph, &CLEAT_TENSOR(.data = &number), &scalar));
-    return cleat_graph_binary(b->graph, &CLEAT_BINARY(.name = b->name, .op = op), b->value, scalar,
-                              &b->value);
+    CT_TRY(cleat_graph_constant(builder->graph, &CLEAT_TENSOR(.data = &number), &scalar));
+    return cleat_graph_binary(builder->graph, &CLEAT_BINARY(.name = builder->name, .op = op),
+                              builder->value, scalar, &builder->value);
 }
 
-cleat_status ct_darknet_reshape(ct_darknet_builder *b, cleat_shape shape) {
-    return cleat_graph_reshape(b->graph, &CLEAT_RESHAPE(.name = b->name, .shape = shape), b->value,
-                               &b->value);
+cleat_status ct_darknet_reshape(ct_darknet_builder *builder, cleat_shape shape) {
+    return cleat_graph_reshape(builder->graph,
+                               &CLEAT_RESHAPE(.name = builder->name, .shape = shape),
+                               builder->value, &builder->value);
 }
 
-cleat_status ct_darknet_strides(const ct_darknet_builder *b, int *stride, int strides[2]) {
+cleat_status ct_darknet_strides(const ct_darknet_builder *builder, int *stride, int strides[2]) {
     *stride = 1;
-    CT_TRY(ct_cfg_integer(b->section, "stride", 1, stride));
+    CT_TRY(ct_cfg_integer(builder->section, "stride", 1, stride));
     strides[0] = strides[1] = *stride;
-    CT_TRY(ct_cfg_integer(b->section, "stride_y", 1, &strides[0]));
-    return ct_cfg_integer(b->section, "stride_x", 1, &strides[1]);
+    CT_TRY(ct_cfg_integer(builder->section, "stride_y", 1, &strides[0]));
+    return ct_cfg_integer(builder->section, "stride_x", 1, &strides[1]);
 }
