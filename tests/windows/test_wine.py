@@ -23,7 +23,8 @@ def on_windows(path):
 @pytest.fixture(scope="session")
 def wine():
     """wine(program, arguments..., status=0, VARIABLE=value) gives the program's output."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("CLEAT_")}
+    own = ("CLEAT_", "PYTHON")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(own)}
     env |= {"WINEPREFIX": str(WINE / "prefix"), "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"}
     env |= {"WINEDLLOVERRIDES": "mscoree,mshtml=", "POCL_WORK_GROUP_SPECIALIZATION": "0"}
     env.setdefault("POCL_CACHE_DIR", str(WINE / "pocl"))
@@ -98,7 +99,7 @@ def test_it_classifies_a_cat(cleat):
         pytest.skip(f"the real models and pictures are not in {SHARED}")
     model, picture = SHARED / "models/mobilenet_v2_100_224_u8.tflite", SHARED / "images/chelsea.png"
     result = cleat("run", model, "--input", picture, "--labels", SHARED / "labels/imagenet.txt")
-    assert re.search("cat|tabby", result["top"][0]["label"]), result["top"]
+    assert re.search(r"\b(cat|tabby)\b", result["top"][0]["label"]), result["top"]
 
 
 def test_every_path_may_be_unicode(cleat, tmp_path):
@@ -141,6 +142,21 @@ def test_the_doctor_finds_all_well_or_says_what_is_missing(cleat):
     checks = cleat("doctor")["checks"]
     assert len(checks) > 5 and "failed" not in {check["status"] for check in checks}
     assert "OpenCL" in cleat("doctor", status=3, WINEDLLOVERRIDES="opencl=")["error"]
+
+
+def test_the_doctors_report_hides_a_unicode_home(cleat, tmp_path):
+    home, report = on_windows(tmp_path / UNICODE), tmp_path / "report.txt"
+    # Wine sets USERPROFILE itself, and passes on no HOME unless it has this name.
+    missing = {"WINEHOME": home, "CLEAT_OPENCL_LIBRARY": f"{home}\\OpenCL.dll"}
+    cleat("doctor", "--report", report, status=3, **missing)
+    assert "~\\OpenCL.dll" in report.read_text() and UNICODE not in report.read_text()
+
+
+def test_frames_may_hold_any_byte(wine, unzipped):
+    frame = b"\r\n\x1a" * 16 * 16  # A text stream would change the first two, and end at the third.
+    command = [unzipped / "bin/cleat.exe", "run", DEMO / "shapes.tflite", "--input", "-"]
+    lines = wine(*command, "--frame", "16x16", input=2 * frame).splitlines()
+    assert [json.loads(line)["frame"] for line in lines] == [0, 1]
 
 
 def test_the_benchmark_checks_a_product(wine, unzipped):
