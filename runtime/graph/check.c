@@ -7,7 +7,7 @@
 #include <math.h>
 
 // A candidate is wrong only if it differs on this many sets of operands, and on all that tell.
-enum { STRIKES = 3, MOST_DRAWS = 6 };
+enum { STRIKES = 3, MOST_DRAWS = CT_SIGNED_DRAWS + STRIKES };
 
 typedef struct check {
     const ct_trial *trial;

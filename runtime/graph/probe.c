@@ -4,6 +4,8 @@
 #include "graph/sample.h"
 #include "ops/product.h"
 
+#include <math.h>
+
 // Offsets and the gaps between rows keep their remainders in PERIOD, which decide alignment.
 enum { PERIOD = 16, GUARD = 16, MOST_ELEMENTS = 1 << 21 };
 
@@ -13,16 +15,23 @@ static cleat_status encode(ct_type type, int count, const float *values, void *d
                                    values, data);
 }
 
-static cleat_status draw_elements(ct_arena *arena, ct_type type, int count, uint32_t seed,
-                                  float reach, float nudge, void **data) {
+typedef struct drawing {
+    uint32_t seed;
+    float reach, nudge;
+    bool positive;
+} drawing;
+
+static cleat_status draw_elements(ct_arena *arena, ct_type type, int count, drawing how,
+                                  void **data) {
     float *values = CT_NEW(arena, float, count);
     *data = ct_allocate(arena, (size_t)count, cleat_dtype_size(type.dtype));
     if (!values || !*data)
         return CT_NO_MEMORY();
-    seed = (seed + 1) * 0x9E3779B9U;
+    uint32_t seed = (how.seed + 1) * 0x9E3779B9U;
     ct_draw_values(type, &seed, count, values);
     for (int i = 0; i < count; i++)
-        values[i] *= reach + (i % 3 ? nudge : -nudge);
+        values[i] = (how.positive ? fabsf(values[i]) : values[i]) *
+                    (how.reach + (i % 3 ? how.nudge : -how.nudge));
     return encode(type, count, values, *data);
 }
 
@@ -47,10 +56,10 @@ static cleat_status give_block(const ct_trial *trial, cleat_plan *plan, int oper
     ct_block block = {.kind = CT_SCRATCH, .type = view->type, .elements = extent_of(view)};
     if (original->kind == CT_CONSTANT)
         block = (ct_block){.kind = CT_CONSTANT, .type = view->type, .data = original->data};
-    if (block.data && ct_is_float(view->type) && ct_is_product(trial->problem->operation)) {
+    if (block.data && ct_is_float(view->type) && ct_sums_products(trial->problem->operation)) {
         void *data;
         CT_TRY(draw_elements(&plan->arena, view->type, ct_elements(&view->shape),
-                             ~(uint32_t)operand << 8, 0.25f, 0, &data));
+                             (drawing){.seed = ~(uint32_t)operand << 8, .reach = 0.25f}, &data));
         block.data = data;
     }
     view->block = ct_add_block(&plan->schedule, &block, &view->shape).block;
@@ -140,10 +149,10 @@ static cleat_status upload_operand(ct_probe *probe, ct_arena *scratch, int opera
     if (region.rows == 0)
         return CLEAT_OK;
     float nudge = view->type.dtype == CLEAT_FLOAT16 ? 1e-3f : 1e-5f;
+    drawing how = {(uint32_t)operand << 8 | (uint32_t)draw, 1,
+                   nudged && ct_is_float(view->type) ? nudge : 0, draw >= CT_SIGNED_DRAWS};
     void *data;
-    CT_TRY(draw_elements(scratch, view->type, (int)extent_of(view),
-                         (uint32_t)operand << 8 | (uint32_t)draw, 1,
-                         nudged && ct_is_float(view->type) ? nudge : 0, &data));
+    CT_TRY(draw_elements(scratch, view->type, (int)extent_of(view), how, &data));
     return ct_buffer_write(probe->plan->context, &region, data, false);
 }
 

@@ -29,6 +29,9 @@ void ct_probe_destroy(ct_probe *probe);
 
 cleat_status ct_probe_load(ct_probe *probe);
 
+// In later draws no operand is negative, for an operator that takes the root of a lone number.
+enum { CT_SIGNED_DRAWS = 3 };
+
 // Probes of one trial get the same operands from the same `draw`. With `nudged`, floats among them
 // are off by more than any right variant's rounding. What is not written has all its bits set.
 cleat_status ct_probe_run(ct_probe *probe, int draw, bool nudged);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ops/elementwise.h"
 #include "ops/filter_gradient.h"
+#include "ops/pool_gradient.h"
 #include "ops/product.h"
 
 #define ADD(signature, ...) ct_append((signature)->text, sizeof(signature)->text, __VA_ARGS__)
@@ -24,7 +25,7 @@ static void add_options(ct_signature *signature, const ct_operation *operation) 
     const ct_operator *op = operation->op;
     if (op == &ct_conv2d_op || op == &ct_transposed_conv2d_op || op == &ct_filter_gradient_op)
         add_window(signature, &operation->as.conv.window);
-    else if (op == &ct_pool2d_op)
+    else if (op == &ct_pool2d_op || op == &ct_pool_gradient_op)
         add_window(signature, &operation->as.pool.window);
     else if (op == &ct_gemm_op)
         ADD(signature, " %c%c", "nt"[operation->as.gemm.transpose_a],

@@ -3,12 +3,18 @@
 #include "base/numbers.h"
 #include "kernel_sources.h"
 #include "ops/epilogue.h"
+#include "ops/filter_gradient.h"
 #include "ops/pack.h"
 #include "ops/walk.h"
 #include "ops/window.h"
 
 bool ct_is_product(const ct_operation *operation) {
     return operation->op == &ct_conv2d_op || operation->op == &ct_gemm_op;
+}
+
+bool ct_sums_products(const ct_operation *operation) {
+    return ct_is_product(operation) || operation->op == &ct_transposed_conv2d_op ||
+           operation->op == &ct_filter_gradient_op;
 }
 
 int ct_weights_channel_axis(const ct_operation *operation, int rank) {

@@ -19,6 +19,8 @@ typedef struct ct_product {
 } ct_product;
 
 bool ct_is_product(const ct_operation *operation);
+// Also true of a transposed convolution and a filter's gradient, whose operands are a product's.
+bool ct_sums_products(const ct_operation *operation);
 
 // These take the operation of a GEMM or a convolution.
 ct_product ct_gemm_product(const ct_problem *problem);

@@ -1,7 +1,7 @@
 #include "tune/rig.h"
 
 #include "graph/sample.h"
-#include "ops/product.h"
+#include "ops/filter_gradient.h"
 #include "ops/separable.h"
 
 #include <math.h>
@@ -107,12 +107,16 @@ void ct_rig_destroy(ct_rig *rig) {
 // column against the depthwise variant.
 static bool is_hopeless(const ct_problem *problem, const ct_variant *usual,
                         const ct_variant *other) {
-    bool is_product = ct_is_product(problem->operation);
+    const ct_operation *operation = problem->operation;
     if (other == usual)
         return false;
     if (!other->propose)
-        return is_product || problem->operation->op == &ct_separable_op;
-    return is_product && usual->emit == ct_emit_depthwise && ct_product_of(problem).columns == 1;
+        return ct_sums_products(operation) || operation->op == &ct_separable_op;
+    if (operation->op == &ct_filter_gradient_op)
+        return ct_starts_with_name(usual->name, "depthwise") &&
+               operation->as.conv.groups == ct_row_length(&problem->output.shape);
+    return ct_is_product(operation) && usual->emit == ct_emit_depthwise &&
+           ct_product_of(problem).columns == 1;
 }
 
 cleat_status ct_rig_list_candidates(const ct_rig *rig, ct_arena *arena, ct_candidates *list) {

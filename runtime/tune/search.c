@@ -57,7 +57,7 @@ static double work_of(const cleat_graph *graph, const ct_node *node) {
         elements += ct_elements(&factors[i].shape);
     }
     return FLOPS_PER_ELEMENT * elements +
-           (ct_is_product(&node->operation) ? ct_product_flops(&problem) : 0);
+           (ct_sums_products(&node->operation) ? node->operation.op->flops(&problem) : 0);
 }
 
 static int compare_work(const void *left, const void *right) {
@@ -266,9 +266,6 @@ static bool surveys_turn(const search *s) {
 }
 
 static cleat_status run_search(search *s, const cleat_graph *graph) {
-    CT_TRY(ct_save_choice(s->context, NULL, NULL));
-    // An earlier run's failure is not a candidate's.
-    CT_TRY(ct_queue_wait_after(s->context, CLEAT_OK));
     CT_TRY(ct_rewrite(s->context, graph, &s->graph));
     CT_TRY(list_subjects(s));
     while (!s->stopped) {
@@ -284,6 +281,16 @@ static cleat_status run_search(search *s, const cleat_graph *graph) {
     return CLEAT_OK;
 }
 
+// The failures and faults of earlier runs are not the candidates', nor theirs the caller's.
+static cleat_status search_apart(search *s, const cleat_graph *graph) {
+    CT_TRY(ct_save_choice(s->context, NULL, NULL));
+    CT_TRY(ct_queue_wait_after(s->context, CLEAT_OK));
+    ct_faults faults = ct_set_faults_aside(s->context);
+    cleat_status status = run_search(s, graph);
+    ct_restore_faults(s->context, &faults);
+    return status;
+}
+
 cleat_status cleat_graph_tune(cleat_context *context, const cleat_graph *graph,
                               const cleat_tune_desc *desc, cleat_tune_progress *result) {
     CT_REQUIRE(context);
@@ -297,7 +304,7 @@ cleat_status cleat_graph_tune(cleat_context *context, const cleat_graph *graph,
         s.desc.seconds = CLEAT_TUNE_DEFAULT_SECONDS;
     if (result)
         CT_TRY(ct_write_descriptor(result, &s.progress, sizeof s.progress));
-    cleat_status status = run_search(&s, graph);
+    cleat_status status = search_apart(&s, graph);
     s.progress.seconds = ct_seconds() - s.start;
     if (result)
         ct_write_descriptor(result, &s.progress, sizeof s.progress);
