@@ -221,12 +221,30 @@ static int default_size(const cleat_transposed_conv2d_desc *desc, int side, int 
     return (int)fmax(fmin(size, INT32_MAX), 0);
 }
 
+// The convolution's own messages would call the output its input.
+static cleat_status check_channels(const cleat_transposed_conv2d_desc *desc,
+                                   const cleat_shape *input, const cleat_shape *filter) {
+    if (filter->rank != 4 || (unsigned)desc->filter_layout > CLEAT_FILTER_HWIO)
+        return CLEAT_OK;
+    int channels = input->dims[CT_CHANNELS];
+    int expected = filter->dims[desc->filter_layout == CLEAT_FILTER_OHWI ? 0 : 3];
+    if (channels != expected)
+        return CT_INVALID("the input has %d channels, but the filter's O is %d: give the filter of "
+                          "the convolution from the output to the input",
+                          channels, expected);
+    if (desc->groups < 0 || channels % CT_MAX(desc->groups, 1) != 0)
+        return CT_INVALID("there are %d groups, but they must divide the %d input channels",
+                          desc->groups, channels);
+    return CLEAT_OK;
+}
+
 static cleat_status prepare(const void *given, const cleat_shape *const *inputs, int input_count,
                             ct_operation *operation, cleat_shape *output) {
     cleat_transposed_conv2d_desc desc;
     CT_TRY(CT_READ_DESCRIPTOR(&desc, given));
     const cleat_shape *input = inputs[CT_INPUT], *filter = inputs[CT_WEIGHTS];
     CT_TRY(ct_check_image(input));
+    CT_TRY(check_channels(&desc, input, filter));
     cleat_conv2d_desc forward =
         CLEAT_CONV2D(.padding = desc.padding, .groups = desc.groups,
                      .filter_layout = desc.filter_layout, .activation = desc.activation,
@@ -242,10 +260,12 @@ static cleat_status prepare(const void *given, const cleat_shape *const *inputs,
         int size = desc.size[side]
                        ? desc.size[side]
                        : default_size(&desc, side, input->dims[CT_HEIGHT + side], taps[side]);
-        if (filter->rank == 4 && (size < 1 || size > CT_MAX_WINDOW))
-            return CT_INVALID("the output would be %d pixels %s, but that must be from 1 to %d: "
+        int least = CT_MAX(default_size(&desc, side, 1, taps[side]), 1);
+        least = desc.padding == CLEAT_PAD_SAME ? 1 : least;
+        if (filter->rank == 4 && (size < least || size > CT_MAX_WINDOW))
+            return CT_INVALID("the output would be %d pixels %s, but that must be from %d to %d: "
                               "check its size and its padding",
-                              size, side ? "wide" : "high", CT_MAX_WINDOW);
+                              size, side ? "wide" : "high", least, CT_MAX_WINDOW);
         output->dims[CT_HEIGHT + side] = CT_MAX(size, 1);
     }
     cleat_shape needed;

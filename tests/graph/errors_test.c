@@ -64,6 +64,37 @@ Test(errors, convolution_names_what_does_not_fit) {
     check_graph_still_works();
 }
 
+#define TRANSPOSED(...)                                                                            \
+    &transposed_conv2d_operator, &CLEAT_TRANSPOSED_CONV2D(.name = "up", __VA_ARGS__)
+
+Test(errors, transposed_convolution_names_what_does_not_fit) {
+    cleat_value filter = CONSTANT(24, 3, 3, 8);
+    operand_list usual = OPERANDS(image, filter);
+    REFUSED(try_node(TRANSPOSED(.groups = 1), OPERANDS(image, CONSTANT(8, 3, 3, 24))),
+            "transposed_conv2d \"up\"", "input has 24 channels", "filter's O is 8");
+    REFUSED(try_node(TRANSPOSED(.groups = 1), OPERANDS(image, filter, CONSTANT(24))), "bias",
+            "[8]");
+    REFUSED(try_node(TRANSPOSED(.groups = 1), OPERANDS(CONSTANT(5, 24), filter)), "input",
+            "[5,24]");
+    REFUSED(try_node(TRANSPOSED(.groups = 1), OPERANDS(image, CONSTANT(24, 8))), "filter",
+            "[24,8]");
+    REFUSED(try_node(TRANSPOSED(.groups = 1), OPERANDS(image)), "up", "filter");
+    REFUSED(try_node(TRANSPOSED(.groups = 5), usual), "5 groups", "24 input channels");
+    REFUSED(try_node(TRANSPOSED(.groups = -1), usual), "-1 groups");
+    REFUSED(try_node(TRANSPOSED(.stride = {2, 2}, .size = {11, 13}), usual), "[1,11,13,8]",
+            "comes from [1,5,6,24]");
+    REFUSED(try_node(TRANSPOSED(.size = {2, 7}), usual), "output", "2 pixels high");
+    REFUSED(try_node(TRANSPOSED(.size = {7, -1}), usual), "-1 pixels wide");
+    REFUSED(try_node(TRANSPOSED(.padding = CLEAT_PAD_EXPLICIT, .pad_before = {9, 0}), usual),
+            "0 pixels high", "padding");
+    REFUSED(try_node(TRANSPOSED(.stride = {INT_MAX, 1}), usual), "pixels high");
+    REFUSED(try_node(TRANSPOSED(.stride = {-1, 1}), usual), "stride");
+    REFUSED(try_node(TRANSPOSED(.padding = (cleat_padding)7), usual), "padding", "7");
+    REFUSED(try_node(TRANSPOSED(.filter_layout = (cleat_filter_layout)7), usual), "layout", "7");
+    REFUSED(try_node(TRANSPOSED(.activation = (cleat_activation)99), usual), "activation", "99");
+    check_graph_still_works();
+}
+
 #define GEMM(...) &gemm_operator, &CLEAT_GEMM(.name = "logits", __VA_ARGS__)
 
 Test(errors, product_names_what_does_not_fit) {
