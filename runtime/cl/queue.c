@@ -57,10 +57,32 @@ static cl_int retire_oldest(cleat_context *context) {
     return code;
 }
 
+static cl_int drain(cleat_context *context) {
+    cl_int first_error = ct_queue_idle(context, context->queue.handle);
+    while (context->queue.watched_count > 0) {
+        cl_int code = retire_oldest(context);
+        if (first_error == CL_SUCCESS)
+            first_error = code;
+    }
+    if (first_error == CL_SUCCESS)
+        context->queue.sound_until = context->queue.launch_count;
+    else
+        note_failure(&context->queue);
+    return first_error;
+}
+
+// The launches behind one that failed go with it, and must not fail a later run.
+static cleat_status await_oldest(cleat_context *context) {
+    cl_int code = retire_oldest(context);
+    if (code != CL_SUCCESS)
+        drain(context);
+    return ct_check_on(context, code, "finish an earlier kernel");
+}
+
 cleat_status ct_queue_await(cleat_context *context, uint64_t launch_count) {
     const ct_queue *queue = &context->queue;
     while (queue->watched_count > 0 && queue->watched[queue->oldest].number < launch_count)
-        CT_TRY(ct_check_on(context, retire_oldest(context), "finish an earlier kernel"));
+        CT_TRY(await_oldest(context));
     return CLEAT_OK;
 }
 
@@ -79,20 +101,6 @@ cleat_status ct_queue_finish_uploads(cleat_context *context) {
                : CLEAT_OK;
 }
 
-static cl_int drain(cleat_context *context) {
-    cl_int first_error = ct_queue_idle(context, context->queue.handle);
-    while (context->queue.watched_count > 0) {
-        cl_int code = retire_oldest(context);
-        if (first_error == CL_SUCCESS)
-            first_error = code;
-    }
-    if (first_error == CL_SUCCESS)
-        context->queue.sound_until = context->queue.launch_count;
-    else
-        note_failure(&context->queue);
-    return first_error;
-}
-
 static cleat_status enqueue(cleat_context *context, const ct_launch *launch, cl_event *event) {
     if (launch->call)
         return ct_check_on(context, ct_clblast_enqueue(context, launch->call, event),
@@ -109,7 +117,7 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
     uint64_t number = queue->launch_count++;
     while (queue->watched_count > 0 &&
            number - queue->watched[queue->oldest].number >= CT_QUEUE_DEPTH - WATCH_INTERVAL)
-        CT_TRY(ct_check_on(context, retire_oldest(context), "finish an earlier kernel"));
+        CT_TRY(await_oldest(context));
 
     watch =
         watch || queue->has_failed || quirks->check_every_launch || number % WATCH_INTERVAL == 0;
@@ -126,8 +134,10 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
     }
     if (launch->flush ||
         (quirks->flush_interval && (number + 1) % (uint64_t)quirks->flush_interval == 0))
-        return ct_check_on(context, context->api.Flush(queue->handle), "send work to the device");
-    return CLEAT_OK;
+        status = ct_check_on(context, context->api.Flush(queue->handle), "send work to the device");
+    if (status != CLEAT_OK)
+        note_failure(queue);
+    return status;
 }
 
 cleat_status cleat_context_finish(cleat_context *context) {

@@ -38,6 +38,11 @@ cleat_status ct_queue_create(cleat_context *context, cl_command_queue *queue);
 // With `watch`, a failure that shows only in the launch's event is reported too.
 cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bool watch);
 
+// Whether a failure may have cost the launch that made the count `launch_count`. Never for 0.
+static inline bool ct_queue_has_lost(const ct_queue *queue, uint64_t launch_count) {
+    return launch_count > queue->lost_from && launch_count <= queue->lost_until;
+}
+
 // CL_COMPLETE, an earlier state above it, or an error below.
 cl_int ct_event_state(const cleat_context *context, cl_event event);
 // Waits for an event, releases it, and returns its error if it had one.

@@ -126,9 +126,8 @@ cleat_status ct_check_host_array(const cleat_tensor *tensor, const void *data, s
     return CLEAT_ERROR_ARGUMENT;
 }
 
-cleat_status ct_check_not_stale(const cleat_tensor *tensor) {
-    const ct_queue *queue = &tensor->context->queue;
-    if (tensor->made_by <= queue->lost_from || tensor->made_by > queue->lost_until)
+cleat_status ct_check_not_stale(const cleat_tensor *tensor, uint64_t made_by) {
+    if (!ct_queue_has_lost(&tensor->context->queue, made_by))
         return CLEAT_OK;
     ct_set_error("the run that was to write it failed on the device: run the plan again");
     ct_blame("tensor", tensor->desc.name);
@@ -148,7 +147,7 @@ cleat_status cleat_tensor_write(cleat_tensor *tensor, const void *data, size_t b
 cleat_status cleat_tensor_read(const cleat_tensor *tensor, void *data, size_t bytes) {
     CT_REQUIRE(tensor);
     CT_TRY(ct_check_host_array(tensor, data, bytes));
-    CT_TRY(ct_check_not_stale(tensor));
+    CT_TRY(ct_check_not_stale(tensor, tensor->made_by));
     CT_TRY(ct_queue_finish_uploads(tensor->context));
     ct_region region = ct_tensor_region(tensor);
     return ct_queue_finish_after(tensor->context,

@@ -29,8 +29,8 @@ cleat_status ct_tensor_create_for_host(cleat_context *context, const cleat_tenso
 cleat_status ct_tensor_start_map(cleat_tensor *tensor, bool writing);
 cl_int ct_tensor_unmap(cleat_tensor *tensor);
 
-// Fails if the run that was to write the tensor has failed.
-cleat_status ct_check_not_stale(const cleat_tensor *tensor);
+// Fails if the run that was to write the tensor has failed. `made_by` is the tensor's, now or then.
+cleat_status ct_check_not_stale(const cleat_tensor *tensor, uint64_t made_by);
 
 ct_region ct_tensor_region(const cleat_tensor *tensor);
 cleat_status ct_check_host_array(const cleat_tensor *tensor, const void *data, size_t bytes);

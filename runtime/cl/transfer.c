@@ -20,6 +20,8 @@ cleat_status cleat_tensor_wait(cleat_tensor *tensor) {
     cl_int code = ct_transfer_end(tensor);
     CT_TRY(ct_queue_await(tensor->context, transfer->launch_count));
     CT_TRY(ct_check_on(tensor->context, code, "copy data from the device"));
+    // Another call may have been the first to meet the failure.
+    CT_TRY(ct_check_not_stale(tensor, transfer->made_by));
     return ct_report_copied_faults(tensor->context, transfer->faults);
 }
 
@@ -60,8 +62,9 @@ cleat_status cleat_tensor_start_read(cleat_tensor *tensor, void *data, size_t by
     CT_TRY(cleat_tensor_wait(tensor));
     if (bytes == 0)
         return CLEAT_OK;
-    CT_TRY(ct_check_not_stale(tensor));
-    tensor->transfer = (ct_transfer){.launch_count = context->queue.launch_count};
+    CT_TRY(ct_check_not_stale(tensor, tensor->made_by));
+    tensor->transfer =
+        (ct_transfer){.launch_count = context->queue.launch_count, .made_by = tensor->made_by};
     ct_region region = ct_tensor_region(tensor);
     cleat_status status = ct_start_copying_faults(context, tensor->transfer.faults);
     if (status == CLEAT_OK)

@@ -12,8 +12,8 @@
 typedef struct ct_transfer {
     cl_event event; // NULL if there is nothing to wait for.
     bool is_upload;
-    // For a download: the launches before it, and the faults that they had met.
-    uint64_t launch_count;
+    // For a download: the launches before it, the tensor's `made_by`, and the faults so far.
+    uint64_t launch_count, made_by;
     int32_t faults[CT_FAULT_COUNT];
 } ct_transfer;
 

@@ -4,7 +4,7 @@
 #include "graph/plan.h"
 
 cleat_status ct_rewrite_for(cleat_context *context, const ct_target *target, cleat_graph *graph) {
-    if (graph->outputs.count == 0)
+    if (graph->outputs.count == 0 && !graph->keeps_loss)
         return CT_INVALID("the graph has no output: name one with cleat_graph_output");
     if (context && graph->lacks_weights)
         return CT_INVALID("the model was opened without its weights: give its .weights file too");

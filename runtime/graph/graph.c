@@ -41,6 +41,7 @@ cleat_status ct_graph_copy(const cleat_graph *graph, cleat_graph **copy) {
     }
     if (whole) {
         made->lacks_weights = graph->lacks_weights;
+        made->keeps_loss = graph->keeps_loss;
         return CLEAT_OK;
     }
     cleat_graph_destroy(made);

@@ -47,6 +47,7 @@ struct cleat_graph {
     CT_LIST(ct_port) inputs, outputs;
     CT_LIST(ct_state) states; // Compiling adds an input and an output for each, after the others.
     bool lacks_weights;       // Its constants have no data, so only its memory can be planned.
+    bool keeps_loss;          // In a state, which a trainer reads: so it needs no output.
     struct ct_keeper *keeper; // For its plan. Copies of the graph have none.
 };
 

@@ -106,18 +106,26 @@ static cleat_status set_arguments(cleat_plan *plan, int step_index) {
             CT_TRY(
                 ct_kernel_set_argument(plan->context, &step->kernel, i, sizeof(cl_mem), &faults));
             plan->may_fault = true;
-        } else if (argument->kind == CT_BUFFER) {
-            ct_binding *binding = CT_APPEND(&plan->arena, &plan->bindings);
-            if (!binding)
-                return CT_NO_MEMORY();
-            *binding = (ct_binding){block->external, step_index, i};
         }
     }
     return CLEAT_OK;
 }
 
+static cleat_status list_bindings(cleat_plan *plan, int step_index) {
+    const ct_step *step = &plan->schedule.steps.items[step_index];
+    for (int i = 0; i < step->argument_count; i++) {
+        const ct_block *block = &plan->schedule.blocks.items[step->arguments[i].block];
+        if (step->arguments[i].kind != CT_BUFFER || block->kind != CT_EXTERNAL)
+            continue;
+        ct_binding *binding = CT_APPEND(&plan->arena, &plan->bindings);
+        if (!binding)
+            return CT_NO_MEMORY();
+        *binding = (ct_binding){block->external, step_index, i};
+    }
+    return CLEAT_OK;
+}
+
 cleat_status ct_bind_pools(cleat_plan *plan) {
-    plan->bindings.count = 0;
     for (int i = 0; i < plan->schedule.steps.count; i++)
         CT_TRY(set_arguments(plan, i));
     return CLEAT_OK;
@@ -182,8 +190,10 @@ cleat_status ct_load(cleat_plan *plan) {
     CT_TRY(upload_constants(plan));
     CT_TRY(ct_bind_pools(plan));
     double unflushed = 0;
-    for (int i = 0; i < schedule->steps.count; i++)
+    for (int i = 0; i < schedule->steps.count; i++) {
+        CT_TRY(list_bindings(plan, i));
         CT_TRY(add_launches(plan, &schedule->steps.items[i], &unflushed));
+    }
     // Otherwise a driver that batches would start the end of a run only when the host waits for it.
     if (plan->launches.count > 0)
         plan->launches.items[plan->launches.count - 1].flush = true;

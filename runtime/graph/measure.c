@@ -48,16 +48,16 @@ cleat_status cleat_plan_profile(cleat_plan *plan, cleat_tensor *const *inputs,
     CT_REQUIRE(plan);
     CT_REQUIRE(milliseconds);
     // Some drivers finish compiling a kernel at its first launch.
-    CT_TRY(cleat_plan_run(plan, inputs, outputs));
+    CT_TRY(ct_launch_plan(plan, inputs, outputs, true));
     CT_TRY(cleat_context_finish(plan->context));
-    if (plan->keeper)
-        CT_TRY(plan->keeper->prepare(plan, true));
     for (int i = 0; i < plan->layers.count; i++) {
         double samples[SAMPLES];
         CT_TRY(sample_layer(plan, &plan->layers.items[i], samples));
         milliseconds[i] = samples[SAMPLES / 2] * 1e3;
     }
-    return CLEAT_OK;
+    if (plan->state_count == 0)
+        return CLEAT_OK;
+    return ct_queue_finish_after(plan->context, cleat_plan_run(plan, inputs, outputs));
 }
 
 // Raises `rate` to the best that a plan of one layer reaches, in billions of its flops or bytes a

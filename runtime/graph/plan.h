@@ -107,6 +107,10 @@ cleat_status ct_load(cleat_plan *plan);
 // Sets the kernels' arguments again, once a pool has another buffer.
 cleat_status ct_bind_pools(cleat_plan *plan);
 
+// A run, but for the states' change of places. A rehearsal thus leaves them all as they were.
+cleat_status ct_launch_plan(cleat_plan *plan, cleat_tensor *const *inputs,
+                            cleat_tensor *const *outputs, bool rehearsal);
+
 // Makes the tensors that the variable lacks. `first` is dense, or NULL for zeros.
 cleat_status ct_complete_variable(cleat_context *context, const cleat_tensor_desc *desc,
                                   const void *first, bool updated, ct_variable *variable);

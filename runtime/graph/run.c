@@ -93,9 +93,8 @@ static cleat_status bind_ports(cleat_plan *plan, cleat_tensor *const *inputs,
     return CLEAT_OK;
 }
 
-cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
-                            cleat_tensor *const *outputs) {
-    CT_REQUIRE(plan);
+cleat_status ct_launch_plan(cleat_plan *plan, cleat_tensor *const *inputs,
+                            cleat_tensor *const *outputs, bool rehearsal) {
     CT_TRY(bind_ports(plan, inputs, outputs));
     run_tensors tensors = {inputs, outputs};
     for (int port = 0; port < plan->port_count; port++) {
@@ -106,17 +105,27 @@ cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
             tensor->made_by = plan->context->queue.launch_count + 1;
     }
     if (plan->keeper)
-        CT_TRY(plan->keeper->prepare(plan, false));
+        CT_TRY(plan->keeper->prepare(plan, rehearsal));
     ct_expect_faults(plan->context, plan->may_fault);
     // A launch that cannot work fails the first time, so later runs watch only their last.
     for (int i = 0; i < plan->launches.count; i++)
         CT_TRY(ct_queue_launch(plan->context, &plan->launches.items[i],
                                !plan->has_run || i == plan->launches.count - 1));
     plan->has_run = true;
+    return CLEAT_OK;
+}
+
+cleat_status cleat_plan_run(cleat_plan *plan, cleat_tensor *const *inputs,
+                            cleat_tensor *const *outputs) {
+    CT_REQUIRE(plan);
+    uint64_t made_by = plan->context->queue.launch_count + 1;
+    CT_TRY(ct_launch_plan(plan, inputs, outputs, false));
     for (int i = 0; i < plan->state_count; i++) {
         ct_variable *variable = plan->states[i].variable;
-        if (!plan->ports[plan->port_count + plan->state_count + i].idle)
-            *variable = (ct_variable){variable->spare, variable->current};
+        if (plan->ports[plan->port_count + plan->state_count + i].idle)
+            continue;
+        *variable = (ct_variable){variable->spare, variable->current};
+        variable->current->made_by = made_by;
     }
     return CLEAT_OK;
 }

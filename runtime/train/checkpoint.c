@@ -262,6 +262,7 @@ static cleat_status adopt(cleat_trainer *trainer, const ct_checkpoint *checkpoin
                                   (size_t)ct_dense_bytes(&tensor->desc)));
     }
     trainer->spoiled = false;
+    trainer->trained_by = 0;
     trainer->steps = checkpoint->steps;
     trainer->optimiser.learning_rate = checkpoint->learning_rate;
     if (note)

@@ -78,6 +78,7 @@ cleat_status cleat_trainer_start_step(cleat_trainer *trainer, cleat_plan *plan,
         return status;
     }
     batch->number = trainer->steps;
+    batch->trained_by = trainer->trained_by;
     member->turn = (member->turn + 1) % CLEAT_STEPS_IN_FLIGHT;
     member->references++;
     trainer->unfinished[trainer->unfinished_count++] = batch;
@@ -121,6 +122,8 @@ static cleat_status collect(cleat_trainer *trainer, const ct_batch *batch, float
     trainer->spoiled |= member->trains && (!ran || !isfinite(batch->loss));
     if (!ran)
         return status;
+    if (member->trains && batch->trained_by == trainer->trained_by)
+        trainer->trained_by = 0;
     if (loss)
         *loss = batch->loss;
     for (int i = member->input_count; outputs && i < member->port_count; i++)

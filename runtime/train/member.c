@@ -71,6 +71,7 @@ static cleat_status lend(cleat_plan *plan) {
 static cleat_status prepare(cleat_plan *plan, bool rehearsal) {
     ct_member *member = ct_member_of(plan);
     cleat_trainer *trainer = member->trainer;
+    ct_note_lost_steps(trainer);
     if (member->trains)
         CT_TRY(ct_check_unspoiled(trainer, "train"));
     CT_TRY(lend(plan));
@@ -83,6 +84,7 @@ static cleat_status prepare(cleat_plan *plan, bool rehearsal) {
     CT_TRY(ct_set_pace(plan->context, &plan->schedule, (float)optimiser->learning_rate,
                        ct_corrected_rate(optimiser, trainer->steps + 1), rehearsal));
     trainer->steps += !rehearsal;
+    trainer->trained_by = plan->context->queue.launch_count + 1;
     return CLEAT_OK;
 }
 

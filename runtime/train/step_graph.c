@@ -137,6 +137,7 @@ static cleat_status keep_loss(ct_step_graph *step, cleat_value loss) {
         CT_TRY(cleat_graph_binary(graph, &CLEAT_BINARY(.name = "penalty", .op = CLEAT_ADD), loss,
                                   penalty, &loss));
     CT_TRY(cleat_graph_state(graph, &CLEAT_TENSOR(.shape = *ct_shape_of(graph, loss)), &kept));
+    graph->keeps_loss = true;
     return cleat_graph_update(graph, kept, loss);
 }
 

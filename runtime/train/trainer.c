@@ -40,7 +40,12 @@ void cleat_trainer_destroy(cleat_trainer *trainer) {
     ct_trainer_release(trainer);
 }
 
-cleat_status ct_check_unspoiled(const cleat_trainer *trainer, const char *action) {
+void ct_note_lost_steps(cleat_trainer *trainer) {
+    trainer->spoiled |= ct_queue_has_lost(&trainer->context->queue, trainer->trained_by);
+}
+
+cleat_status ct_check_unspoiled(cleat_trainer *trainer, const char *action) {
+    ct_note_lost_steps(trainer);
     if (!trainer->spoiled)
         return CLEAT_OK;
     return CT_FAIL(CLEAT_ERROR_RANGE,

@@ -14,7 +14,8 @@ typedef struct ct_batch {
     void **arrays;
     cleat_tensor *loss_tensor; // NULL if there is no loss.
     float loss;
-    int64_t number; // Of the step, from 1.
+    int64_t number;      // Of the step, from 1.
+    uint64_t trained_by; // The trainer's, once the step had started.
 } ct_batch;
 
 // A plan's part of the trainer. It lasts as long as the plan and its unfinished steps.
@@ -50,7 +51,9 @@ struct cleat_trainer {
     CT_LIST(ct_loan) loans;
     ct_batch *unfinished[CLEAT_STEPS_IN_FLIGHT]; // The oldest first.
     int unfinished_count;
-    bool spoiled;  // The variables cannot be trusted.
+    bool spoiled; // The variables cannot be trusted.
+    // As a tensor's `made_by`, for the latest step that trains, until that is known to have ended.
+    uint64_t trained_by;
     ct_arena note; // Of the latest checkpoint that was loaded.
 };
 
@@ -61,8 +64,10 @@ void ct_trainer_release(cleat_trainer *trainer);
 int ct_find_variable(const cleat_trainer *trainer, const char *name);
 // Copies a whole variable, after all work that has been started.
 cleat_status ct_read_variable(const cleat_trainer *trainer, int index, void *data);
+// Call it before any other work can fail: the queue remembers only its latest failure.
+void ct_note_lost_steps(cleat_trainer *trainer);
 // `action` is what the trainer would refuse to do, as "save".
-cleat_status ct_check_unspoiled(const cleat_trainer *trainer, const char *action);
+cleat_status ct_check_unspoiled(cleat_trainer *trainer, const char *action);
 
 // ---- member.c ----
 

@@ -48,10 +48,11 @@ cleat_status cleat_graph_counter(cleat_graph *graph, const char *name, cleat_val
     *counter = CLEAT_NO_VALUE;
     CT_REQUIRE(graph);
     static const int32_t one = 1;
-    cleat_value step, next;
+    cleat_value step, state, next;
     CT_TRY(cleat_graph_constant(graph, &CLEAT_TENSOR(.dtype = CLEAT_INT32, .data = &one), &step));
-    CT_TRY(cleat_graph_state(graph, &CLEAT_TENSOR(.name = name, .dtype = CLEAT_INT32), counter));
-    CT_TRY(cleat_graph_binary(graph, &CLEAT_BINARY(.name = name, .op = CLEAT_ADD), *counter, step,
+    CT_TRY(cleat_graph_state(graph, &CLEAT_TENSOR(.name = name, .dtype = CLEAT_INT32), &state));
+    CT_TRY(cleat_graph_binary(graph, &CLEAT_BINARY(.name = name, .op = CLEAT_ADD), state, step,
                               &next));
-    return cleat_graph_update(graph, *counter, next);
+    *counter = state;
+    return cleat_graph_update(graph, state, next);
 }

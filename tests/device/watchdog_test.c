@@ -41,8 +41,10 @@ Test(watchdog, after_a_reset_an_output_cannot_be_read_until_it_is_written_again)
 
     setenv("FAKECL_WATCHDOG", "1", 1);
     ASSERT_OK(cleat_plan_run(plan, &tensors.input, &tensors.output));
+    ASSERT_OK(cleat_tensor_start_read(tensors.output, work->output, work->output_bytes));
     ASSERT_FAILS(cleat_context_finish(context), CLEAT_ERROR_DRIVER, "watchdog");
     unsetenv("FAKECL_WATCHDOG");
+    ASSERT_FAILS(cleat_tensor_wait(tensors.output), CLEAT_ERROR_DRIVER, "run the plan again");
     ASSERT_OK(cleat_tensor_read(tensors.input, work->input, work->input_bytes));
     ASSERT_FAILS(cleat_tensor_read(tensors.output, work->output, work->output_bytes),
                  CLEAT_ERROR_DRIVER, "run the plan again");

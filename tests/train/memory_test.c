@@ -15,10 +15,12 @@ static void start(void) {
     cr_assert_not_null(freopen("/dev/null", "w", stderr));
 }
 
+// The compute units decide how sums are split, and so their scratch memory.
 static void open_device(const char *family, int memory, int largest_buffer,
                         cleat_trainer_desc desc) {
     rig_imitate(ct_format(&rig_arena,
                           "[{\"devices\": [{\"CL_DEVICE_GLOBAL_MEM_SIZE\": %d, "
+                          "\"CL_DEVICE_MAX_COMPUTE_UNITS\": 4, "
                           "\"CL_DEVICE_MAX_MEM_ALLOC_SIZE\": %d}]}]",
                           memory * MEBIBYTE, largest_buffer * MEBIBYTE));
     setenv("CLEAT_CHECK_VARIANTS", "0", 1);
@@ -59,7 +61,8 @@ static void check_advice(int batch, int width, const char *cause) {
     ASSERT_HAS(cleat_last_error(), "and one of ");
     int fitting = (int)strtol(strstr(cleat_last_error(), "one of ") + strlen("one of "), NULL, 10);
     cr_expect_eq(compile(3 * fitting, width, false, &plan), CLEAT_ERROR_DEVICE_MEMORY,
-                 "%d is needlessly few for the width %d", fitting, width);
+                 "%d is needlessly few for the batch %d and the width %d in the family %s", fitting,
+                 batch, width, cleat_context_family(context));
     cleat_plan_destroy(plan);
     MUST(compile(fitting, width, false, &plan));
     step(plan);

@@ -143,8 +143,21 @@ Test(trainer, an_update_waits_for_every_reader_of_the_old_weight) {
     cleat_plan_destroy(plan);
 }
 
+Test(trainer, a_step_whose_only_result_is_its_loss_needs_no_output) {
+    cleat_value x = model_input(graph, CLEAT_FLOAT32, CLEAT_SHAPE(1, 2));
+    cleat_value weight = add_pair("w", PAIR(1, 2), CLEAT_WEIGHT(.frozen = false));
+    cleat_plan *plan = compile(model_sum(graph, times(x, weight)), true);
+    cr_expect_eq(model_step(trainer, plan, INPUTS(PAIR(4, 6))), 16);
+    cleat_plan_destroy(plan);
+}
+
+// The state, like a moving mean, must see the weight from before the step.
 Test(trainer, a_profile_takes_one_step) {
-    cleat_plan *plan = compile(add_product(1), false);
+    cleat_value seen, loss = add_product(1);
+    MUST(
+        cleat_graph_state(graph, &CLEAT_TENSOR(.name = "seen", .shape = CLEAT_SHAPE(1, 2)), &seen));
+    MUST(cleat_graph_update(graph, seen, loss - 1));
+    cleat_plan *plan = compile(loss, false);
     cleat_tensor *input, *output;
     cleat_tensor_desc desc = *cleat_plan_input(plan, 0);
     desc.data = PAIR(4, 6);
@@ -153,6 +166,7 @@ Test(trainer, a_profile_takes_one_step) {
     double *times_taken = CT_NEW(&rig_arena, double, cleat_plan_layer_count(plan));
     MUST(cleat_plan_profile(plan, &input, &output, times_taken));
     expect_pair("w", -1, -1);
+    expect_pair("seen", 4, 12);
     MUST(cleat_plan_run(plan, &input, &output));
     expect_pair("w", -3, -4);
     cr_expect_eq(cleat_trainer_steps(trainer), 2);
@@ -293,13 +307,58 @@ Test(trainer_context, f16_still_trains_in_float32_and_says_so) {
     cleat_plan_destroy(plan);
 }
 
+static void expect_spoiled_until_loaded(cleat_plan *plan, const char *path) {
+    unsetenv("FAKECL_EVENT_STATUS");
+    unsetenv("FAKECL_FAIL");
+    ASSERT_FAILS(cleat_trainer_save(trainer, path, NULL), CLEAT_ERROR_RANGE, "will not save");
+    ASSERT_FAILS(cleat_trainer_start_step(trainer, plan, INPUTS(PAIR(1, 1))), CLEAT_ERROR_RANGE,
+                 "will not train");
+    MUST(cleat_trainer_load(trainer, path, NULL));
+    cr_expect_eq(model_step(trainer, plan, INPUTS(PAIR(4, 6))), 16);
+}
+
+Test(trainer_context, a_step_that_the_device_loses_is_never_saved_whichever_call_finds_out) {
+    rig_imitate(NULL);
+    open_trainer(CLEAT_CONTEXT(.check_variants = CLEAT_CHECK_NEVER));
+    cleat_plan *plan = compile(add_product(1), false), *evaluation = compile(add_product(1), true);
+    const char *path = rig_path("last");
+    float pair[2] = {4, 6};
+    MUST(cleat_trainer_save(trainer, path, NULL));
+
+    setenv("FAKECL_EVENT_STATUS", "-5", 1);
+    ASSERT_STATUS(cleat_plan_run_host(plan, INPUTS(pair), (void *[]){pair}), CLEAT_ERROR_DRIVER);
+    expect_spoiled_until_loaded(plan, path);
+
+    setenv("FAKECL_FAIL", "clFlush=-5", 1);
+    ASSERT_STATUS(cleat_plan_run_host(plan, INPUTS(pair), (void *[]){pair}), CLEAT_ERROR_DRIVER);
+    expect_spoiled_until_loaded(plan, path);
+
+    setenv("FAKECL_EVENT_STATUS", "-5", 1);
+    MUST(cleat_trainer_start_step(trainer, plan, INPUTS(pair)));
+    ASSERT_STATUS(cleat_trainer_read(trainer, "w", pair, sizeof pair), CLEAT_ERROR_DRIVER);
+    ASSERT_STATUS(cleat_trainer_finish_step(trainer, NULL, NULL), CLEAT_ERROR_DRIVER);
+    expect_spoiled_until_loaded(plan, path);
+
+    setenv("FAKECL_EVENT_STATUS", "-5", 1);
+    MUST(cleat_trainer_start_step(trainer, evaluation, INPUTS(pair)));
+    ASSERT_STATUS(cleat_trainer_finish_step(trainer, NULL, NULL), CLEAT_ERROR_DRIVER);
+    unsetenv("FAKECL_EVENT_STATUS");
+    MUST(cleat_trainer_save(trainer, path, NULL));
+    cleat_plan_destroy(plan);
+    cleat_plan_destroy(evaluation);
+}
+
 // A kernel that computes nothing must not stand for an optimiser that leaves the weights alone.
+// Nor must the root of a random squared norm, which may be negative, hide it.
 Test(trainer_context, an_update_that_a_driver_gets_wrong_gives_way_to_the_generic_one) {
     rig_imitate(NULL);
     setenv("FAKECL_WRONG_KERNELS", "-DVEC=4 -DALIGNED=1 -DOPTIMISER", 1);
     setenv("CLEAT_CHECK_VARIANTS", "1", 1);
     context = rig_context("midgard");
-    MUST(cleat_trainer_create(context, &CLEAT_TRAINER(.learning_rate = &(double){0.5}), &trainer));
+    MUST(cleat_trainer_create(
+        context,
+        &CLEAT_TRAINER(.learning_rate = &(double){0.5}, .clipping = CLEAT_CLIP_NORM, .clip = 8),
+        &trainer));
     MUST(cleat_graph_create(&graph));
     rig_listen(CLEAT_LOG_WARNING);
     cleat_plan *plan = compile(add_product(1), false);
