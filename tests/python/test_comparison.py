@@ -16,6 +16,7 @@ from comparison.litert import Invocation, plainest_interpreter
 from comparison.markdown import document
 from comparison.processes import isolated
 from comparison.tables import Figure, Row, Table, Target
+from comparison.training.turn import Outcome
 from comparison.turns import Loaded, time_turn
 
 # Launches kernels through Cleat, as a peer would through its own code.
@@ -77,6 +78,20 @@ def test_a_peer_that_is_right_only_at_first_is_wrong():
     answers = [expected]
     loaded = Loaded("1", lambda: [answers.pop() if answers else -expected])
     assert not time_turn(Case("", [], [expected]), loaded, 0).correct
+
+
+@pytest.mark.parametrize(
+    ("loss", "change", "right"),
+    [(2.001, [3, 4.1], True), (2.01, [3, 4], False), (2, [4, 3], False), (math.nan, [3, 4], False)],
+)
+def test_a_training_step_is_right_only_if_its_loss_and_its_change_agree(loss, change, right):
+    peer = Outcome(1, 1, 2, np.array([3, 4]), {})
+    assert Outcome(1, 1, loss, np.array(change), {}).beside(peer).correct == right
+
+
+def test_two_runtimes_that_leave_the_weights_alone_are_both_wrong():
+    idle = Outcome(1, 1, 2, np.zeros(2), {})
+    assert not idle.beside(idle).correct
 
 
 def test_a_peer_that_crashes_is_only_unavailable():
