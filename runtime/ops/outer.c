@@ -84,7 +84,8 @@ static int splits_for(const ct_target *target, const ct_product *product, const 
     double outputs = (double)product->batch * product->rows * (product->columns + 3.0);
     double wanted = fmax(items / (double)ct_count_blocks(product, tile),
                          ceil((double)product->depth / most_steps));
-    double room = fmin(MOST_FLOATS, (double)target->max_buffer_size / sizeof(float)) / outputs;
+    double bytes = fmin((double)target->max_buffer_size, fmax((double)target->spare_memory, 1e6));
+    double room = fmin(MOST_FLOATS, bytes / sizeof(float)) / outputs;
     return (int)fmax(fmin(fmin(wanted, room), (double)product->depth / LEAST_STEPS), 1);
 }
 

@@ -65,7 +65,7 @@ typedef struct ct_target {
     ct_sub_groups sub_groups;
     uint64_t local_memory;
     uint64_t max_buffer_size;
-    uint64_t spare_memory;  // That a plan may spend on larger but faster forms of its weights.
+    uint64_t spare_memory;  // That a plan may spend on faster forms of weights, or on split sums.
     double max_launch_work; // 0 for no limit.
     bool half_storage;      // The precision is f16.
     bool half_math;         // And the device has cl_khr_fp16.
