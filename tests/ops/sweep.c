@@ -1,4 +1,5 @@
 // The harness: every candidate of every operator, in every family, against the reference.
+#include "base/numbers.h"
 #include "ops/operators.h"
 #include "support/check.h"
 
@@ -46,6 +47,10 @@ static void check_variants(const sweep_plan *plan, name_set *seen) {
     name_set_add(&listed, "sub_group");
     // Likewise only a CPU has this, as backward_conv_test.c checks.
     name_set_add(&listed, "outer_staged");
+    // With a stride of 1 it may become an ordinary convolution, whose own row lists these.
+    static const char *const ordinary[] = {"matvec", "first_layer", "local_tile", "register_tile"};
+    for (int i = 0; i < CT_COUNT(ordinary) && plan->generate == generate_transposed_conv2d; i++)
+        name_set_add(&listed, ordinary[i]);
     for (int i = 0; i < seen->names.count; i++)
         cr_expect(name_set_has(&listed, seen->names.items[i]),
                   "%s has the variant %s: add it to its row in operators.h", plan->name,
