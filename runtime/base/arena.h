@@ -30,9 +30,11 @@ void ct_arena_free(ct_arena *arena);
     }
 
 // Appends a zeroed item and yields its address, or NULL when memory runs out.
+// NOLINTBEGIN(bugprone-sizeof-expression): the items may be pointers.
 #define CT_APPEND(arena, list)                                                                     \
     ct_list_append(arena, (void *)&(list)->items, &(list)->count, &(list)->capacity,               \
                    sizeof *(list)->items)
+// NOLINTEND(bugprone-sizeof-expression)
 void *ct_list_append(ct_arena *arena, void *items_address, int *count, int *capacity, size_t size);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+// NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers.
 #define CT_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 #define CT_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CT_MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -17,6 +17,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+// NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers.
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static inline size_t round_up(size_t size, size_t multiple) {

@@ -104,7 +104,7 @@ static size_t items_to_run(const launch *l) {
     if (kernel->serial || setting("FAKECL_WRONG_RESULTS") ||
         is_singled_out("FAKECL_WRONG_KERNELS", kernel))
         return 0;
-    size_t group = l->local ? *l->local : 1;
+    size_t group = l->local && *l->local ? *l->local : 1;
     return is_singled_out("FAKECL_SHORT_KERNELS", kernel) ? *l->global / group / 2 * group
                                                           : *l->global;
 }

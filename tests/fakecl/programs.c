@@ -106,6 +106,7 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t size, v
         return answer(&(size_t){mark + length}, sizeof(size_t), size, value, size_ret);
     unsigned char *binary = value ? *(unsigned char **)value : NULL;
     if (binary) {
+        // NOLINTNEXTLINE(bugprone-not-null-terminated-result): a binary is no string.
         memcpy(binary, BINARY_MARK, mark);
         memcpy(binary + mark, about->source, length);
     }

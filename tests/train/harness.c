@@ -69,7 +69,7 @@ static reference_tensor expect_gradient(gradient_case *c, int operand, int probe
         }
         probes--;
         slope found = slope_along_element(&question, i);
-        double of_sum = FLT_EPSILON * found.terms * found.magnitude;
+        double of_sum = (double)FLT_EPSILON * found.terms * found.magnitude;
         gradient.cells[i] = reference_near(found.value, found.doubt + of_sum);
         largest = fmax(largest, found.magnitude);
         worst_sum = fmax(worst_sum, of_sum);

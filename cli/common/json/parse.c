@@ -84,6 +84,7 @@ static cJSON *read_number(const char **at) {
 
 static cJSON *read_value(const char **at, int depth);
 
+// NOLINTNEXTLINE(misc-no-recursion): values nest, down to MAX_DEPTH.
 static bool read_member(const char **at, cJSON *container, int depth) {
     if (container->kind == JSON_ARRAY) {
         cJSON *value = read_value(at, depth);
@@ -97,6 +98,7 @@ static bool read_member(const char **at, cJSON *container, int depth) {
     return whole;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): likewise.
 static cJSON *read_members(const char **at, cJSON *container, const char *closer, int depth) {
     if (take(at, closer))
         return container;
@@ -109,6 +111,7 @@ static cJSON *read_members(const char **at, cJSON *container, const char *closer
     return NULL;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): likewise.
 static cJSON *read_value(const char **at, int depth) {
     if (take(at, "null"))
         return cJSON_CreateNull();

@@ -46,6 +46,7 @@ static void start_line(printer *out, int depth) {
         put(out, i ? "\t" : "\n");
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): values nest.
 static void put_item(printer *out, const cJSON *item, int depth) {
     static const char *const words[] = {
         [JSON_NULL] = "null", [JSON_FALSE] = "false", [JSON_TRUE] = "true"};
