@@ -34,7 +34,9 @@ def fake_driver(build_dir, platforms=None, **variables):
     """The environment for the imitation driver: see tests/fakecl/fakecl.h."""
     machine = {} if platforms is None else {"FAKECL_MACHINE": json.dumps(platforms)}
     library = {"CLEAT_OPENCL_LIBRARY": str(build_dir / "libfakecl.so"), "CLEAT_DEVICE": ""}
-    store = {"FAKECL_CACHE_DIR": str(build_dir / "fakecl-cache")}
+    # Where it poses as the real device, its binaries would displace that one's in a shared cache.
+    folder = build_dir / "fakecl-cache"
+    store = {"FAKECL_CACHE_DIR": str(folder), "CLEAT_CACHE_DIR": str(folder / "cleat")}
     return library | store | machine | variables
 
 
