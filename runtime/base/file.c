@@ -76,6 +76,9 @@ static void make_parent_folders(char *path) {
 }
 
 cleat_status ct_write_file_with(const char *path, ct_file_filler *fill, void *user, bool lasting) {
+    if (ct_is_special_file(path))
+        return CT_FAIL(CLEAT_ERROR_FILE, "cannot write %s: it is a pipe or a device, not a file",
+                       path);
     // The address of a local variable tells this process's threads apart.
     char temporary[CT_PATH_SIZE];
     int length = snprintf(temporary, sizeof temporary, "%s.%lx-%llx.tmp", path, ct_process_id(),

@@ -46,6 +46,8 @@ FILE *ct_fopen(const char *path, const char *mode);
 bool ct_mkdir(const char *path);
 bool ct_rename(const char *from, const char *to);
 void ct_remove(const char *path);
+// Whether it leads to a pipe or a device, which a rename would replace.
+bool ct_is_special_file(const char *path);
 // Waits until what was written to the file is on its disk.
 bool ct_sync_file(FILE *file);
 

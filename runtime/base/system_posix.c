@@ -122,6 +122,11 @@ void ct_remove(const char *path) {
     unlink(path);
 }
 
+bool ct_is_special_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
 // Some file systems cannot be asked to.
 bool ct_sync_file(FILE *file) {
     return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL);

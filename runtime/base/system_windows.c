@@ -100,6 +100,12 @@ void ct_remove(const char *path) {
     DeleteFileW(widen(path, &wide));
 }
 
+// Windows itself refuses such a rename.
+bool ct_is_special_file(const char *path) {
+    (void)path;
+    return false;
+}
+
 bool ct_sync_file(FILE *file) {
     return fflush(file) == 0 && _commit(_fileno(file)) == 0;
 }

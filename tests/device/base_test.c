@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <glob.h>
+#include <sys/stat.h>
 
 RIG_SUITE(base);
 
@@ -82,6 +83,14 @@ Test(base, a_file_is_replaced_whole_and_nothing_is_left_over) {
     ASSERT_FAILS(ct_write_file(rig_path("a/b"), "x", 1), CLEAT_ERROR_FILE, rig_path("a/b"));
     glob_t found;
     cr_assert_eq(glob(rig_path("a/*.tmp"), 0, NULL, &found), GLOB_NOMATCH);
+}
+
+Test(base, a_pipe_is_never_replaced_by_a_file) {
+    const char *path = rig_path("pipe");
+    cr_assert_eq(mkfifo(path, 0600), 0);
+    ASSERT_FAILS(ct_write_file(path, "x", 1), CLEAT_ERROR_FILE, "a pipe or a device");
+    struct stat status;
+    cr_assert(stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
 Test(base, a_file_that_cannot_be_read_is_named_with_the_reason) {
