@@ -103,7 +103,7 @@ tool_status session_deliver(run_session *session, void *const *outputs, const ru
 void session_report(const run_session *session, cJSON *results) {
     const char *device = cleat_context_device(session->context)->name;
     const char *family = cleat_context_family(session->context);
-    const char *precision = tool_precision_name(session->request->common.precision);
+    const char *precision = tool_precision_name(cleat_context_precision(session->context));
     cJSON_AddStringToObject(results, "device", device);
     cJSON_AddStringToObject(results, "family", family);
     cJSON_AddStringToObject(results, "precision", precision);

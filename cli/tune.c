@@ -64,14 +64,14 @@ static cleat_status time_plans(const tune_state *state, double medians[2]) {
     return status;
 }
 
-static void report(const tune_state *state, const tool_arguments *arguments,
-                   const cleat_tune_progress *found) {
+static void report(const tune_state *state, const cleat_tune_progress *found) {
     const char *device = cleat_context_device(state->context)->name;
     const char *file = cleat_context_tuning_file(state->context);
     cJSON *results = cJSON_CreateObject();
     cJSON_AddStringToObject(results, "device", device);
     cJSON_AddStringToObject(results, "family", cleat_context_family(state->context));
-    cJSON_AddStringToObject(results, "precision", tool_precision_name(arguments->precision));
+    cJSON_AddStringToObject(results, "precision",
+                            tool_precision_name(cleat_context_precision(state->context)));
     cJSON_AddStringToObject(results, "file", file);
     tool_json_add_rounded(results, "seconds", found->seconds, TIME_DIGITS);
     cJSON_AddNumberToObject(results, "layers", found->layer_count);
@@ -127,7 +127,7 @@ static tool_status tune(const tool_syntax *syntax, const tool_arguments *argumen
     TOOL_TRY(tool_check(status));
     if (found.improved_count && !interrupted)
         TOOL_TRY(tool_check(cleat_graph_compile(state->context, state->graph, &state->plans[1])));
-    report(state, arguments, &found);
+    report(state, &found);
     return TOOL_OK;
 }
 

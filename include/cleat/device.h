@@ -112,8 +112,7 @@ typedef enum cleat_precision {
 // is kept in the cache folder.
 typedef enum cleat_checking {
     // As CLEAT_CHECK_VARIANTS says, 1 or 0. Without it: always, but for the drivers that Cleat's
-    // own
-    // tests run on, which are PoCL on a CPU, and Oclgrind.
+    // own tests run on, which are PoCL on a CPU, and Oclgrind.
     CLEAT_CHECK_DEFAULT = 0,
     CLEAT_CHECK_ALWAYS = 1,
     CLEAT_CHECK_NEVER = 2,
@@ -165,6 +164,9 @@ CLEAT_API void cleat_context_destroy(cleat_context *context);
 CLEAT_API const cleat_device_info *cleat_context_device(const cleat_context *context);
 // The kernel family in use.
 CLEAT_API const char *cleat_context_family(const cleat_context *context);
+// The precision in use. CLEAT_PRECISION_F16 gives way to CLEAT_PRECISION_F32, with a warning in the
+// log, if making the first plan shows that the driver gets halves wrong.
+CLEAT_API cleat_precision cleat_context_precision(const cleat_context *context);
 // The folder of the kernel cache, or "" if there is none.
 CLEAT_API const char *cleat_context_cache_dir(const cleat_context *context);
 // The tuning file, which need not exist yet, or "" if there is none.

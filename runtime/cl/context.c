@@ -205,6 +205,10 @@ const char *cleat_context_family(const cleat_context *context) {
     return context ? cleat_family_name(context->family) : NULL;
 }
 
+cleat_precision cleat_context_precision(const cleat_context *context) {
+    return context ? context->precision : CLEAT_PRECISION_F32;
+}
+
 const char *cleat_context_cache_dir(const cleat_context *context) {
     return context ? context->cache_dir : NULL;
 }

@@ -234,7 +234,7 @@ Test(checking, its_own_faults_do_not_reach_the_caller) {
 enum { SIDE = 32 };
 
 // Multiplies halves by the identity, and names the variant.
-static const char *variant_for_halves(void) {
+static const char *variant_for_halves(cleat_precision in_use) {
     static float input[SIDE * SIDE], identity[SIDE * SIDE], output[SIDE * SIDE];
     for (int i = 0; i < SIDE * SIDE; i++) {
         input[i] = (float)(i % 7) - 3;
@@ -263,6 +263,7 @@ static const char *variant_for_halves(void) {
     ASSERT_OK(cleat_plan_run_host(plan, (const void *[]){input}, (void *[]){output}));
     for (int i = 0; i < SIDE * SIDE; i++)
         cr_assert_eq(output[i], input[i]);
+    cr_assert_eq(cleat_context_precision(context), in_use);
     const char *variant = ct_format(&rig_arena, "%s", cleat_plan_layer(plan, 1)->variant);
     cleat_plan_destroy(plan);
     cleat_graph_destroy(graph);
@@ -270,28 +271,30 @@ static const char *variant_for_halves(void) {
     return variant;
 }
 
-static void assert_in_fp32(const char *fault, const char *kernels, const char *words) {
+static void assert_in_fp32(const char *fault, const char *kernels, cleat_precision in_use) {
+    const char *words =
+        in_use == CLEAT_PRECISION_F16 ? "halves are multiplied in fp32" : "Cleat runs in fp32";
     setenv(fault, kernels, 1);
     for (int run = 0; run < 2; run++) {
         rig_listen(CLEAT_LOG_WARNING);
-        cr_assert_str_eq(variant_for_halves(), "register_tile/2x4v4");
+        cr_assert_str_eq(variant_for_halves(in_use), "register_tile/2x4v4");
         ASSERT_HAS(rig_log(), words);
     }
 }
 
 Test(checking, half_arithmetic_that_does_not_build_is_done_in_fp32) {
-    assert_in_fp32("FAKECL_BUILD_FAILS", "-DHALF_MATH", "halves are multiplied in fp32");
+    assert_in_fp32("FAKECL_BUILD_FAILS", "-DHALF_MATH", CLEAT_PRECISION_F16);
 }
 
 Test(checking, half_arithmetic_that_writes_zeros_is_done_in_fp32) {
-    assert_in_fp32("FAKECL_ZERO_HALVES", "-DHALF_MATH", "halves are multiplied in fp32");
+    assert_in_fp32("FAKECL_ZERO_HALVES", "-DHALF_MATH", CLEAT_PRECISION_F16);
     ASSERT_HAS(rig_log(), "gives wrong results");
 }
 
 Test(checking, where_no_half_kernel_builds_all_runs_in_fp32) {
-    assert_in_fp32("FAKECL_BUILD_FAILS", "-DHAS_half", "Cleat runs in fp32");
+    assert_in_fp32("FAKECL_BUILD_FAILS", "-DHAS_half", CLEAT_PRECISION_F32);
 }
 
 Test(checking, where_all_half_kernels_write_zeros_all_runs_in_fp32) {
-    assert_in_fp32("FAKECL_ZERO_HALVES", "-DHAS_half", "Cleat runs in fp32");
+    assert_in_fp32("FAKECL_ZERO_HALVES", "-DHAS_half", CLEAT_PRECISION_F32);
 }

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from cli_support import ask, echo_model, fake_driver, save_array
 from oracle import check_against_litert, cleat_run
 from tflite_support import plain
 from tflite_writer import options
@@ -54,3 +55,15 @@ def test_an_overflow_fails_the_run_and_writes_nothing(run, model, tmp_path):
     result = cleat_run(run, tmp_path, model.serialise(), model.arrays, *HALF, status=1)
     assert "65504" in result.stderr
     assert not list((tmp_path / "outputs").iterdir())
+
+
+def test_the_report_says_f32_where_the_driver_gets_halves_wrong(run, build_dir, tmp_path):
+    env = fake_driver(
+        build_dir,
+        CLEAT_CACHE_DIR=str(tmp_path / "cache"),
+        CLEAT_CHECK_VARIANTS="1",
+        CLEAT_FAMILY="generic",
+        FAKECL_BUILD_FAILS="-DHAS_half",
+    )
+    model, array = echo_model(tmp_path, (4,)), save_array(tmp_path, np.ones(4, np.float32))
+    assert ask(run, "run", model, "--input", array, *HALF, env=env)["precision"] == "f32"
