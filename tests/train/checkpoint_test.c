@@ -107,6 +107,22 @@ Test(checkpoint, version_1_is_read_and_written_again_byte_for_byte) {
     cr_expect_eq(count_files(rig_path("new")), 1);
 }
 
+Test(checkpoint, version_1_of_the_other_optimisers_is_read) {
+    static const char *const names[] = {[CLEAT_RMSPROP] = "RMSprop", [CLEAT_ADAM] = "Adam"};
+    for (cleat_optimiser optimiser = CLEAT_RMSPROP; optimiser <= CLEAT_ADAM; optimiser++) {
+        cleat_trainer_destroy(trainer);
+        MUST(cleat_trainer_create(context, &CLEAT_TRAINER(.optimiser = optimiser), &trainer));
+        snapshot file = assemble(replaced("{\"__metadata__\":{\"cleat_checkpoint\":\"1\","
+                                          "\"optimiser\":\"SGD\",\"steps\":\"3\","
+                                          "\"learning_rate\":\"1e-05\"}}",
+                                          "SGD", names[optimiser]));
+        file.size -= sizeof first_data; // A trainer without a step has no variables.
+        MUST(load(file, NULL));
+        cr_expect(cleat_trainer_steps(trainer) == 3 &&
+                  cleat_trainer_learning_rate(trainer) == 1e-5);
+    }
+}
+
 Test(checkpoint, a_learning_rate_comes_back_exactly) {
     const double rates[] = {0, 0.1 + 0.2, 1e-300, 1.0 / 3, 0.001f};
     for (int i = 0; i < CT_COUNT(rates); i++) {
