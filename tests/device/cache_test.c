@@ -4,6 +4,8 @@
 #include "base/file.h"
 
 #include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 RIG_SUITE(cache);
 
@@ -77,10 +79,16 @@ Test(cache, a_damaged_entry_never_reaches_the_driver_and_is_repaired) {
     }
 }
 
-Test(cache, a_binary_that_the_driver_rejects_is_compiled_again) {
+Test(cache, a_binary_that_the_driver_rejects_is_compiled_again_and_replaced) {
     long programs = fill_cache();
+    glob_t found;
+    struct stat old;
+    cr_assert_eq(glob(rig_path("cache/*.bin"), 0, NULL, &found), 0);
+    cr_assert_eq(link(found.gl_pathv[0], rig_path("old")), 0);
+    globfree(&found);
     setenv("FAKECL_FAIL", "clCreateProgramWithBinary=-42", 1);
     cr_assert_eq(sources_built(NULL), programs);
+    cr_assert(stat(rig_path("old"), &old) == 0 && old.st_nlink == 1, "the cache still holds it");
     // Some drivers accept any binary, and object when it is built.
     long next_build = rig_count("clBuildProgram") + 1;
     setenv("FAKECL_FAIL", ct_format(&rig_arena, "clBuildProgram=-42@%ld", next_build), 1);

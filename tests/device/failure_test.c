@@ -54,6 +54,19 @@ Test(failure, when_no_variant_builds_the_error_holds_the_log) {
     cr_assert_eq(rig_count("references"), 0);
 }
 
+Test(failure, a_kernel_that_does_not_build_stops_only_the_plans_that_need_it) {
+    rig_imitate(NULL);
+    setenv("FAKECL_BUILD_FAILS", "void softmax", 1);
+    cleat_context *context = rig_context(NULL);
+    cleat_plan *plan;
+    ASSERT_FAILS(cleat_softmax_create(context, NULL, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(8)), &plan),
+                 CLEAT_ERROR_COMPILER, "softmax.cl");
+    ASSERT_HAS(cleat_last_error(), FAKECL_BUILD_LOG);
+    ASSERT_OK(workload_attempt(workload_product(), context));
+    cleat_context_destroy(context);
+    cr_assert_eq(rig_count("references"), 0);
+}
+
 // ---- Calls that fail ----
 
 static void assert_survives(const char *rule, cleat_status expected, const char *words) {

@@ -1,6 +1,8 @@
 // Displays whose watchdog ends a long launch.
 #include "device/workload.h"
 
+#include "ops/target.h"
+
 #include <math.h>
 
 RIG_SUITE(watchdog);
@@ -28,6 +30,23 @@ Test(watchdog, a_heavy_layer_goes_in_pieces_that_are_flushed_one_by_one) {
     cr_assert_eq(rig_count("clEnqueueNDRangeKernel") - launches, 5);
     cr_assert_eq(rig_count("clFlush") - flushes, 5);
     cleat_context_destroy(context);
+}
+
+// The taller product has 139264 work-items.
+Test(watchdog, every_gpu_family_splits_without_being_asked) {
+    rig_imitate(JSON([ {"devices" : [ {"CL_DEVICE_MAX_COMPUTE_UNITS" : 1} ]} ]));
+    setenv("FAKECL_WATCHDOG", "65536", 1);
+    cleat_context *context = context_with_limit(0);
+    ASSERT_OK(workload_attempt(workload_tall_product(2048), context));
+    cleat_context_destroy(context);
+    for (int i = 0; cleat_family_name(i); i++) {
+        context = rig_context(cleat_family_name(i));
+        ct_target target = ct_target_of(context);
+        cr_expect(target.family.cpu ||
+                      (target.max_launch_work > 0 && target.max_launch_work <= 1 << 30),
+                  "%s allows a launch %g", cleat_family_name(i), target.max_launch_work);
+        cleat_context_destroy(context);
+    }
 }
 
 Test(watchdog, after_a_reset_an_output_cannot_be_read_until_it_is_written_again) {

@@ -27,15 +27,19 @@ static cleat_value weights(network *net, cleat_shape shape, float terms) {
         net, (operand_spec){.shape = shape, .kind = OPERAND_CONSTANT, .scale = 1 / sqrtf(terms)});
 }
 
-workload *workload_product(void) {
-    enum { M = 70, N = 68, K = 36 };
+workload *workload_tall_product(int rows) {
+    enum { N = 68, K = 36 };
     static const float alpha = 0.75F;
     network *net = network_create("product", 0);
-    cleat_value a = network_input(net, CLEAT_SHAPE(M, K));
+    cleat_value a = network_input(net, CLEAT_SHAPE(rows, K));
     cleat_gemm_desc desc = CLEAT_GEMM(.alpha = &alpha, .activation = CLEAT_LEAKY_RELU,
                                       .activation_params = {.slope = 0.125F});
     return finish(net, network_node(net, &gemm_operator, &desc,
                                     OPERANDS(a, weights(net, CLEAT_SHAPE(K, N), K))));
+}
+
+workload *workload_product(void) {
+    return workload_tall_product(70);
 }
 
 workload *workload_layers(void) {

@@ -13,6 +13,8 @@ typedef struct workload {
 
 // A matrix product with constant weights, and with factors that are no whole numbers.
 workload *workload_product(void);
+// The same, with more rows than its 70.
+workload *workload_tall_product(int rows);
 // A convolution, a depthwise one, pooling and a softmax.
 workload *workload_layers(void);
 
