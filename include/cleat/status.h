@@ -69,7 +69,8 @@ typedef void cleat_log_callback(cleat_log_level level, const char *message, void
 
 // Sends messages up to `level`, from every thread and context, to `callback`. The environment
 // variable CLEAT_LOG (off, warning, info or debug) overrides `level`. With no callback Cleat is
-// silent, unless CLEAT_LOG asks for messages, which then go to stderr.
+// silent, unless CLEAT_LOG asks for messages, which then go to stderr. The callback runs inside
+// the call that logs, on its thread, and must not call Cleat. The message lasts until it returns.
 CLEAT_API void cleat_set_log(cleat_log_level level, cleat_log_callback *callback, void *user);
 
 #endif

@@ -51,6 +51,8 @@ CLEAT_API int64_t cleat_shape_elements(const cleat_shape *shape);
 //
 // A *row* is one run along the last axis: a matrix row, or a pixel's channels. Rows may lie apart
 // in device memory. In host memory they never do: every `data` pointer in the API is dense.
+//
+// A copy of one that Cleat returns may be changed and passed back, so this struct never grows.
 typedef struct cleat_tensor_desc {
     size_t struct_size;
     const char *name; // For messages and profiles.

@@ -156,7 +156,7 @@ CLEAT_API cleat_status cleat_trainer_start_step(cleat_trainer *trainer, cleat_pl
 // Waits for the oldest unfinished step, and gives its loss and its plan's outputs. `loss`,
 // `outputs` and any output may be NULL. A loss that is not finite gives CLEAT_ERROR_RANGE, along
 // with those results. Unless that was an evaluation, the trainer then refuses to train or to save,
-// until a checkpoint is loaded.
+// until a checkpoint is loaded. So it does after the device has failed during a step.
 CLEAT_API cleat_status cleat_trainer_finish_step(cleat_trainer *trainer, float *loss,
                                                  void *const *outputs);
 
@@ -186,8 +186,9 @@ CLEAT_API cleat_status cleat_trainer_write(cleat_trainer *trainer, const char *n
 // CLEAT_ERROR_RANGE.
 CLEAT_API cleat_status cleat_trainer_save(cleat_trainer *trainer, const char *path,
                                           const char *note);
-// Reads them back, after the steps are compiled. A file that is damaged or does not match gives
-// CLEAT_ERROR_FILE, and changes nothing. `note` may be NULL; its text lasts until the next load.
+// Reads them back, after the steps are compiled. A file that is damaged, does not match or is of a
+// later version gives CLEAT_ERROR_FILE, and changes nothing. `note` may be NULL; its text lasts
+// until the next load.
 CLEAT_API cleat_status cleat_trainer_load(cleat_trainer *trainer, const char *path,
                                           const char **note);
 
