@@ -12,11 +12,18 @@ from .program import as_output_nest, as_tensors
 from .session import Result
 
 CHUNK_BYTES = 4 << 20
+WHOLE_BATCH_LOSSES = ("circle", "dice", "tversky")
 
 
 def adds_up_by_sample(metric: Any) -> bool:
-    """Whether it makes no difference how samples are batched, as with all of Keras's own."""
-    parts = type(metric), getattr(metric, "_fn", type(metric))
+    """Whether it makes no difference how samples are batched, as with most of Keras's own."""
+    function = getattr(metric, "_fn", type(metric))
+    # A Loss gives one number for a batch, whatever its size.
+    if isinstance(function, keras.Loss) or getattr(function, "__name__", "") in WHOLE_BATCH_LOSSES:
+        return False
+    if getattr(metric, "_fn_kwargs", {}).get("axis", -1) != -1:
+        return False
+    parts = type(metric), function
     return all(getattr(part, "__module__", "").startswith("keras.") for part in parts)
 
 
