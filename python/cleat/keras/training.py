@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import random
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -93,8 +94,11 @@ class Fit:
 
 
 def run_seed() -> int:
-    """It follows from `keras.utils.set_random_seed`, and not from what has been drawn since."""
-    seed = getattr(rng_utils, "get_random_seed", lambda: None)()
+    """It follows from `keras.utils.set_random_seed`, and not from what has been drawn since.
+
+    An older Keras does not keep that seed, and leaves only the generator that it was given to.
+    """
+    seed = getattr(rng_utils, "get_random_seed", random.getstate)()
     return zlib.crc32(repr(seed).encode())
 
 
