@@ -59,6 +59,11 @@ def test_fit_matches_keras_with_validation_weights_and_a_short_batch(metrics):
     np.testing.assert_allclose(found, theirs.evaluate(X, Y, **options), rtol=1e-3)
 
 
+def test_a_loss_that_serves_as_a_metric_counts_each_batch_once():
+    ours, theirs = classifiers(metrics=[keras.losses.SparseCategoricalCrossentropy()])
+    compare_fits(ours, theirs, lambda _: {"x": X[:32], "y": Y[:32], "batch_size": 12})
+
+
 def test_keras_and_a_saved_model_go_on_from_where_cleat_stopped(tmp_path):
     ours, theirs = classifiers()
     theirs.fit(X, Y, batch_size=8, epochs=3, **IN_ORDER)
@@ -145,6 +150,12 @@ def test_steps_per_epoch_go_on_through_the_data_and_warn_at_its_end():
     options |= {"validation_data": (X, Y), "validation_steps": 2}
     with pytest.warns(UserWarning, match="ran out after 2 of 3 steps"):
         compare_fits(ours, theirs, lambda _: options)
+
+
+def test_a_generator_that_has_ended_is_not_quietly_used_again():
+    model, once = seeded_classifier(), (next(generator()) for _ in range(5))
+    with pytest.warns(UserWarning, match="generator has ended"):
+        cleat.keras.fit(model, X, Y, 8, epochs=2, validation_data=once, **IN_ORDER)
 
 
 def test_an_unbuilt_model_takes_bytes_and_shows_progress(capsys):
@@ -295,7 +306,7 @@ def test_all_that_is_unsupported_is_listed_at_once(monkeypatch):
 def test_bad_arguments_are_named():
     model = seeded_classifier()
     for arguments, message in [
-        ({"x": X[:, :5], "y": Y}, "dense"),
+        ({"x": X[:, :5], "y": Y}, r"shape \(None, 8\), but a batch has \(32, 5\)"),
         ({"x": X[..., None, None], "y": Y}, "a batch has"),
         ({"x": [X, X], "y": Y}, "has 1 inputs"),
         ({"x": X, "y": Y + 1}, "class number 4, but the model has 4"),
@@ -313,6 +324,12 @@ def test_bad_arguments_are_named():
         "batch_size=3",
         "validation_steps",
     }
+
+
+def test_an_index_out_of_range_names_the_embedding():
+    model = keras.Sequential([layers.Embedding(3, 4, name="words")])
+    with pytest.raises(cleat.RangeError, match='"words" takes 0 to 2'):
+        cleat.keras.predict(model, Y[:, None], verbose=0)
 
 
 def test_a_batch_too_large_is_refused_with_a_size_that_fits():

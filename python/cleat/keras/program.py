@@ -21,6 +21,15 @@ from .survey import Survey
 from .tensors import DEVICE_TYPES, Tensor
 
 
+def check_sizes(tensor: Any, shape: tuple[int, ...], given: tuple[int, ...]) -> None:
+    """`shape` is what the `given` one has become."""
+    sizes = zip(shape[1:], tensor.shape[1:])
+    if len(shape) != len(tensor.shape) or any(b not in (a, None) for a, b in sizes):
+        raise ArgumentError(
+            f'input "{tensor.name}" has the shape {tensor.shape}, but a batch has {given}'
+        )
+
+
 def input_arrays(model: Any, x: Any) -> list[Array]:
     """The model's inputs in order, in the types and ranks in which they go to the device."""
     functional, arrays = functional_of(model), []
@@ -30,11 +39,8 @@ def input_arrays(model: Any, x: Any) -> list[Array]:
             raise ArgumentError(f"{what} must hold real numbers, not {array.dtype}")
         shape = with_rank(array.shape, len(tensor.shape))
         # As in Keras, a Sequential model leaves the sizes for its layers to check.
-        sizes = zip(shape[1:], tensor.shape[1:]) if functional is model else ()
-        if len(shape) != len(tensor.shape) or any(b not in (a, None) for a, b in sizes):
-            raise ArgumentError(
-                f"{what} has the shape {tensor.shape}, but a batch has {array.shape}"
-            )
+        if functional is model or len(shape) != len(tensor.shape):
+            check_sizes(tensor, shape, array.shape)
         # Bytes become floats on the device, so a quarter as much is uploaded.
         if not (array.dtype == np.uint8 and tensor.dtype.startswith("float")):
             array = as_array(
@@ -76,7 +82,14 @@ class Program:
     ) -> None:
         moving = [call.operation for call in survey.network.calls if call.moves_statistics()]
         builder = Builder(states, moving)
-        predictions = lower(builder, survey.network, [builder.input(x) for x in inputs])
+        try:
+            predictions = lower(builder, survey.network, [builder.input(x) for x in inputs])
+        except ValueError:
+            # Data of the wrong size is a plainer cause than the operator that it upsets.
+            given = flat_inputs(functional_of(model), batch.x)
+            for tensor, x, part in zip(functional_of(model).inputs, inputs, given):
+                check_sizes(tensor, x.shape, np.shape(part))
+            raise
         builder.finish()
         self.graph = builder.graph
         self.loss: Value | None = None  # For the trainer to lower.

@@ -15,6 +15,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import keras
 import numpy as np
 
 from .._fields import Path
@@ -234,12 +235,25 @@ class Session:
         """Waits for the oldest step. If it failed, Keras keeps the values that it has."""
         try:
             loss, outputs = self.trainer.finish()
-        except Error:
+        except Error as error:
             self.discard()
+            if isinstance(error, RangeError) and "an index" in str(error):
+                raise RangeError(self._describe_stray_index()) from None
             raise
         count = self._started.popleft().loss_count
         losses = [loss] * self.trains + [float(each) for each in outputs[:count]]
         return Result(losses, outputs[count:])
+
+    def _describe_stray_index(self) -> str:
+        ranges = [
+            f'"{layer.name}" takes 0 to {layer.input_dim - 1}'
+            for layer in self.model._flatten_layers()
+            if isinstance(layer, keras.layers.Embedding)
+        ]
+        return (
+            f"an index is out of an Embedding's range ({', '.join(ranges)}): "
+            "raise its input_dim, or number the data from 0"
+        )
 
     def settle(self) -> None:
         """After an exception, such as Ctrl-C, keeps the work of all the steps that succeed."""

@@ -66,9 +66,10 @@ class Survey:
         self.network = Network(task == "fit")
         self._causes: dict[str, dict[str, None]] = {}
         if functional_of(model) is None:
-            self.refuse(
-                f'model "{model.name}"', "only Sequential and Functional models can be read"
-            )
+            cause = "only Sequential and Functional models can be read"
+            if isinstance(model, keras.Sequential):
+                cause = "a Sequential model must have one input, so write this as a Functional one"
+            self.refuse(f'model "{model.name}"', cause)
         else:
             self.network = flatten(model, task == "fit")
             self._model(model)
