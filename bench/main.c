@@ -179,11 +179,14 @@ static tool_status run_suites(const request *asked, double peaks[2], cJSON *resu
 
 static tool_status run_all(const request *asked) {
     double peaks[2] = {0, 0};
-    cJSON *results = results_create(asked->settings.context, asked->arguments.precision);
+    cJSON *results = results_create(asked->settings.context);
     if (asked->clblast_tuning)
         cJSON_AddItemReferenceToObject(results, "clblast_tuning", asked->clblast_tuning);
     tool_status status =
         asked->model ? run_model(asked, peaks, results) : run_suites(asked, peaks, results);
+    // Only now is it known whether the driver's halves work.
+    cJSON_AddStringToObject(results, "precision",
+                            tool_precision_name(cleat_context_precision(asked->settings.context)));
     if (asked->report) {
         tool_status written = report_file_write(asked->report_path, &asked->settings, results);
         status = status == TOOL_OK ? written : status;

@@ -125,12 +125,11 @@ static void print_suite(const suite_results *measured, summary all) {
             all.worst->name);
 }
 
-cJSON *results_create(const cleat_context *context, cleat_precision precision) {
+cJSON *results_create(const cleat_context *context) {
     const char *device = cleat_context_device(context)->name;
     cJSON *results = cJSON_CreateObject();
     cJSON_AddStringToObject(results, "device", device);
     cJSON_AddStringToObject(results, "family", cleat_context_family(context));
-    cJSON_AddStringToObject(results, "precision", tool_precision_name(precision));
     cJSON_AddArrayToObject(results, "results");
     cJSON_AddArrayToObject(results, "suites");
     tool_print("%s, with the kernels of family %s\n", device, cleat_context_family(context));

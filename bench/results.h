@@ -30,7 +30,7 @@ typedef struct suite_results {
 } suite_results;
 
 // Prints the device unless JSON is wanted, and returns the object that the suites are added to.
-cJSON *results_create(const cleat_context *context, cleat_precision precision);
+cJSON *results_create(const cleat_context *context);
 // Adds a suite to the object, and prints its table unless JSON is wanted.
 void results_add(cJSON *results, const suite_results *measured);
 // Notes in the object that a suite could not be finished.
