@@ -67,13 +67,14 @@ static bool count_down(void *rounds) {
 // of them comes back.
 static ct_verdict duel(bool slow_challenger, int *rounds) {
     rig_imitate(NULL);
-    compile_programs_once();
     workload *work = workload_product();
     cleat_context *contexts[2];
     cleat_plan *plans[2];
+    setenv("FAKECL_SLOW_KERNELS", "product_generic", 1);
     for (int side = 0; side < 2; side++) {
-        setenv("FAKECL_SLOW_KERNELS", side == slow_challenger ? "-DVEC" : "", 1);
-        ASSERT_OK(cleat_context_create(NULL, &contexts[side]));
+        contexts[side] = rig_context("midgard");
+        if (side == slow_challenger)
+            ASSERT_OK(cleat_context_prefer_variant(contexts[side], "generic"));
         plans[side] = workload_plan(work, contexts[side]);
         ASSERT_OK(workload_run(work, plans[side]));
     }
