@@ -76,7 +76,6 @@ static const void *run_as(network *net, cleat_context *context, const char *want
 }
 
 Test(byte_dot, results_equal_those_of_float_sums_bit_for_bit) {
-    compile_programs_once();
     for (int i = 0; i < CT_COUNT(cases); i++) {
         rig_imitate(cases[i].machine);
         network *net = draw_case(i);
@@ -94,7 +93,6 @@ Test(byte_dot, results_equal_those_of_float_sums_bit_for_bit) {
 Test(byte_dot, long_sums_are_exact) {
     enum { DEPTH = 16384, SIDE = 4 };
     static float weights[DEPTH * SIDE];
-    compile_programs_once();
     rig_imitate(ARM_ACCUMULATE);
     network *net = network_create("long byte dot", 0);
     rig_destroy_later(net);
@@ -119,7 +117,6 @@ Test(byte_dot, long_sums_are_exact) {
 
 // Otherwise a tile that beat the float tiles would be saved, and would then displace a faster one.
 Test(byte_dot, the_tuner_starts_from_the_default_that_a_layer_has_inside_its_graph) {
-    compile_programs_once();
     rig_imitate("[{\"devices\": [{\"CL_DEVICE_EXTENSIONS\": \"cl_arm_integer_dot_product_int8\", "
                 "\"CL_DEVICE_MAX_COMPUTE_UNITS\": 1}]}]");
     network *net = draw_case(2);
@@ -136,7 +133,6 @@ Test(byte_dot, the_tuner_starts_from_the_default_that_a_layer_has_inside_its_gra
 }
 
 static void expect_fallback(const char *machine, const char *wanted, bool tried) {
-    compile_programs_once();
     rig_imitate(machine);
     cleat_context *context = rig_context("bifrost");
     rig_listen(CLEAT_LOG_WARNING);

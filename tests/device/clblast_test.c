@@ -17,7 +17,6 @@ static void imitate(void) {
 
 static cleat_context *context_wanting_it(cleat_context_desc desc) {
     cleat_context *context;
-    compile_programs_once();
     desc.poison_memory = true;
     ASSERT_OK(cleat_context_create(&desc, &context));
     ASSERT_OK(cleat_context_prefer_variant(context, CANDIDATE));

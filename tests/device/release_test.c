@@ -150,7 +150,6 @@ static void check_run(ct_abi_context *context) {
 }
 
 static void load_delegate(void) {
-    compile_programs_once();
     char reason[256];
     void *library =
         ct_library_open(CLEAT_BINARY_DIR "/libcleat_delegate.so", reason, sizeof reason);

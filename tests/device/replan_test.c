@@ -24,7 +24,6 @@ static long programs(void) {
 }
 
 Test(replan, compiles_and_uploads_nothing_and_either_plan_may_go_first) {
-    compile_programs_once();
     rig_imitate(NULL);
     network *nets[] = {convolutions(0, 1, 24), convolutions(0, 2, 32)};
     cleat_context *context = rig_context("midgard");
@@ -47,7 +46,6 @@ Test(replan, compiles_and_uploads_nothing_and_either_plan_may_go_first) {
 }
 
 Test(replan, other_weights_of_the_same_shapes_are_not_shared) {
-    compile_programs_once();
     network *nets[] = {convolutions(0, 1, 6), convolutions(1, 1, 6)};
     cleat_context *context = rig_context("generic");
     cleat_plan *plans[2];
@@ -64,7 +62,6 @@ Test(replan, other_weights_of_the_same_shapes_are_not_shared) {
 Test(replan, a_few_zeros_in_common_do_not_keep_another_plans_weights_alive) {
     enum { SIDE = 64 };
     static const float weights[SIDE * SIDE] = {1};
-    compile_programs_once();
     rig_imitate(NULL);
     cleat_context *context = rig_context("generic");
     cleat_tensor_desc square = CLEAT_TENSOR(.shape = CLEAT_SHAPE(SIDE, SIDE)), constant = square;

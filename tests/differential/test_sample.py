@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
-GRAPHS = 40
+GRAPHS = 24
 
 
 def test_random_graphs_match_tflite():

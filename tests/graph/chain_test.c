@@ -5,7 +5,6 @@ static network *net;
 
 static void start(void) {
     net = network_create("chain", 0);
-    compile_programs_once();
 }
 
 TestSuite(chain, .init = start);

@@ -193,7 +193,6 @@ Test(small, fused_graph) {
     cleat_value flat = add_reshape(net, add_max_pool(net, joined, 2), CLEAT_SHAPE(1, -1));
     network_output(net, add_softmax(net, add_dense(net, flat, 5)), LAYOUT_UNALIGNED);
 
-    compile_programs_once();
     name_set variants = {0};
     for (int i = 0; i < CT_COUNT(families); i++) {
         cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = families[i]));

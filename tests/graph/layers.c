@@ -81,7 +81,6 @@ cleat_value add_with_scalar(network *net, cleat_binary_op op, cleat_value input,
 }
 
 void check_rewrite(network *net, cleat_value value, const char *layers) {
-    compile_programs_once();
     network_output(net, value, LAYOUT_DENSE);
     check_family(net, "generic", layers);
     network_destroy(net);

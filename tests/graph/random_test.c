@@ -111,6 +111,5 @@ Test(random_graphs, match_the_reference_in_every_family) {
 
 // Fewer, because each mixture of float32 ports and float16 scratch is a program.
 Test(random_graphs, match_the_reference_in_half_precision) {
-    compile_programs_once();
     check_graphs("midgard", CLEAT_PRECISION_F16, GRAPHS / 16);
 }

@@ -35,7 +35,6 @@ static int count_layers(network *net, const char *family) {
 }
 
 static void check_blocks(int cases, bool tiny) {
-    compile_programs_once();
     cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = "cpu"));
     name_set seen = {0};
     for (int index = 0; index < cases * random_rounds(); index++) {

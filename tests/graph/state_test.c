@@ -12,7 +12,6 @@ static cleat_plan *plan;
 static cleat_value input;
 
 static void start(void) {
-    compile_programs_once();
     context = watched_context_create(CLEAT_CONTEXT(.family = "generic"));
     MUST(cleat_graph_create(&graph));
     MUST(cleat_graph_input(graph, &CLEAT_TENSOR(.shape = CLEAT_SHAPE(LENGTH)), &input));

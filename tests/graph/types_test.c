@@ -7,7 +7,6 @@ static network *net;
 
 static void start(void) {
     net = network_create("types", 0);
-    compile_programs_once();
 }
 
 TestSuite(types, .init = start);

@@ -36,7 +36,6 @@ Test(filter_gradient, splits_long_sums_and_spans_several_blocks) {
     network *nets[] = {filter_gradient_of(CLEAT_SHAPE(3, 21, 19, 4), 16, 1),
                        filter_gradient_of(CLEAT_SHAPE(2, 12, 13, 36), 144, 1),
                        filter_gradient_of(CLEAT_SHAPE(3, 30, 9, 16), 16, 16)};
-    compile_programs_once();
     for (int i = 0; i < CT_COUNT(families); i++) {
         cr_expect_gt(check_in_family(nets[0], CLEAT_CONTEXT(.family = families[i])), 1,
                      "%s does not split the sums", families[i]);

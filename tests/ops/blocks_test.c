@@ -74,7 +74,6 @@ static void check_split(const network *net, cleat_context *context, const char *
 }
 
 static void check_deep_cases(const char *family, const char *variant) {
-    compile_programs_once();
     for (int i = 0; i < CT_COUNT(deep_cases); i++) {
         network_options options = {.typing = deep_cases[i].typing};
         cleat_context *context = watched_context_create(
@@ -108,7 +107,6 @@ static void generate_wide(network *net, int windowed) {
 }
 
 Test(blocks, later_nvidia_cards_have_tiles_of_their_own) {
-    compile_programs_once();
     for (int capability = 5; capability <= 6; capability++) {
         pose_as_nvidia(capability, 132);
         network *net = network_draw("wide", generate_wide, 1, (network_options){0});
@@ -143,7 +141,6 @@ static int chosen_splits(int compute_units, int rows, int columns, int depth) {
 }
 
 Test(blocks, sums_are_split_only_where_the_device_would_idle) {
-    compile_programs_once();
     cr_expect_geq(chosen_splits(132, 49, 256, 2304), 8);
     cr_expect_eq(chosen_splits(2, 49, 256, 2304), 1, "two compute units have work enough");
     cr_expect_eq(chosen_splits(132, 49, 256, 32), 1, "a short sum is not worth a second launch");
@@ -152,7 +149,6 @@ Test(blocks, sums_are_split_only_where_the_device_would_idle) {
 Test(small, the_tuners_tiles_are_right) {
     static const char *const names[] = {"local_tile/16x64t4x4k16b2", "local_tile/32x32t4x4k64b1d4",
                                         "local_tile/64x32t8x4k16b1d2"};
-    compile_programs_once();
     for (int i = 0; i < CT_COUNT(names); i++) {
         network *net = network_draw("deep", generate_deep, 1 - i % 2, (network_options){0});
         cleat_context *context = network_context_create(net, "nvidia");
@@ -166,7 +162,6 @@ Test(small, the_tuners_tiles_are_right) {
 Test(blocks, a_tile_is_not_offered_with_more_local_memory_than_the_device_has) {
     static const char *const names[] = {"local_tile/16x64t4x4k64b1d4",
                                         "local_tile/16x64t4x4k64b2d4"};
-    compile_programs_once();
     unsetenv("CLEAT_DEVICE");
     rig_imitate("[{\"devices\": [{\"CL_DEVICE_LOCAL_MEM_SIZE\": 49152}]}]");
     network *net = network_draw("wide", generate_wide, 0, (network_options){0});

@@ -10,7 +10,6 @@ enum { SIDE = 256, COUNT = SIDE * SIDE };
 static cleat_context *context;
 
 static void start(void) {
-    compile_programs_once();
     context = watched_context_create(CLEAT_CONTEXT(.family = "generic"));
 }
 

@@ -35,7 +35,6 @@ static void generate_first_layer(network *net, int index) {
 }
 
 static void check_rows(void) {
-    compile_programs_once();
     for (int i = 0; i < CT_COUNT(rows); i++) {
         network *net = network_draw("first layer", generate_first_layer, i,
                                     (network_options){.typing = rows[i].typing});

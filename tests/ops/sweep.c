@@ -21,11 +21,21 @@ static int count_cases(const sweep_plan *plan) {
     return getenv("CLEAT_TEST_SAMPLE") ? plan->first_cases : plan->cases * random_rounds();
 }
 
-static void sweep_family(const sweep_plan *plan, const char *family, name_set *seen) {
+// Each case costs programs in each family. So after the first few, a case runs in three of them,
+// unless CLEAT_TEST_CROSS asks for all. A turn of -1 is that of a family that runs every case.
+static bool is_its_turn(const sweep_plan *plan, int index, int turn) {
+    if (turn < 0 || index < plan->first_cases || getenv("CLEAT_TEST_CROSS"))
+        return true;
+    random_stream random = random_start(plan->name, -index);
+    return random_int(&random, 0, 2) == turn % 3;
+}
+
+static void sweep_family(const sweep_plan *plan, const char *family, int turn, name_set *seen) {
     static int failures;
-    compile_programs_once();
     cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = family));
     for (int index = 0; index < count_cases(plan); index++) {
+        if (!is_its_turn(plan, index, turn))
+            continue;
         network *net =
             network_draw(plan->name, plan->generate, index, (network_options){.tiny = plan->tiny});
         failures += !check_every_candidate(net, context, seen);
@@ -63,12 +73,12 @@ static void check_variants(const sweep_plan *plan, name_set *seen) {
 static void sweep_families(const sweep_plan *plan, const char *const *families) {
     name_set seen = {0};
     if (under_a_profile()) {
-        sweep_family(plan, NULL, &seen);
+        sweep_family(plan, NULL, -1, &seen);
         ct_arena_free(&seen.arena);
         return;
     }
-    for (; *families; families++)
-        sweep_family(plan, *families, &seen);
+    for (int turn = 0; families[turn]; turn++)
+        sweep_family(plan, families[turn], turn, &seen);
     check_variants(plan, &seen);
 }
 

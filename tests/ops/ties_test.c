@@ -25,7 +25,6 @@ Test(ties, picture_from_minus_one_to_one_rounds_as_in_tflite) {
         float level = fminf(fmaxf(roundf(zero_point + steps), -128), 127);
         net->outputs.items[0].expected.cells[i] = reference_exact((level - zero_point) * scale);
     }
-    compile_programs_once();
     check_and_destroy(net, "dynamic_range");
 }
 
@@ -42,6 +41,5 @@ Test(ties, nan_is_the_extreme_only_where_it_comes_first) {
         LAYOUT_DENSE);
     const reference_cell *expected = net->outputs.items[0].expected.cells;
     cr_assert(expected[0].integer == 65 && expected[1].integer == 0);
-    compile_programs_once();
     check_and_destroy(net, "arg_reduce");
 }

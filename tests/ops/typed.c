@@ -74,7 +74,6 @@ static void check_row(const typed_row *row, int number, int round, bool tiny) {
 }
 
 static void check_table(const typed_row *rows, int count, bool tiny) {
-    compile_programs_once();
     if (!tiny)
         watch_programs_with_clang();
     for (int round = 0; round < random_rounds(); round++)

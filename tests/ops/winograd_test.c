@@ -71,7 +71,6 @@ static int check_asking_for(const char *size, const network *net, cleat_context 
 }
 
 static void check_cases(const char *family, int cases, bool tiny) {
-    compile_programs_once();
     cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = family));
     for (int index = 0; index < cases * random_rounds(); index++) {
         network *net = network_draw("winograd", generate_three_by_three, index,

@@ -48,7 +48,8 @@ bool multiplies_in_half(const cleat_context *context) {
     return strstr(cleat_context_device(context)->extensions, "cl_khr_fp16") != NULL;
 }
 
-void compile_programs_once(void) {
+// PoCL would compile each program again for its work-group size, which doubles a test's time.
+__attribute__((constructor)) static void compile_programs_once(void) {
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
 }
 

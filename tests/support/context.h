@@ -23,10 +23,6 @@ bool multiplies_in_half(const cleat_context *context);
 // How often a candidate has given way because the driver allows its kernel too small a work-group.
 int count_oversized_kernels(void);
 
-// PoCL compiles a program again for each size of work-group, which doubles the time of a test that
-// builds many. Call this before the first context to stop that, unless the environment asks for it.
-void compile_programs_once(void);
-
 // From now on, closing a watched context also fails the test if clang is installed and rejects a
 // program that the context built.
 void watch_programs_with_clang(void);

@@ -17,7 +17,6 @@ typedef struct trial {
 } trial;
 
 static trial start(const char *name) {
-    compile_programs_once();
     trial t = {.net = network_create(name, 0)};
     t.context = network_context_create(t.net, "generic");
     return t;

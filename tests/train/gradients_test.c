@@ -29,7 +29,6 @@ static void expect_gradient(network *net, cleat_value output, cleat_value value,
 }
 
 static void check_in(network *net, const char *family, const char *layers) {
-    compile_programs_once();
     check_family(net, family, layers);
     network_destroy(net);
 }
@@ -202,7 +201,6 @@ static void check_exact_sums(const char *family, cleat_shape shape, cleat_reduce
 }
 
 Test(gradients, long_sums_are_split_and_lose_no_term) {
-    compile_programs_once();
     // The first has three stages.
     check_exact_sums("cpu", CLEAT_SHAPE(140003, 2), CLEAT_REDUCE(.axes = {true}));
     check_exact_sums("cpu", CLEAT_SHAPE(700, 2, 37), CLEAT_REDUCE(.axes = {true, false, true}));

@@ -209,7 +209,6 @@ static void run_row(const row_run *run) {
     }
     cr_assert_geq(3 * telling, 2 * run->count, "a constant passes for %d of the %d cases of %s",
                   run->count - telling, run->count, row->name);
-    compile_programs_once();
     for (int family = 0; family < run->family_count; family++) {
         cleat_context *context =
             watched_context_create(CLEAT_CONTEXT(.family = run->families[family]));

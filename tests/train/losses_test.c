@@ -62,7 +62,6 @@ SMALL_GRADIENT_ROW(loss, generate_loss, .cases = 8, .small = 1)
 
 Test(loss, each_form_matches_the_reference) {
     static const char *const families[] = {"cpu", "generic", "nvidia"};
-    compile_programs_once();
     watch_programs_with_clang();
     for (int index = 0; index < 8 * random_rounds(); index++) {
         network *net = network_draw("loss", generate_loss, index, (network_options){0});
@@ -99,7 +98,6 @@ static outcome run_loss(cleat_loss_desc desc, bool squashed, const float *inputs
     MUST(cleat_graph_gradients(graph, losses, CLEAT_NO_VALUE, &x, 1, &gradient));
     MUST(cleat_graph_output(graph, losses, NULL));
     MUST(cleat_graph_output(graph, gradient, NULL));
-    compile_programs_once();
     cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = "generic"));
     cleat_plan *plan;
     MUST(cleat_graph_compile(context, graph, &plan));

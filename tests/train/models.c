@@ -18,7 +18,6 @@ void model_rig_start(void) {
     for (int i = 0; i < CT_COUNT(names); i++)
         if (values[i])
             setenv(names[i], values[i], 1);
-    compile_programs_once();
 }
 
 float *model_values(ct_arena *arena, const char *name, int index, int count, float scale) {

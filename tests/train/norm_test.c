@@ -61,7 +61,6 @@ GRADIENT_ROW(dropout, generate_dropout, .cases = 3, .probes = 32)
 static network *net;
 
 static void start(void) {
-    compile_programs_once();
     net = network_create("norm", 0);
 }
 

@@ -136,7 +136,6 @@ static void check_optimiser(const char *family, int steps, cleat_trainer_desc de
         for (int j = 0; j < weights[i].length; j++)
             *next++ = (element){.weight = first[j], .owner = i};
     }
-    compile_programs_once();
     watch_programs_with_clang();
     cleat_context *context = watched_context_create(CLEAT_CONTEXT(.family = family));
     cleat_trainer *trainer;

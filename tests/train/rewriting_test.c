@@ -6,7 +6,6 @@
 static network *net;
 
 static void start(void) {
-    compile_programs_once();
     net = network_create("backward_rewriting", 0);
 }
 
