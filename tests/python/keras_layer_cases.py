@@ -41,7 +41,7 @@ def more_sequences():
     y = layers.SeparableConv1D(4, 3, strides=2, padding="same")(x)
     y = layers.ZeroPadding1D((1, 2))(layers.UpSampling1D(3)(y))
     y = layers.DepthwiseConv1D(3, depth_multiplier=2)(layers.Cropping1D((2, 0))(y))
-    y = layers.Conv1DTranspose(4, 3, strides=2, output_padding=1)(layers.AveragePooling1D()(y))
+    y = layers.Conv1DTranspose(4, 3, strides=2, output_padding=1)(layers.AveragePooling1D(2)(y))
     y = layers.GlobalAveragePooling1D(keepdims=True)(y)
     return x, layers.RepeatVector(3)(layers.Flatten()(y))
 

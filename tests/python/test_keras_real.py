@@ -21,6 +21,10 @@ def on_base(name, frozen):
     norms = [layer for layer in base.layers if isinstance(layer, layers.BatchNormalization)]
     for layer in norms:
         layer.momentum = 0.0
+        if not frozen:
+            # Centred on a ReLU's corner, so many units flip with rounding that Keras's own
+            # gradients lie 1% from those in float64.
+            layer.beta.assign(np.full(layer.beta.shape, 3, "f"))
     base(draw(8, 64, 64, 3, seed=9), training=True)  # Else the signal dies in inference.
     for layer in norms:
         layer.momentum = 0.9
