@@ -45,7 +45,7 @@ def twins(make, **compile_options):
 
 def assert_close(found, expected, what, share=1e-3):
     """Within a share of the largest magnitude, which must not be 0."""
-    found, expected = np.asarray(found), np.asarray(expected)
+    found, expected = np.asarray(found), keras.ops.convert_to_numpy(expected)
     assert found.shape == expected.shape, what
     largest, error = np.abs(expected).max(), np.abs(found - expected).max()
     assert largest > 0, f"{what} is all zeros, so it checks nothing"

@@ -33,7 +33,7 @@ def data_for(tensors, count=4):
 def compare_one_step(ours, theirs, x, y):
     found = keras.tree.flatten(cleat.keras.predict(ours, x, verbose=0))
     for index, expected in enumerate(keras.tree.flatten(theirs(x))):
-        assert_close(found[index], keras.ops.convert_to_numpy(expected), f"output {index}")
+        assert_close(found[index], expected, f"output {index}")
     history = cleat.keras.fit(ours, x, y, **ONE_BATCH).history
     assert_same_logs(history, theirs.fit(x, y, **ONE_BATCH).history)
     assert_same_state(ours, theirs)

@@ -22,7 +22,7 @@ ADAM = Optimiser(
     {"momentum": "_momentums", "velocity": "_velocities", "velocity_hat": "_velocity_hats"},
 )
 
-OPTIMISERS: dict[type, Optimiser] = {
+OPTIMISERS: dict[Any, Optimiser] = {
     keras.optimizers.SGD: Optimiser(
         "sgd", {"momentum": "momentum", "nesterov": "nesterov"}, {"momentum": "momentums"}
     ),
@@ -38,6 +38,8 @@ OPTIMISERS: dict[type, Optimiser] = {
     keras.optimizers.Adam: ADAM,
     keras.optimizers.AdamW: ADAM,
 }
+# On the torch backend, each of those classes makes instances of a subclass.
+OPTIMISERS |= {type(kind.__new__(kind)): row for kind, row in OPTIMISERS.items()}
 
 CLIPPINGS = {"clipnorm": "norm", "global_clipnorm": "global_norm", "clipvalue": "value"}
 COMMON_OPTIONS = ("learning_rate", "weight_decay", *CLIPPINGS)
