@@ -24,10 +24,11 @@ def check_contents():
 
 def run_a_model(path):
     y, x = np.mgrid[-24:24, -24:24]
-    shapes = [x * x + y * y < 14**2, np.maximum(abs(x), abs(y)) < 13]
-    pictures = np.where(shapes, 1.0, -1.0)[..., None].repeat(3, axis=3)
+    cross = (np.maximum(abs(x), abs(y)) < 16) & (np.minimum(abs(x), abs(y)) < 5)
+    ring = abs(np.hypot(x, y) - 13) < 3.5
+    pictures = np.where([cross, ring], 0.5, -0.5)[..., None].repeat(3, axis=3)
     (scores,) = cleat.Model(path)(pictures)
-    assert scores.argmax(axis=1).tolist() == [0, 1], f"not a circle and a square: {scores}"
+    assert min(scores[0, 3], scores[1, 4]) > 0.9, f"not a cross and a ring: {scores}"
 
 
 def bars():
