@@ -360,7 +360,11 @@ def test_a_loss_that_is_not_finite_leaves_the_last_good_weights(terminates):
     assert np.isfinite(cleat.keras.fit(model, X, Y, 8, **IN_ORDER).history["loss"][0])
 
 
-def test_ctrl_c_keeps_the_steps_taken():
+def test_ctrl_c_keeps_the_steps_taken(request):
+    # A shell's background job starts with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def interrupted():
         for step, batch in enumerate(generator()):
             if step == 3:
