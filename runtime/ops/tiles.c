@@ -3,7 +3,8 @@
 #include "ops/target.h"
 
 // A work-group's rows and columns.
-static const int groups[][2] = {{16, 4}, {8, 8}, {4, 16}, {32, 4}, {16, 8}, {8, 16}, {16, 16}};
+static const int groups[][2] = {{16, 4}, {8, 8},  {4, 16},  {32, 4},
+                                {16, 8}, {8, 16}, {16, 16}, {8, 4}};
 
 static void add(ct_tiles *tiles, ct_tile tile) {
     if (tiles->count < CT_COUNT(tiles->items))
@@ -51,10 +52,12 @@ ct_tiles ct_register_tiles(const ct_target *target) {
     return tiles;
 }
 
-// A work-item stages at most 16 floats of each operand, and only small tiles have layers.
+// A work-item stages at most 16 floats of each operand. Only small tiles have layers, and not in
+// the group of 32, which is there for kernels that are allowed no more.
 static void add_local_tiles(ct_tiles *tiles, int rows, int columns, const int group[2]) {
     enum { MOST_STAGED = 16, MOST_ITEMS = 256 };
-    int most_layers = rows * columns <= 32 ? MOST_ITEMS / (group[0] * group[1]) : 1;
+    int items = group[0] * group[1];
+    int most_layers = rows * columns <= 32 && items > 32 ? MOST_ITEMS / items : 1;
     for (int steps = 8; steps <= 16; steps *= 2) {
         if (steps * rows > MOST_STAGED * group[1] || steps * columns > MOST_STAGED * group[0])
             return;

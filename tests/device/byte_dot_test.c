@@ -75,8 +75,11 @@ static const void *run_as(network *net, cleat_context *context, const char *want
     return result;
 }
 
-Test(byte_dot, results_equal_those_of_float_sums_bit_for_bit) {
+static void check_cases(const char *extension) {
     for (int i = 0; i < CT_COUNT(cases); i++) {
+        if (extension ? !cases[i].machine || !strstr(cases[i].machine, extension)
+                      : cases[i].machine != NULL)
+            continue;
         rig_imitate(cases[i].machine);
         network *net = draw_case(i);
         const network_value *output = net->outputs.items;
@@ -87,6 +90,18 @@ Test(byte_dot, results_equal_those_of_float_sums_bit_for_bit) {
         cr_expect(memcmp(by_dots, by_floats, size) == 0, "%s", net->story);
         watched_context_destroy(context);
     }
+}
+
+Test(byte_dot, arms_results_equal_those_of_float_sums_bit_for_bit) {
+    check_cases("cl_arm_");
+}
+
+Test(byte_dot, so_do_those_of_khronos) {
+    check_cases("cl_khr_");
+}
+
+Test(byte_dot, so_do_those_of_pocl) {
+    check_cases(NULL);
 }
 
 // The sums climb past 2^24, where floats lose their last bits, and then fall back.

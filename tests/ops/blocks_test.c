@@ -1,6 +1,7 @@
 // Split sums, and the tiles that the sweep's devices and small cases do not reach.
 #include "device/rig.h"
 #include "ops/cases.h"
+#include "ops/filter_gradient.h"
 #include "support/check.h"
 
 #include <ctype.h>
@@ -153,6 +154,31 @@ Test(small, the_tuners_tiles_are_right) {
         network *net = network_draw("deep", generate_deep, 1 - i % 2, (network_options){0});
         cleat_context *context = network_context_create(net, "nvidia");
         check_candidate(net, context, names[i]);
+        watched_context_destroy(context);
+        network_destroy(net);
+    }
+}
+
+// Mesa 22's rusticl allows no larger work-groups, so only these run the local tiles there.
+Test(small, local_tiles_of_32_work_items_are_right) {
+    static const char *const names[] = {"local_tile/32x16t4x4k8b2", "outer_local/32x16t4x4k8b2"};
+    for (int i = 0; i < 4; i++) {
+        bool outer = i % 2, gemm = i / 2;
+        network *net = network_create("32 work-items", i);
+        cleat_value x =
+            network_input(net, outer ? CLEAT_SHAPE(1, 9, 7, 20) : CLEAT_SHAPE(1, 5, 7, 36));
+        cleat_value y = network_input(net, outer  ? CLEAT_SHAPE(1, 9, 7, 36)
+                                           : gemm ? CLEAT_SHAPE(36, 40)
+                                                  : CLEAT_SHAPE(40, 3, 3, 36));
+        ct_filter_gradient_desc desc = {sizeof desc, NULL, {{3, 3}, {1, 1}, {1, 1}, {1, 1}}, 1};
+        if (gemm)
+            case_end(net, &gemm_operator, &CLEAT_GEMM(.transpose_a = outer), OPERANDS(x, y));
+        else if (outer)
+            case_end(net, &filter_gradient_operator, &desc, OPERANDS(x, y));
+        else
+            case_end(net, &conv2d_operator, &CLEAT_CONV2D(), OPERANDS(x, y));
+        cleat_context *context = network_context_create(net, "nvidia");
+        check_candidate(net, context, names[outer]);
         watched_context_destroy(context);
         network_destroy(net);
     }

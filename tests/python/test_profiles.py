@@ -43,7 +43,9 @@ def test_operators_match_the_reference(run, profile):
     if CHOSEN:
         tests = f"@({tests}|small/typed)"
     env = profile if CHOSEN else profile | {"CLEAT_TEST_SAMPLE": "1"}
-    result = run("cleat-tests", "--jobs=1", "--filter", tests, env=env)
+    # A profile that lacks its limits on work-groups gets the least, and warns of untested variants.
+    leniency = ["--ignore-warnings"] if CHOSEN else []
+    result = run("cleat-tests", "--jobs=1", *leniency, "--filter", tests, env=env)
     assert "Tested: 0" not in result.stderr
 
 

@@ -51,7 +51,7 @@ static void generate_sloped_pool(network *net, int index) {
 }
 
 SMALL_GRADIENT_ROW(batch_norm, generate_near_batch_norm, .cases = 5, .small = 1, .probes = 12)
-GRADIENT_ROW(layer_norm, generate_near_layer_norm, .cases = 3, .probes = 24)
+SMALL_GRADIENT_ROW(layer_norm, generate_near_layer_norm, .cases = 3, .small = 1, .probes = 24)
 SMALL_GRADIENT_ROW(pool2d, generate_sloped_pool, .cases = 18, .small = 4, .probes = 32)
 GRADIENT_ROW(activated_norm, generate_activated_norm, .cases = 3, .probes = 32)
 GRADIENT_ROW(dropout, generate_dropout, .cases = 3, .probes = 32)
