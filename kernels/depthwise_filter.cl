@@ -49,7 +49,8 @@ kernel void depthwise_filter_kernel(GRID_PARAMETERS, SOURCE(input), SOURCE(weigh
                     corner c;
                     find_line(&at, &w, line);
                     find_corner(&c, &w, at, STRIDE(input));
-                    c.offset = tap_offset(&w, c, down, 0, STRIDE(input));
+                    // Not through tap_offset, which Mesa 22's rusticl miscompiles here.
+                    c.offset += (uint)down * w.input_width * STRIDE(input);
                     if ((uint)(c.y + down) < (uint)w.input_height)
                         add_line(sums, &w, c, channel, DATA(input), MAPPING(input), STRIDE(input),
                                  DATA(weights) +

@@ -64,6 +64,10 @@ const char *cleat_family_name(int index) {
 }
 
 ct_family ct_family_of(const cleat_device_info *device, unsigned compute_capability) {
+    // It runs work-items side by side as a GPU does, and cuts one short after 65535 turns of its
+    // loops, which the cpu family's can exceed.
+    if (ct_contains_ignoring_case(device->name, "llvmpipe"))
+        return CT_GENERIC;
     if (device->type != CLEAT_DEVICE_GPU)
         return device->type == CLEAT_DEVICE_CPU ? CT_CPU : CT_GENERIC;
     ct_family family = CT_GENERIC;

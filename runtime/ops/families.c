@@ -150,10 +150,11 @@ static const ct_balance balances[CT_FAMILY_COUNT] = {
     [CT_INTEL] = {30, 30, 1 << 17, 32},  [CT_AMD] = {40, 40, 1 << 19, 32},
 };
 
-// The instruction is x86's, and only PoCL lets a kernel name it.
+// The instruction is x86's, and only PoCL lets a kernel name it. Even the tuner must not try the
+// kernel on an unknown compiler: its vectors of 32 elements make rusticl end the process.
 static ct_byte_dot pair_dot(const ct_device *device, int vector) {
     const char *version = device->info.version;
-    return (ct_byte_dot){"pairs",
+    return (ct_byte_dot){device->quirks.trusted ? "pairs" : NULL,
                          vector >= 8 && strstr(version, "PoCL") && strstr(version, "x86_64"), ""};
 }
 
