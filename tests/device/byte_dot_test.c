@@ -101,6 +101,12 @@ Test(byte_dot, so_do_those_of_khronos) {
 }
 
 Test(byte_dot, so_do_those_of_pocl) {
+    cleat_context *context = rig_context("cpu");
+    bool offered = ct_target_of(context).byte_dot.name != NULL;
+    bool is_pocl = strstr(cleat_context_device(context)->version, "PoCL") != NULL;
+    cleat_context_destroy(context);
+    if (!offered && !is_pocl)
+        cr_skip_test("only PoCL and Oclgrind are given this kernel");
     check_cases(NULL);
 }
 

@@ -67,6 +67,9 @@ void rig_write(const char *name, const char *text) {
 }
 
 void rig_imitate(const char *machine) {
+    // A real driver must never be handed the imitation's binaries: rusticl aborts on them.
+    if (!folder)
+        setenv("CLEAT_CACHE_DIR", CLEAT_BINARY_DIR "/fakecl-cache/cleat", 1);
     setenv("CLEAT_OPENCL_LIBRARY", RIG_FAKECL, 1);
     setenv("FAKECL_MACHINE", machine ? machine : "", 1);
 }

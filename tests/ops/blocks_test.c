@@ -228,6 +228,21 @@ Test(blocks, sub_groups_split_their_sums) {
     check_deep_cases("intel", "sub_group");
 }
 
+Test(blocks, sub_groups_multiply_matrices_too) {
+    skip_without_sub_groups();
+    network *net = network_create("sub-group GEMM", 0);
+    cleat_value a = network_input(net, CLEAT_SHAPE(2, 37, 52));
+    case_end(net, &gemm_operator, &CLEAT_GEMM(),
+             OPERANDS(a, network_input(net, CLEAT_SHAPE(2, 52, 70))));
+    cleat_context *context = network_context_create(net, "intel");
+    name_set seen = {0};
+    check_every_candidate(net, context, &seen);
+    cr_expect(name_set_has(&seen, "sub_group"));
+    ct_arena_free(&seen.arena);
+    watched_context_destroy(context);
+    network_destroy(net);
+}
+
 // The sweep has only the real device's sizes.
 Test(blocks, sub_groups_of_each_size_come_first_and_are_right) {
     static const char *const sizes[] = {"", "8, 16, 32", "16, 32"};
