@@ -38,7 +38,8 @@ _BY_SIGNATURE = {
     "trainer_destroy",
     "p:p": "context_device model_describe",
     "t:p": "context_family",
-    "i:p": "plan_input_count plan_output_count plan_layer_count trainer_variable_count",
+    "i:p": "context_precision plan_input_count plan_output_count plan_layer_count "
+    "trainer_variable_count",
     "d:p": "trainer_learning_rate",
     "q:p": "trainer_steps",
     "p:pi": "device_list_device graph_value model_input model_output model_input_signature "

@@ -7,7 +7,7 @@ import ctypes
 import dataclasses
 import itertools
 import os
-from typing import Literal, Union
+from typing import Literal, Union, cast
 
 from . import _structs
 from ._fields import Path, decode, encode_path
@@ -117,7 +117,7 @@ class Context:
             return handle
 
         self._handle = turns.run(create)
-        self.precision = precision
+        self._asked_precision = precision
         self.family = decode(c.context_family(self._handle))
         unasked = not desc.device
         self.device = _read_device(c.context_device(self._handle), default=unasked)
@@ -127,6 +127,11 @@ class Context:
                 'and device="cpu" or CLEAT_DEVICE=cpu silences this.',
                 self.device.name,
             )
+
+    @property
+    def precision(self) -> Precision:
+        """The one in use: "f16" gives way to "f32" if the driver turns out to get halves wrong."""
+        return cast(Precision, _structs.Precision.names[c.context_precision(self._handle)])
 
     def __repr__(self) -> str:
         return f"<cleat.Context on {self.device.name!r}, {self.family}, {self.precision}>"
@@ -139,7 +144,7 @@ _shared: dict[tuple[str | None, str], Context] = {}
 def get_context(device: Place = None, precision: Precision | None = None) -> Context:
     """The context that a `device` argument means: itself, or the one that all share for it."""
     if isinstance(device, Context):
-        if precision not in (None, device.precision):
+        if precision not in (None, device._asked_precision, device.precision):
             raise ArgumentError(f"the context's precision is {device.precision}, not {precision}")
         return device
     key = (_selector_text(device), precision or "f32")

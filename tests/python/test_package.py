@@ -63,6 +63,20 @@ def test_falling_back_to_the_cpu_is_said_once_unless_it_was_asked_for(build_dir)
     assert python(script, "cpu", env=machine).stderr == ""
 
 
+def test_a_context_tells_when_it_has_given_up_half_precision(build_dir, convolving, tmp_path):
+    script = """
+        import sys
+        context = cleat.Context(precision="f16")
+        assert context.precision == "f16"
+        for _ in range(2):
+            model = cleat.Model(sys.argv[1], device=context, precision="f16")
+            model(np.ones(model.inputs[0].shape, "float32"))
+            assert context.precision == "f32"
+    """
+    faults = {"FAKECL_BUILD_FAILS": "-DHAS_half", "CLEAT_CACHE_DIR": str(tmp_path / "cache")}
+    python(script, str(convolving), env=fake_driver(build_dir, **faults))
+
+
 def test_the_librarys_warnings_go_to_logging(tmp_path, caplog):
     (tmp_path / "file").touch()
     with cleat.ops.using(cleat.Context(cache_dir=tmp_path / "file" / "cache")):
