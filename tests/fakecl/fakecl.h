@@ -57,7 +57,7 @@
 //
 // FAKECL_RECORD             If set, nothing is compiled or run. Each kernel, argument and launch is
 //                           a line of JSON on stderr. Memory is given as its size, a value as
-//                           bytes.
+//                           bytes. Clean buffers start as zeros.
 //
 // It also imitates CLBlast's GEMM, for a CLEAT_CLBLAST_LIBRARY that names it too. FAKECL_FAIL and
 // the counts cover those routines.

@@ -50,11 +50,12 @@ void forget_buffer(note *buffer) {
     buffer->buffer_size = 0;
 }
 
-static cl_mem create_dirty(cl_context context, cl_mem_flags flags, size_t size, cl_int *error) {
+static cl_mem create_filled(cl_context context, cl_mem_flags flags, size_t size, int byte,
+                            cl_int *error) {
     void *filling = malloc(size);
     if (!filling)
         return refuse(CL_OUT_OF_HOST_MEMORY, error);
-    memset(filling, 0xff, size);
+    memset(filling, byte, size);
     cl_mem buffer =
         real.api.clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR, size, filling, error);
     free(filling);
@@ -82,8 +83,10 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     if (status != CL_SUCCESS)
         return refuse(status, errcode_ret);
     bool dirty = is_strict(about.device) || setting("FAKECL_DIRTY_MEMORY");
-    cl_mem buffer = dirty && !host_ptr && size > 0
-                        ? create_dirty(context, flags, size, errcode_ret)
+    // No kernel writes the results of a recorded run, which would be whatever the heap held.
+    bool recorded = setting("FAKECL_RECORD");
+    cl_mem buffer = (dirty || recorded) && !host_ptr && size > 0
+                        ? create_filled(context, flags, size, dirty ? 0xff : 0, errcode_ret)
                         : real.api.clCreateBuffer(context, flags, size, host_ptr, errcode_ret);
     if (!buffer)
         forget_buffer(&about);
