@@ -74,7 +74,7 @@ def test_a_context_tells_when_it_has_given_up_half_precision(build_dir, convolvi
             assert context.precision == "f32"
     """
     faults = {"FAKECL_BUILD_FAILS": "-DHAS_half", "CLEAT_CACHE_DIR": str(tmp_path / "cache")}
-    python(script, str(convolving), env=fake_driver(build_dir, **faults))
+    python(script, str(convolving), env=fake_driver(build_dir, CLEAT_CHECK_VARIANTS="1", **faults))
 
 
 def test_the_librarys_warnings_go_to_logging(tmp_path, caplog):

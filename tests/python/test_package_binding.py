@@ -84,6 +84,7 @@ def letter(declaration):
         return "t" if re.match(r"\s*const char \*(?!\*)", declaration) else "p"
     letters = {"cleat_status": "S", "cleat_value": "i", "cleat_log_level": "i", "int": "i"}
     letters |= {"bool": "b", "double": "d", "int64_t": "q", "size_t": "z", "void": "v"}
+    letters |= {"cleat_precision": "i"}
     return letters[declaration.split()[0]]
 
 
