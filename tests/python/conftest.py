@@ -10,8 +10,8 @@ from fuzz_seeds import keep_seeds
 pytest.register_assert_rewrite("cli_support", "delegate_support", "oracle")
 pytest_plugins = ["tflite_support", "delegate_support"]
 
-# PoCL would compile each program a second time, for its work-group size. The tests of whole models
-# on the default family ask for that, as the library's users get it.
+# PoCL would compile each program a second time, for its work-group size. Some tests of whole models
+# ask for that, as the library's users get it.
 os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -41,6 +41,14 @@ def shared():
     if not (folder / "models").is_dir():
         pytest.skip(f"the real models and pictures are not in {folder}")
     return folder
+
+
+@pytest.fixture
+def optimised(monkeypatch):
+    """Turns PoCL's optimiser back on, with a cache of its own, if scripts/test turned it off."""
+    if "POCL_EXTRA_BUILD_FLAGS" in os.environ:
+        monkeypatch.delenv("POCL_EXTRA_BUILD_FLAGS")
+        monkeypatch.setenv("CLEAT_CACHE_DIR", str(BUILD_DIR / "cache" / "optimised"))
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ from delegate_support import assert_close
 from oracle import cleat_run, litert_outputs
 
 
+@pytest.mark.usefixtures("optimised")
 @pytest.mark.parametrize("name", real_models.MODELS)
 def test_real_model_is_one_partition_and_equals_cleat_run(run, host, shared, tmp_path, name):
     content, inputs = real_models.load(shared, name)

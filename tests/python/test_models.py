@@ -20,6 +20,8 @@ FLOAT_MODELS = [
     "blazeface_full",
     "face_landmark",
 ]
+# PoCL compiles these again for each work-group size, as it does unless it is told otherwise.
+SPECIALISED = [*FLOAT_MODELS, "mobilenet_v1_025_224_u8", "dtln"]
 FLOAT_CLASSIFIERS = {"mobilenet_v1_025_224_f32": "-1,1", "tiny_resnet_f32": "0,255"}
 
 
@@ -36,11 +38,13 @@ def classify(run, model, picture, *extra):
     return json.loads(result.stdout)["top"][0]
 
 
+@pytest.mark.usefixtures("optimised")
 @pytest.mark.parametrize("name", real_models.MODELS)
 def test_real_model_matches_litert(run, shared, tmp_path, name):
     content, inputs = real_models.load(shared, name)
+    env = {"POCL_WORK_GROUP_SPECIALIZATION": "1"} if name in SPECIALISED else {}
     for array in inputs:
-        check(run, tmp_path, content, array, env={"POCL_WORK_GROUP_SPECIALIZATION": "1"})
+        check(run, tmp_path, content, array, env=env)
 
 
 @pytest.mark.parametrize(
