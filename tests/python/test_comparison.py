@@ -15,6 +15,7 @@ from comparison.layers import compute, run_layers
 from comparison.litert import Invocation, plainest_interpreter
 from comparison.markdown import document
 from comparison.processes import isolated
+from comparison.sections.training import judge
 from comparison.tables import Figure, Row, Table, Target
 from comparison.training.turn import Outcome
 from comparison.turns import Loaded, time_turn
@@ -87,6 +88,15 @@ def test_a_peer_that_is_right_only_at_first_is_wrong():
 def test_a_training_step_is_right_only_if_its_loss_and_its_change_agree(loss, change, right):
     peer = Outcome(1, 1, 2, np.array([3, 4]), {})
     assert Outcome(1, 1, loss, np.array(change), {}).beside(peer).correct == right
+
+
+@pytest.mark.parametrize(
+    ("exact", "verdicts"), [([3, 4], [True, False]), ([4, 3], [False, True]), ([5, 0], [False] * 2)]
+)
+def test_double_precision_says_which_training_step_is_wrong(exact, verdicts):
+    own, peer, third = (Outcome(1, 1, 2, np.array(each), {}) for each in ([3, 4], [4, 3], exact))
+    assert [figure.correct for figure in judge([(own, peer)], lambda: third)] == verdicts
+    assert all(figure.correct for figure in judge([(own, own)], pytest.fail))
 
 
 def test_two_runtimes_that_leave_the_weights_alone_are_both_wrong():

@@ -1,6 +1,6 @@
 """Training steps beside TensorFlow, and beside PyTorch with cuDNN."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +9,22 @@ from ..processes import isolated
 from ..session import Session, progress
 from ..tables import Figure, Row, Table, Target
 from ..training.networks import Lesson, lessons
-from ..training.turn import Outcome, training_turn
+from ..training.turn import Outcome, step_in_double, training_turn
 
 Side = tuple[str, Any]  # A module of training/, and its setting.
+
+
+def judge(
+    pairs: Sequence[tuple[Outcome, Outcome]], in_double: Callable[[], Outcome]
+) -> tuple[Figure, Figure]:
+    """Cleat's figure and the peer's. Either may be the wrong one, if they differ."""
+    if all(own.beside(peer).correct and peer.beside(own).correct for own, peer in pairs):
+        turns = [(own.beside(peer), peer.beside(own)) for own, peer in pairs]
+    else:
+        exact = in_double()
+        turns = [(own.beside(exact), peer.beside(exact)) for own, peer in pairs]
+    ours, theirs = zip(*turns, strict=True)
+    return Figure.of(*ours), Figure.of(*theirs)
 
 
 def race(session: Session, lesson: Lesson, ours: Side, theirs: Sequence[Side]) -> Row:
@@ -28,8 +41,7 @@ def race(session: Session, lesson: Lesson, ours: Side, theirs: Sequence[Side]) -
             pairs.append((turn(ours), peer))
         except Unavailable as reason:
             raise ComparisonError(f"Cleat could not train {lesson.name}: {reason}") from None
-    cleat = Figure.of(*(own.beside(peer) for own, peer in pairs))
-    baseline = Figure.of(*(peer.beside(own) for own, peer in pairs))
+    cleat, baseline = judge(pairs, lambda: isolated(step_in_double, *theirs[0], lesson))
     baseline = replace(baseline, details=baseline.details | {"setting": str(theirs[0][1])})
     return Row(f"{lesson.name}, batch {lesson.shape[0]}", cleat, baseline)
 

@@ -58,9 +58,12 @@ class KerasKit:
         return int(x.shape[-1])
 
 
-def load(lesson: Lesson, setting: tuple[str, int]) -> Pupil:
+def load(lesson: Lesson, setting: tuple[str, int], double: bool = False) -> Pupil:
     """The setting is "cleat" and a device's index, or "keras" and its `steps_per_execution`."""
     runtime, number = setting
+    if double:
+        keras.config.set_floatx("float64")
+        keras.config.set_dtype_policy("float64")
     kit, images = KerasKit(), keras.Input(lesson.shape[1:])
     model = keras.Model(images, lesson.logits(kit, images))
     model.compile(

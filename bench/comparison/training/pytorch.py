@@ -68,18 +68,21 @@ class TorchKit:
         return int(self.samples[x].shape[1])
 
 
-def load(lesson: Lesson, setting: tuple[str, str]) -> Pupil:
+def load(lesson: Lesson, setting: tuple[str, str], double: bool = False) -> Pupil:
     device, memory_format = strict_device(*setting)
     kit, batch = TorchKit(lesson.shape), lesson.shape[0]
     kit.graph.output(lesson.logits(kit, kit.images))
-    model = torch.fx.GraphModule(kit.modules, kit.graph).to(device, memory_format=memory_format)
+    dtype = torch.float64 if double else torch.float32
+    model = torch.fx.GraphModule(kit.modules, kit.graph)
+    model.to(device, dtype, memory_format=memory_format)
     optimiser = torch.optim.SGD(model.parameters(), LEARNING_RATE, MOMENTUM)
 
     def train(images: Array, classes: Array) -> float:
         """As for Cleat, each batch starts in pageable host memory."""
         losses = []
         for first in range(0, len(images), batch):
-            x = torch.from_numpy(images[first : first + batch]).to(device).permute(0, 3, 1, 2)
+            x = torch.from_numpy(images[first : first + batch]).to(device, dtype)
+            x = x.permute(0, 3, 1, 2)
             y = torch.from_numpy(classes[first : first + batch]).to(device, torch.int64)
             optimiser.zero_grad()
             loss = functional.cross_entropy(model(x.contiguous(memory_format=memory_format)), y)

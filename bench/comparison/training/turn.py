@@ -34,13 +34,12 @@ class Outcome:
     ms: float  # For a step.
     steps: int
     loss: float  # Of the first step.
-    change: (
-        Array  # That it made to the first filter, whose gradient has passed through every layer.
-    )
+    # That it made to the first filter, whose gradient has passed through every layer.
+    change: Array
     details: dict[str, Any]
 
     def beside(self, other: "Outcome") -> Turn:
-        """Both are right only if they agree."""
+        """It is right if it agrees with the other."""
         size = float(np.linalg.norm(other.change))
         error = float(np.linalg.norm(self.change - other.change)) / size if size else math.inf
         same_loss = abs(self.loss - other.loss) <= LOSS_TOLERANCE * other.loss
@@ -48,14 +47,24 @@ class Outcome:
         return Turn(self.ms, self.steps, error, correct, self.details)
 
 
+def first_step(pupil: Pupil, images: Array, classes: Array) -> tuple[float, Array]:
+    before = pupil.first_filter()
+    return pupil.train(images, classes), pupil.first_filter() - before
+
+
+def step_in_double(module: str, setting: Any, lesson: Lesson) -> Outcome:
+    """A peer's first step in double precision, untimed. For a process of its own."""
+    load = importlib.import_module(f".{module}", __package__).load
+    batch = (array[: lesson.shape[0]] for array in lesson.data())
+    return Outcome(math.nan, 0, *first_step(load(lesson, setting, double=True), *batch), {})
+
+
 def training_turn(module: str, setting: Any, lesson: Lesson, seconds: float) -> Outcome:
     """For a process of its own."""
     pupil: Pupil = importlib.import_module(f".{module}", __package__).load(lesson, setting)
     images, classes = lesson.data()
     batch = lesson.shape[0]
-    before = pupil.first_filter()
-    loss = pupil.train(images[:batch], classes[:batch])
-    change = pupil.first_filter() - before
+    loss, change = first_step(pupil, images[:batch], classes[:batch])
     pupil.train(images[: 2 * batch], classes[: 2 * batch])
     times: list[float] = []
     while sum(times) <= seconds:
