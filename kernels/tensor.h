@@ -148,8 +148,9 @@ HELPER floatv check_half(floatv value, int count, global int *faults) {
 }
 #endif
 
+// With CONVERT, LLVM would fold the mask into a widening of bits that Oclgrind gets wrong.
 HELPER VECTOR_OF(uchar) truth_of(numberv value) {
-    return CONVERT(uchar, CONVERT(int, value != (number)0) & 1);
+    return JOIN(convert_, VECTOR_OF(uchar))(value != (number)0) & (uchar)1;
 }
 
 // These have the type pasted on by a macro that BY_FORM does not use.

@@ -233,6 +233,7 @@ Test(small, typed) {
         {"cpu", CASES(pad, 0), TYPES(QU8)},
         {"amd", CASES(gather, 0), TYPES(QI8, I64)},
         {"amd", CASES(one_binary, CLEAT_FLOOR_DIVIDE), TYPES(I64, I64)},
+        {"cpu", CASES(one_binary, CLEAT_LESS), TYPES(F32, F32)},
     };
     check_table(rows, CT_COUNT(rows), true);
 }
