@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from tflite_writer import Writer
 
 ROOT = Path(__file__).resolve().parents[2]
 DIST, WINE, DEMO = ROOT / "build/dist", ROOT / "build/wine", ROOT / "examples/demo"
@@ -110,18 +111,22 @@ def test_every_path_may_be_unicode(cleat, tmp_path):
         for name in ("shapes.tflite", "sample.png", "shapes.txt")
     )
     labels.write_text("".join(f"{UNICODE} {i}\r\n" for i in range(5)))
-    results = ["--output", folder / "出力", "--draw", folder / "絵.png"]
+    results = ["--output", folder / "出力"]
     cache = {"CLEAT_CACHE_DIR": on_windows(folder / "кэш")}
     best = cleat("run", model, "--input", picture, "--labels", labels, *results, **cache)["top"][0]
     assert best["label"] == f"{UNICODE} {best['index']}" and best["score"] > 0.9
     assert (folder / "出力/0.npy").read_bytes().startswith(b"\x93NUMPY")
-    assert (folder / "絵.png").read_bytes().startswith(b"\x89PNG\r\n\x1a\n")
     assert any(path.is_file() for path in (folder / "кэш").rglob("*"))
 
-    (folder / "絵.png").unlink()
     (only,) = cleat("run", model, "--input", folder, **cache)["results"]
     assert only["top"][0]["index"] == best["index"]
     assert "無.tflite" in cleat("info", folder / "無.tflite", status=2)["error"]
+
+    segmenter, shape = Writer(), [1, 24, 24, 3]  # Each colour is a class.
+    segmenter.output(segmenter.operator("RELU", [segmenter.input(shape)], shape=shape))
+    model.write_bytes(segmenter.serialise())
+    cleat("run", model, "--input", picture, "--draw", folder / "絵.png")
+    assert (folder / "絵.png").read_bytes().startswith(b"\x89PNG\r\n\x1a\n")
 
 
 def test_kernels_are_cached_in_the_local_application_data(wine, unzipped):
