@@ -3,7 +3,8 @@
 // After each activation come the two whose results do not tell their slopes.
 void generate_sloped_activation(network *net, int index) {
     enum { FOLDED_LEAKY_RELU = CLEAT_SOFTPLUS + 1, FOLDED_ELU, KINDS };
-    int kind = index % KINDS;
+    // The folded ones come first: they need no forward result, so their gradients run alone.
+    int kind = KINDS - 1 - index % KINDS;
     cleat_activation_desc desc = CLEAT_ACTIVATION(.activation = (cleat_activation)kind,
                                                   .activation_params = case_activation_params(net));
     desc.activation_params.slope = (float)case_int(net, 0, 12) / 8;

@@ -2,7 +2,7 @@
 #include "train/cases.h"
 #include "train/harness.h"
 
-SMALL_GRADIENT_ROW(activation, generate_sloped_activation, .cases = 16, .small = 2)
+SMALL_GRADIENT_ROW(activation, generate_sloped_activation, .cases = 16, .small = 3)
 GRADIENT_ROW(unary, generate_sloped_unary, .cases = 9)
 GRADIENT_ROW(binary, generate_sloped_binary, .cases = 11)
 GRADIENT_ROW(select, generate_select, .cases = 2)
