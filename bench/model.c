@@ -75,10 +75,10 @@ static verdict check_output(const model_trial *state, int index) {
     float *expected = tool_allocate(2 * count, sizeof *expected), *actual = expected + count;
     cleat_array_to_floats(desc, state->expected[index], expected);
     cleat_array_to_floats(desc, state->outputs[index], actual);
-    double largest = 0;
+    float largest = 0; // As a double, it crashes GCC 12's vectoriser for aarch64.
     for (size_t i = 0; i < count; i++)
-        largest = fmax(largest, fabsf(expected[i]));
-    double step = largest > 0 ? desc->quantisation.scale / largest : 0;
+        largest = fmaxf(largest, fabsf(expected[i]));
+    double step = largest > 0 ? (double)desc->quantisation.scale / largest : 0;
     verdict outcome = check_against(expected, actual, count, state->allowed_error + step);
     free(expected);
     return outcome;
