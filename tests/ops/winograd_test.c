@@ -59,12 +59,17 @@ static void generate_three_by_three(network *net, int index) {
 }
 
 static int check_asking_for(const char *size, const network *net, cleat_context *context) {
+    int oversized_before = count_oversized_kernels();
     MUST(cleat_context_prefer_variant(context, size));
     cleat_plan *plan = checked_plan_create(net, context);
     const cleat_layer_info *layer = cleat_plan_layer(plan, 0);
     int launches = layer->launch_count;
-    cr_assert(starts_with(layer->variant, size), "asking for %s gives %s\n%s", size, layer->variant,
-              net->story);
+    bool used = starts_with(layer->variant, size);
+    if (!used && count_oversized_kernels() > oversized_before)
+        cr_log_warn("%s is not tested in family %s: this driver allows it too small a work-group",
+                    size, cleat_context_family(context));
+    else
+        cr_assert(used, "asking for %s gives %s\n%s", size, layer->variant, net->story);
     cr_assert(check_plan(net, context, plan));
     cleat_plan_destroy(plan);
     return launches;
