@@ -118,7 +118,7 @@ def make_view(pocl: Path, folder: Path, llvm: Llvm) -> Path:
     shutil.rmtree(libraries, ignore_errors=True)
     shutil.rmtree(data, ignore_errors=True)
     libraries.mkdir(parents=True)
-    for name in (LIBRARY, "pocl"):
+    for name in (LIBRARY, "libpocl.so.2", "pocl"):
         (libraries / name).symlink_to(pocl.parent / name)
 
     built_ins = BuiltIns(original / "include")
