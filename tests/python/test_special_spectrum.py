@@ -22,8 +22,8 @@ CASES = [
     ((2, 5, 37), (32, 32)),
     ((3, 9, 3), (4, 2)),
     ((2, 4, 4), (4, 4)),
-    ((1, 1, 40000), (1, 65536)),
 ]
+LONG = [((1, 1, 40000), (1, 65536))]
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +43,12 @@ def spectra(cases, factor=1.0):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_transforms_are_accurate_to_a_few_roundings(library, family):
-    content, inputs = spectra(CASES)
+@pytest.mark.parametrize("cases", [CASES, LONG], ids=["usual", "long_transform"])
+def test_transforms_are_accurate_to_a_few_roundings(library, family, cases):
+    content, inputs = spectra(cases)
     actual, expected = library.runs(content, [inputs], family)[0], litert_runs(content, [inputs])[0]
     for index, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
-        check_output(f"{CASES[index // 3]} part {index % 3}", ours, theirs, 1e-6)
+        check_output(f"{cases[index // 3]} part {index % 3}", ours, theirs, 1e-6)
 
 
 def test_a_width_of_one_transforms_only_the_columns(library):
