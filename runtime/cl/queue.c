@@ -121,6 +121,7 @@ cleat_status ct_queue_launch(cleat_context *context, const ct_launch *launch, bo
 
     watch =
         watch || queue->has_failed || quirks->check_every_launch || number % WATCH_INTERVAL == 0;
+    watch = watch || launch->flush; // Mesa 22's clFinish does not wait for what was flushed.
     cl_event event = NULL;
     cleat_status status = enqueue(context, launch, watch ? &event : NULL);
     if (status != CLEAT_OK) {

@@ -25,10 +25,12 @@ Test(watchdog, a_heavy_layer_goes_in_pieces_that_are_flushed_one_by_one) {
 
     context = context_with_limit(UINT64_C(296) * 960);
     long launches = rig_count("clEnqueueNDRangeKernel"), flushes = rig_count("clFlush");
+    long waits = rig_count("clWaitForEvents");
     ASSERT_OK(workload_attempt(work, context));
     cr_assert_eq(rig_count("resets"), 1);
     cr_assert_eq(rig_count("clEnqueueNDRangeKernel") - launches, 5);
     cr_assert_eq(rig_count("clFlush") - flushes, 5);
+    cr_assert_eq(rig_count("clWaitForEvents") - waits, 5, "clFinish may miss what was flushed");
     cleat_context_destroy(context);
 }
 
