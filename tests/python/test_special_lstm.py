@@ -184,6 +184,11 @@ def test_every_option_matches_as_state_carries_on(library, form, family):
     compare(library, every_option(form), 2e-5, family=family)
 
 
+def test_a_cpu_may_spread_a_step_over_its_cores(library):
+    layers = [Layer(form, steps=2) for form in ("float", "hybrid", "integer")]
+    compare(library, layers, 2e-5, family="cpu", variant="vector")
+
+
 def test_activations_and_diagonal_recurrence(library):
     layers = [Layer(activation=kind, cell_clip=8, steps=2) for kind in (RELU, RELU_N1_TO_1, RELU6)]
     layers += [Layer(diagonal=(0, 1, 2, 3)), Layer(diagonal=(1, 3), peepholes=True)]
