@@ -170,7 +170,11 @@ static cleat_status judge(check *c) {
     cleat_context *context = c->trial->plan->context;
     CT_TRY(ct_queue_wait_after(context, CLEAT_OK));
     ct_faults faults = ct_set_faults_aside(context);
+    // A new buffer may hold an earlier check's right results, which would hide unwritten ones.
+    bool poisons = context->poison_memory;
+    context->poison_memory = true;
     cleat_status status = compare(c);
+    context->poison_memory = poisons;
     ct_restore_faults(context, &faults);
     if (status == CLEAT_ERROR_HOST_MEMORY)
         return status;
